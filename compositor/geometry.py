@@ -1,0 +1,155 @@
+"""Boxes and changes of coordinates. Pixel (0, 0) covers the square from (0, 0) to (1, 1); y runs down."""
+
+import math
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Point = tuple[float, float]
+Size = tuple[int, int]
+"""Width, then height."""
+
+
+class Box(NamedTuple):
+    """Left, top, right and bottom edges."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+
+    @classmethod
+    def from_xywh(cls, x: float, y: float, width: float, height: float) -> "Box":
+        return cls(x, y, x + width, y + height)
+
+    @classmethod
+    def standing(cls, foot: Point, width: float, height: float) -> "Box":
+        """The box whose bottom centre is `foot`."""
+        return cls(foot[0] - width / 2, foot[1] - height, foot[0] + width / 2, foot[1])
+
+    @classmethod
+    def around(cls, mask: Array) -> "Box":
+        """The tight box of a mask's non-zero pixels."""
+        return cls.from_xywh(*cv2.boundingRect((mask > 0).astype(np.uint8)))
+
+    @property
+    def width(self) -> float:
+        return self.x1 - self.x0
+
+    @property
+    def height(self) -> float:
+        return self.y1 - self.y0
+
+    @property
+    def area(self) -> float:
+        return max(self.width, 0) * max(self.height, 0)
+
+    @property
+    def centre(self) -> Point:
+        return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
+
+    @property
+    def foot(self) -> Point:
+        return self.centre[0], self.y1
+
+    def padded(self, x: float, y: float) -> "Box":
+        return Box(self.x0 - x, self.y0 - y, self.x1 + x, self.y1 + y)
+
+    def grown(self, factor: float) -> "Box":
+        """Scaled about its centre."""
+        return self.padded(self.width * (factor - 1) / 2, self.height * (factor - 1) / 2)
+
+    def overlap(self, other: "Box") -> float:
+        """The area shared with `other`."""
+        return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1)).area
+
+    def iou(self, other: "Box") -> float:
+        shared = self.overlap(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def margin(self, size: Size) -> float:
+        """The distance to the nearest edge of a picture; negative if the box crosses it."""
+        return min(self.x0, self.y0, size[0] - self.x1, size[1] - self.y1)
+
+    def slices(self, size: Size) -> tuple[slice, slice]:
+        """The rows and columns that the box touches in a picture of this size; empty if it lies outside."""
+        x0, x1 = (min(max(x, 0), size[0]) for x in (math.floor(self.x0), math.ceil(self.x1)))
+        y0, y1 = (min(max(y, 0), size[1]) for y in (math.floor(self.y0), math.ceil(self.y1)))
+        return slice(y0, y1), slice(x0, x1)
+
+    def snapped(self, size: Size) -> "Box":
+        """The whole pixels that the box touches in a picture of this size."""
+        rows, columns = self.slices(size)
+        return Box(columns.start, rows.start, columns.stop, rows.stop)
+
+    def crop(self, image: Array) -> Array:
+        """A view of the pixels that the box touches."""
+        return image[self.slices(size_of(image))]
+
+
+class Transform(NamedTuple):
+    """Scale, then shift. The one owner of coordinate changes."""
+
+    sx: float
+    sy: float
+    dx: float = 0
+    dy: float = 0
+
+    @classmethod
+    def between(cls, source: Size, target: Size) -> "Transform":
+        """From a picture to a resized copy of it."""
+        return cls(target[0] / source[0], target[1] / source[1])
+
+    @classmethod
+    def into(cls, box: Box, target: Size) -> "Transform":
+        """From a picture to its crop `box`, resized to `target`."""
+        sx, sy = target[0] / box.width, target[1] / box.height
+        return cls(sx, sy, -box.x0 * sx, -box.y0 * sy)
+
+    @classmethod
+    def to_square(cls, source: Size, side: float) -> "Transform":
+        """From a picture to the middle of the smallest square that holds it, resized to `side`."""
+        scale = side / max(source)
+        return cls(scale, scale, (side - source[0] * scale) / 2, (side - source[1] * scale) / 2)
+
+    @property
+    def inverse(self) -> "Transform":
+        return Transform(1 / self.sx, 1 / self.sy, -self.dx / self.sx, -self.dy / self.sy)
+
+    def point(self, point: Point) -> Point:
+        return float(point[0] * self.sx + self.dx), float(point[1] * self.sy + self.dy)
+
+    def box(self, box: Box) -> Box:
+        (x0, y0), (x1, y1) = self.point((box.x0, box.y0)), self.point((box.x1, box.y1))
+        return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
+
+
+def size_of(image: Array) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def size_with_area(size: Size, area: float, multiple: int = 1) -> Size:
+    """A size of about this area and the same shape, with sides that are multiples of `multiple`.
+
+    Shapes longer than 16:1 are squeezed to that, so that the short side never vanishes.
+    """
+    aspect = min(max(size[0] / size[1], 1 / 16), 16)
+    height = math.sqrt(area / aspect)
+    return max(round(height * aspect / multiple), 1) * multiple, max(round(height / multiple), 1) * multiple
+
+
+def resize(image: Array, size: Size) -> Array:
+    """Resample to `size`: by area when shrinking, else bilinearly."""
+    shrinking = size[0] * size[1] < image.shape[0] * image.shape[1]
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+
+
+def shrink(image: Array, longest: int) -> Array:
+    """The image, with no side longer than `longest`."""
+    scale = longest / max(image.shape[:2])
+    if scale >= 1:
+        return image
+    return resize(image, (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)))
