@@ -1,0 +1,35 @@
+"""The pretrained networks that we use, pinned so that stored embeddings stay comparable."""
+
+from typing import NamedTuple
+
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+IMAGENET_MEAN = [0.485, 0.456, 0.406]
+IMAGENET_STD = [0.229, 0.224, 0.225]
+
+
+class Backbone(NamedTuple):
+    name: str
+    revision: str
+
+
+DINO = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
+DETR = Backbone("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")
+RESNET = Backbone("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19")
+SAM = Backbone("facebook/sam-vit-base", "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f")
+
+
+class DownloadError(Exception):
+    """A network is neither on disk nor reachable."""
+
+
+def fetch(backbone: Backbone) -> str:
+    """The folder that holds a network. Downloads it, with a progress bar, only if it is not on disk."""
+    for file in ("config.json", "model.safetensors"):
+        path = try_to_load_from_cache(backbone.name, file, revision=backbone.revision)
+        if not isinstance(path, str):
+            try:
+                path = hf_hub_download(backbone.name, file, revision=backbone.revision)
+            except OSError as error:
+                raise DownloadError(f"Cannot download {backbone.name} from huggingface.co: {error}") from error
+    return str(path).removesuffix(file)

@@ -1,0 +1,61 @@
+"""Segment Anything (Kirillov et al., 2023), run on a small grid around one person."""
+
+from types import MethodType
+
+import numpy as np
+import torch
+from transformers import SamModel
+
+from compositor.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.networks import runtime
+from compositor.networks.catalogue import SAM
+
+_PATCH = 16
+_WINDOW = 224
+"""Sides are multiples of the attention window, so that nothing is padded."""
+
+
+def _middle_rows(_: torch.nn.Module, queries: int, keys: int, table: torch.Tensor) -> torch.Tensor:
+    """Relative positions cut from the middle of the trained table. The stock method would stretch the table."""
+    return table[torch.arange(queries)[:, None] - torch.arange(keys)[None] + len(table) // 2]
+
+
+class Sam:
+    """Embed once with `look_at`, then ask for `masks` many times."""
+
+    def __init__(self) -> None:
+        self.model = runtime.load(SamModel, SAM, torch.float32)
+        for layer in self.model.vision_encoder.layers:
+            layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
+
+    @torch.inference_mode()
+    def look_at(self, image: Array, longest: int = 672) -> None:
+        """Embed an (H, W, 3) uint8 sRGB image, resized to about `longest` pixels."""
+        self.size: Size = size_of(image)
+        width, height = (max(round(side * longest / max(self.size) / _WINDOW), 1) * _WINDOW for side in self.size)
+        self.transform = Transform.between(self.size, (width, height))
+        encoder = self.model.vision_encoder
+        with runtime.autocast():
+            hidden = encoder.patch_embed.projection(runtime.batch(resize(image, (width, height)))).permute(0, 2, 3, 1)
+            hidden = hidden + encoder.pos_embed[:, : height // _PATCH, : width // _PATCH]
+            for layer in encoder.layers:
+                hidden = layer(hidden)
+            self.embedding = encoder.neck(hidden).float()
+
+    @torch.inference_mode()
+    def masks(self, box: Box, points: Array) -> Array:
+        """SAM's three proposals for a box and (N, 2) points on the object, as (3, H, W) logits."""
+        rows, columns = self.embedding.shape[-2:]
+        on = self.embedding.device
+        clicks = torch.tensor([self.transform.point(p) for p in points], device=on).reshape(1, 1, -1, 2)
+        labels = torch.ones(clicks.shape[:3], dtype=torch.int, device=on)
+        boxes = torch.tensor([[self.transform.box(box)]], device=on)
+        sparse, dense = self.model.prompt_encoder(clicks if len(points) else None, labels, boxes, None)
+        logits, _ = self.model.mask_decoder(
+            image_embeddings=self.embedding,
+            image_positional_embeddings=self.model.get_image_wide_positional_embeddings()[..., :rows, :columns],
+            sparse_prompt_embeddings=sparse,
+            dense_prompt_embeddings=dense[..., :rows, :columns],
+            multimask_output=True,
+        )
+        return np.stack([resize(proposal, self.size) for proposal in runtime.array(logits[0, 0])])

@@ -1,0 +1,63 @@
+"""Our own trained weights, with a record of what they were trained on."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from compositor.assets import ASSETS
+from compositor.files import write_whole
+from compositor.geometry import Array
+
+
+class WeightsError(Exception):
+    """A weights file is not the one that the code expects."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A safetensors file. `kind` names the architecture and its inputs, and must match the file's."""
+
+    path: Path
+    kind: str
+
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever the file does."""
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+
+    def write(self, tensors: dict[str, Array], photos: set[int], **facts: Any) -> None:
+        """Matrices are stored in half precision. `photos` are the ids of those trained on."""
+        small = {name: np.array(t, np.float16 if t.ndim > 1 else t.dtype, order="C") for name, t in tensors.items()}
+        record = {"kind": self.kind, "photos": sorted(photos), **facts}
+        write_whole(self.path, save(small, {"record": json.dumps(record)}))
+
+    def read(self) -> tuple[dict[str, Array], dict[str, Any]]:
+        """The tensors, and the record that `write` made."""
+        try:
+            with safe_open(self.path, "numpy") as file:
+                record = json.loads((file.metadata() or {}).get("record", "{}"))
+                tensors = file.get_tensors()
+        except (OSError, SafetensorError) as error:
+            raise WeightsError(f"Cannot read the weights {self.path}: {error}") from error
+        if record.get("kind") != self.kind:
+            raise WeightsError(f"{self.path} holds weights for {record.get('kind')!r}, not for {self.kind!r}.")
+        return {name: t.astype(np.float32) if t.ndim > 1 else t for name, t in tensors.items()}, record
+
+
+def _ours(name: str, kind: str) -> Weights:
+    return Weights(ASSETS / f"{name}.safetensors", kind)
+
+
+GROUND = _ours("ground", "ground head 1 on dinov2-small")
+HEIGHT = _ours("height", "height head 1 on dinov2-small")
+PAPER = _ours("paper", "box network 1")
+LIGHT = _ours("light", "colour network 1")
+SUN = _ours("sun", "sunlight probe 1 on dinov2-small")
+ALL = (GROUND, HEIGHT, LIGHT, SUN, PAPER)

@@ -1,0 +1,1 @@
+"""Where people stand, and how tall they are there."""

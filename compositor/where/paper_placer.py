@@ -1,0 +1,65 @@
+"""Boxes from the paper's network, and from the distribution of true boxes (its baseline 1)."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+
+from compositor.geometry import Array, Box, Size, Transform
+from compositor.networks import weights
+from compositor.scene import Arrays, Scene
+from compositor.where import paper_input
+from compositor.where.spots import Draw, Layout, Spot, shortfall
+
+_DRAWS = 500
+
+
+def predictions(scene: Scene) -> Arrays:
+    """`locations` and `sizes`, as `BoxNetwork.predict` gives them."""
+
+    def predict() -> Arrays:
+        locations, sizes = scene.networks.paper_boxes(paper_input.network_input(scene.view, scene.objects))
+        return {"locations": locations, "sizes": sizes}
+
+    return scene.once("paper", weights.PAPER.version, predict)
+
+
+def box_at(scene: Scene, location: int, rank: int = 0) -> Box:
+    """The likeliest box at a location class, or the next."""
+    return paper_input.box_of(location, np.argsort(-predictions(scene)["sizes"][location])[rank], scene.size)
+
+
+def place_predicted(scene: Scene, count: int, draw: Draw) -> Layout:
+    """Seed 0 takes the likeliest locations in order. Any other seed samples from the same distribution."""
+    scores = np.log(predictions(scene)["locations"] + 1e-12)
+    if draw.seed:
+        scores = scores + draw.random(0).gumbel(size=scores.shape)
+    boxes = [box_at(scene, location, draw.size) for location in np.argsort(-scores)]
+    return _without_overlap([box for box in boxes if _shows(box, scene.size)][draw.location :], count)
+
+
+def place_from_prior(scene: Scene, count: int, draw: Draw) -> Layout:
+    """Sees the photo's shape, and none of its pixels."""
+    to_view = Transform.to_square(scene.size, 1).inverse
+    boxes = (to_view.box(Box(*unit)) for unit in draw.random(0).choice(true_boxes(), _DRAWS))
+    return _without_overlap((box for box in boxes if _shows(box, scene.size)), count)
+
+
+@cache
+def true_boxes() -> Array:
+    """(N, 4): the boxes that the network was trained on, in the padded unit square."""
+    return np.array(weights.PAPER.read()[1]["boxes"])
+
+
+def _shows(box: Box, size: Size) -> bool:
+    """Whether the standing point is on the photo, and not on the padding."""
+    x, y = box.foot
+    return 0 <= x <= size[0] and 0 < y <= size[1]
+
+
+def _without_overlap(boxes: Iterable[Box], count: int) -> Layout:
+    chosen: list[Box] = []
+    for box in boxes:
+        if len(chosen) < count and all(box.overlap(other) < 1 for other in chosen):
+            chosen.append(box)
+    return Layout([Spot(box) for box in chosen], shortfall(len(chosen), count, "other boxes would overlap these."))

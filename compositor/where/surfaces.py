@@ -1,0 +1,22 @@
+"""What the ground head tells apart."""
+
+from compositor.geometry import Array
+from compositor.networks import weights
+from compositor.scene import Scene
+
+GROUNDS = ("pavement", "road", "floor", "grass", "sand", "snow", "court", "diamond")
+"""Things to stand on. `diamond` is a baseball field."""
+SURFACES = (*GROUNDS, "obstacle", "backdrop", "person")
+"""An obstacle is something that one could stand behind; a backdrop is sky, wall, water or distant trees."""
+ROAD, OBSTACLE, PERSON = (SURFACES.index(name) for name in ("road", "obstacle", "person"))
+
+
+def surfaces(scene: Scene) -> Array:
+    """(rows, columns, len(SURFACES)) probabilities, on DINOv2's grid."""
+    stored = scene.once("surfaces", weights.GROUND.version, lambda: {"p": scene.networks.surfaces(scene.patches)})
+    return stored["p"]
+
+
+def ground_of(chances: Array) -> Array:
+    """The probability of any kind of ground."""
+    return chances[..., : len(GROUNDS)].sum(-1).clip(0, 1)

@@ -1,0 +1,123 @@
+"""The lie of the land: the ground, its plane, and what already stands on it. All in the view's pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from compositor.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.networks import weights
+from compositor.scene import Arrays, Scene
+from compositor.where.objects import ADULT, KNOWN_SIZES, NAMES
+from compositor.where.plane import Plane, Ruler, fit_plane
+from compositor.where.surfaces import OBSTACLE, PERSON, ROAD, ground_of, surfaces
+from compositor.where.vanishing import vanishing_horizon
+
+CELL = 4
+"""The side of a cell of the maps, in pixels."""
+_PERSON_SPREAD = 0.08
+
+
+@dataclass(frozen=True)
+class Survey:
+    size: Size
+    plane: Plane
+    ground: Array
+    """For each cell, the probability that a person can stand there."""
+    road: Array
+    """The probability that it is a traffic lane."""
+    bases: Array
+    """For each cell of an obstacle or a person, the row at which that thing meets the ground; else 0."""
+    people: list[Box]
+    things: list[Box]
+
+    @property
+    def to_view(self) -> Transform:
+        return Transform.between(size_of(self.ground), self.size)
+
+    def cell_centres(self) -> tuple[Array, Array]:
+        """The x and the y of every cell."""
+        rows, columns = np.indices(self.ground.shape) + 0.5
+        return columns * self.to_view.sx, rows * self.to_view.sy
+
+    def height_grid(self) -> Array:
+        """An adult's height for each cell, as a fraction of the photo's."""
+        return np.maximum(self.plane.height_at(self.cell_centres()[1]) / self.size[1], 0.005).astype(np.float32)
+
+
+def survey(scene: Scene) -> Survey:
+    chances, grid = surfaces(scene), (scene.size[0] // CELL, scene.size[1] // CELL)
+    found = detections(scene)
+    return Survey(
+        size=scene.size,
+        plane=plane(scene),
+        ground=resize(ground_of(chances), grid),
+        road=resize(chances[..., ROAD].copy(), grid),
+        bases=_bases(resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6) * scene.size[1] / grid[1],
+        people=[box for name, box in found if name == "person"],
+        things=[box for name, box in found if name != "person"],
+    )
+
+
+def detections(scene: Scene) -> list[tuple[str, Box]]:
+    return [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
+
+
+def plane(scene: Scene) -> Plane:
+    def fit() -> Arrays:
+        guess = guessed_plane(scene)
+        cues = vanishing_horizon(scene.view, guess.horizon)
+        return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene), cues))}
+
+    return Plane(*scene.once("plane", f"1-{weights.HEIGHT.version}-{weights.GROUND.version}", fit)["plane"].tolist())
+
+
+def guessed_plane(scene: Scene) -> Plane:
+    horizon, slope = scene.networks.plane(scene.patches).tolist()
+    return Plane(horizon * scene.size[1], slope)
+
+
+def pivot_row(scene: Scene) -> float:
+    """The middle of the ground."""
+    per_row = ground_of(surfaces(scene)).sum(1) + 1e-6
+    return float(np.average(np.arange(len(per_row)) + 0.5, weights=per_row)) / len(per_row) * scene.size[1]
+
+
+def standing_people(scene: Scene) -> list[Box]:
+    """Real people who look upright."""
+    return [box for name, box in _grounded(scene) if name == "person" and box.height > 1.7 * box.width]
+
+
+def rulers(scene: Scene) -> list[Ruler]:
+    """Real people, and objects of known size. A person in a wide box may be crouching, and counts for less."""
+    found = [
+        Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2))
+        for box in standing_people(scene)
+    ]
+    for name, box in _grounded(scene):
+        if name in KNOWN_SIZES:
+            metres, spread = KNOWN_SIZES[name]
+            found.append(Ruler(box.foot, box.height * ADULT / metres, spread))
+    return found
+
+
+def _grounded(scene: Scene) -> list[tuple[str, Box]]:
+    """The detections that are in view from top to bottom, with ground beneath them."""
+    ground = ground_of(surfaces(scene))
+    to_grid = Transform.between(scene.size, size_of(ground))
+    return [
+        (name, box)
+        for name, box in detections(scene)
+        if box.y0 >= 2
+        and box.y1 <= scene.size[1] - 3
+        and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 1 / to_grid.sy)).crop(ground) > 0.5).any()
+    ]
+
+
+def _bases(solid: Array) -> Array:
+    """Carry each obstacle's lowest row upwards, and sideways at 45°, as a table top spreads from its legs."""
+    bases = np.zeros((len(solid) + 1, solid.shape[1]), np.float32)
+    for row in reversed(range(len(solid))):
+        below = cv2.dilate(bases[row + 1 : row + 2], np.ones((1, 3)))[0]
+        bases[row] = np.maximum(below, row + 1) * solid[row]
+    return bases[:-1]

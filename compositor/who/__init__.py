@@ -1,0 +1,1 @@
+"""Who fits a spot: descriptors and ranking."""

@@ -1,0 +1,50 @@
+"""Ways to describe a box in a scene. A segment is described by its own box in its source photo."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from compositor.geometry import Array, Box, Transform, size_of
+from compositor.scene import Scene
+from compositor.where.surfaces import PERSON, surfaces
+from compositor.who.gist import gist
+from compositor.who.pool import Frame, Metric
+
+CONTEXT = 2
+"""The local context is the box, this many times as wide and as high."""
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    name: str
+    """With a version. Vectors under different names are never compared."""
+    describe: Callable[[Scene, Box], Array]
+    metric: Metric
+    frame: Frame
+    from_erased: bool
+    """Whether a segment is described in its photo with the person erased."""
+
+
+def _dino(scene: Scene, box: Box) -> Array:
+    """Mean patches of the photo and of the context, leaving out people: the query's spot holds nobody."""
+    patches = scene.patches.astype(np.float32)
+    weights = np.where(surfaces(scene)[..., PERSON] > 0.2, 1e-4, 1)
+    context = Transform.between(scene.size, size_of(patches)).box(box.grown(CONTEXT))
+    means = [np.tensordot(weights, patches), np.tensordot(context.crop(weights), context.crop(patches))]
+    return np.concatenate([mean / (np.linalg.norm(mean) + 1e-9) for mean in means])
+
+
+def _resnet(scene: Scene, box: Box) -> Array:
+    whole = scene.once("resnet", "1", lambda: {"features": scene.networks.resnet(scene.view)})["features"]
+    return np.concatenate([whole, scene.networks.resnet(box.grown(CONTEXT).crop(scene.view))])
+
+
+def _gist(scene: Scene, _: Box) -> Array:
+    return scene.once("gist", "1", lambda: {"features": gist(scene.view)})["features"]
+
+
+DINO = Descriptor("dinov2-small-1", _dino, "cosine", "height", from_erased=False)
+RESNET = Descriptor("resnet-50-1", _resnet, "cosine", "square", from_erased=True)
+GIST = Descriptor("gist-1", _gist, "euclidean", "square", from_erased=True)
+DESCRIPTORS = (DINO, RESNET, GIST)

@@ -1,0 +1,70 @@
+"""A pool without its pixels: `people.json`, `mattes.npz`, and `embeddings/DESCRIPTOR.npz`."""
+
+import io
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from compositor.document import Frozen
+from compositor.files import write_whole
+from compositor.geometry import Array, Box, Size
+from compositor.licences import Licence
+from compositor.who.tags import Tags
+
+MATTES = ("soft", "knn")
+
+
+class Entry(Frozen):
+    key: str
+    photo_id: int
+    url: str
+    sha256: str
+    photo_size: Size
+    licence: Licence
+    source: str
+    box: Box
+    """The whole pixels of the photo that the mattes span."""
+    tags: Tags
+
+    @property
+    def path(self) -> str:
+        """The photo's place on COCO's host or a mirror: SPLIT/FILE."""
+        return "/".join(urlsplit(self.url).path.split("/")[-2:])
+
+
+class Manifest:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return TypeAdapter(list[Entry]).validate_json((self.folder / "people.json").read_bytes())
+
+    @property
+    def descriptors(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("embeddings/*.npz"))
+
+    def mattes(self, entry: Entry) -> dict[str, Array]:
+        with np.load(self.folder / "mattes.npz") as mattes:
+            return {kind: mattes[f"{entry.key}.{kind}"] for kind in MATTES}
+
+    def embeddings(self, descriptor: str) -> dict[str, Array]:
+        return dict(np.load(self.folder / "embeddings" / f"{descriptor}.npz"))
+
+    def write(
+        self, entries: list[Entry], mattes: dict[str, dict[str, Array]], embeddings: dict[str, dict[str, Array]]
+    ) -> None:
+        """`mattes` are by segment and then kind; `embeddings` by descriptor and then segment."""
+        lines = ",\n".join(entry.model_dump_json() for entry in entries)
+        write_whole(self.folder / "people.json", f"[\n{lines}\n]\n".encode())
+        self._pack("mattes", {f"{key}.{kind}": kinds[kind] for key, kinds in mattes.items() for kind in MATTES})
+        for descriptor, vectors in embeddings.items():
+            self._pack(f"embeddings/{descriptor}", {key: v.astype(np.float16) for key, v in vectors.items()})
+
+    def _pack(self, name: str, arrays: dict[str, Array]) -> None:
+        content = io.BytesIO()
+        np.savez_compressed(content, allow_pickle=False, **arrays)
+        write_whole(self.folder / f"{name}.npz", content.getvalue())

@@ -1,0 +1,59 @@
+"""What the library asks of a pool of people."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Protocol
+
+from compositor.document import Credit
+from compositor.geometry import Array, Size
+from compositor.licences import Licence
+from compositor.who.tags import ACTIVITIES, Tags
+
+Frame = Literal["height", "square"]
+"""The unit of a box's sides: its own height, so that only shape counts, or the longer side of its photo."""
+Metric = Literal["cosine", "euclidean"]
+IOU_STEPS = (0.4, 0.25, 0.1, 0.0)
+
+
+@dataclass(frozen=True)
+class Query:
+    descriptor: str
+    vector: Array
+    metric: Metric
+    shape: tuple[float, float]
+    """The wanted box's width and height, in units of `frame`."""
+    frame: Frame
+    licences: frozenset[Licence]
+    limit: int
+    min_iou: float = IOU_STEPS[0]
+    """Between the wanted box and a segment's, with their centres aligned."""
+    activities: frozenset[str] = ACTIVITIES
+    exclude: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    segment: str
+    cutouts: dict[str, str]
+    """The stored name for each kind of matte: `soft` and `knn`."""
+    credit: Credit
+    size: Size
+    tags: Tags
+    silhouette: bool
+    distance: float
+
+
+class Pool(Protocol):
+    def search(self, query: Query) -> list[Candidate]:
+        """The nearest segments that pass the filters, nearest first. Those with pixels come before bare shapes."""
+
+    def cutout(self, name: str) -> Array:
+        """(H, W, 4) uint8 sRGB, with straight alpha."""
+
+
+def search_relaxing(pool: Pool, query: Query, enough: int = 1) -> list[Candidate]:
+    """Search, loosening the shape filter in steps and then the activities, until enough are found. Never licences."""
+    steps = [replace(query, min_iou=step) for step in IOU_STEPS if step <= query.min_iou]
+    for step in [*steps, replace(query, min_iou=0, activities=ACTIVITIES)]:
+        if len(found := pool.search(step)) >= enough:
+            break
+    return found
