@@ -1,0 +1,1 @@
+"""The COCO reader, trainers and evaluation."""

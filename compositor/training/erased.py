@@ -1,0 +1,68 @@
+"""Photos with one person erased, and the objects found in them (Tan et al., sections 4.1 and 4.2).
+
+Both are cached in a folder, a file each, so that preparation resumes where it stopped.
+"""
+
+import io
+import multiprocessing
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tqdm import tqdm
+
+from compositor.correspondence.erase import erase
+from compositor.files import write_whole
+from compositor.geometry import Array
+from compositor.photo import read_srgb
+from compositor.training.coco import CocoPhoto, Instance
+
+
+@dataclass(frozen=True)
+class Erased:
+    photo: CocoPhoto
+    person: Instance
+    folder: Path
+
+    @property
+    def image_path(self) -> Path:
+        return self.folder / f"{self.photo.key(self.person)}.jpg"
+
+    @property
+    def objects_path(self) -> Path:
+        return self.image_path.with_suffix(".npy")
+
+    def pixels(self) -> Array:
+        return read_srgb(self.image_path)
+
+    def objects(self) -> Array:
+        """What `Detr` found in `pixels`."""
+        return np.load(self.objects_path)
+
+
+def paper_examples(photos: list[CocoPhoto], folder: Path) -> list[Erased]:
+    return [Erased(photo, person, folder) for photo in photos for person in photo.unobstructed_people()]
+
+
+def erase_all(examples: list[Erased]) -> None:
+    """Erase those that are not cached yet, on every core."""
+    missing = [example for example in examples if not example.image_path.exists()]
+    if missing:
+        with multiprocessing.get_context("spawn").Pool() as pool:
+            list(tqdm(pool.imap_unordered(_erase, missing), "Erasing people", len(missing)))
+
+
+def prepare(examples: list[Erased], detect: Callable[[Array], Array]) -> None:
+    erase_all(examples)
+    for example in tqdm([e for e in examples if not e.objects_path.exists()], "Detecting objects"):
+        content = io.BytesIO()
+        np.save(content, detect(example.pixels()))
+        write_whole(example.objects_path, content.getvalue())
+
+
+def _erase(example: Erased) -> None:
+    content = io.BytesIO()
+    Image.fromarray(erase(example.photo.pixels(), example.photo.mask(example.person))).save(content, "JPEG", quality=95)
+    write_whole(example.image_path, content.getvalue())

@@ -1,0 +1,45 @@
+"""Figures with bootstrap intervals."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, TypedDict
+
+import numpy as np
+
+from compositor.geometry import Array
+
+RESAMPLES = 1000
+
+
+class Figure(TypedDict):
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+Samples = list[tuple[Any, Any]]
+"""Pairs of a photo's id and something measured on it."""
+
+
+def figure(samples: Iterable[tuple[Any, Any]], statistic: Callable[[Array], Any]) -> Figure | None:
+    """The statistic with its 95% interval; None without samples. Whole photos are resampled, not people."""
+    by_photo = defaultdict(list)
+    for photo, value in samples:
+        by_photo[photo].append(value)
+    if not by_photo:
+        return None
+    groups = [np.array(values) for values in by_photo.values()]
+    draws = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
+    low, high = np.percentile([statistic(np.concatenate([groups[i] for i in draw])) for draw in draws], [2.5, 97.5])
+    everything = np.concatenate(groups)
+    return Figure(value=float(statistic(everything)), low=float(low), high=float(high), n=len(everything))
+
+
+def ratio_of_sums(pairs: Array) -> float:
+    return float(pairs[:, 0].sum() / max(pairs[:, 1].sum(), 1e-12))
+
+
+def correlation(first: Array, second: Array) -> float:
+    """Equation 1 of Tan et al., between two histograms; 0 if either is flat."""
+    return float(np.corrcoef(first.ravel(), second.ravel())[0, 1]) if first.std() and second.std() else 0.0
