@@ -1,0 +1,1 @@
+"""The Django site. It queues work by name, and never loads a network."""

@@ -1,0 +1,1 @@
+"""Who owns what: guests, users and API tokens."""

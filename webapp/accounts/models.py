@@ -1,0 +1,37 @@
+import hashlib
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class Owner(models.Model):
+    """A user, or a guest known by the hash of their cookie."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, null=True, blank=True)
+    guest_digest = models.CharField(max_length=64, unique=True, null=True, blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return str(self.user or f"guest {self.pk}")
+
+
+class Token(models.Model):
+    """An API token. Only its hash is stored."""
+
+    owner = models.ForeignKey(Owner, models.CASCADE)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Token of {self.owner}"
+
+    @classmethod
+    def issue(cls, owner: Owner) -> str:
+        secret = f"pb_{secrets.token_urlsafe(32)}"
+        cls.objects.create(owner=owner, digest=digest(secret))
+        return secret

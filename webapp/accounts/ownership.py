@@ -1,0 +1,45 @@
+"""Finds the owner behind a request."""
+
+import secrets
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+
+from webapp.accounts.models import Owner, digest
+
+GUEST_COOKIE = "passerby_guest"
+YEAR = 365 * 24 * 3600
+
+
+def owner_of(request: HttpRequest) -> Owner | None:
+    """None for a visitor who has never uploaded anything."""
+    return owner_for(request.user) if request.user.is_authenticated else _guest(request)
+
+
+def owner_for(user: User) -> Owner:
+    return Owner.objects.get_or_create(user=user)[0]
+
+
+def ensure_owner(request: HttpRequest, response: HttpResponse) -> Owner:
+    """The request's owner. A visitor becomes a guest, and a guest's cookie gets another year."""
+    if request.user.is_authenticated:
+        return owner_for(request.user)
+    secret = request.COOKIES[GUEST_COOKIE] if _guest(request) else secrets.token_urlsafe(32)
+    response.set_cookie(GUEST_COOKIE, secret, YEAR, secure=bool(settings.PUBLIC_URL), httponly=True, samesite="Lax")
+    return Owner.objects.get_or_create(guest_digest=digest(secret))[0]
+
+
+@transaction.atomic
+def adopt_guest(request: HttpRequest, user: User, **_: Any) -> None:
+    """On log-in, move the guest's work to the account. The cookie is then worth nothing."""
+    if guest := _guest(request):
+        guest.compositions.update(owner=owner_for(user))
+        guest.delete()
+
+
+def _guest(request: HttpRequest) -> Owner | None:
+    secret = request.COOKIES.get(GUEST_COOKIE)
+    return Owner.objects.filter(guest_digest=digest(secret)).first() if secret else None

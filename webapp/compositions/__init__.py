@@ -1,0 +1,1 @@
+"""Photos, their documents, and the jobs that make them."""

@@ -1,0 +1,48 @@
+"""What a user may ask for. The page and the API share these checks."""
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+
+from compositor import photo
+from compositor.document import MAX_PEOPLE, MAX_SEED, Brief
+from compositor.licences import Use
+from compositor.methods import METHODS
+from webapp.accounts.models import Owner
+from webapp.compositions import queue
+from webapp.compositions.models import Composition, Job
+
+
+class BriefForm(forms.Form):
+    people = forms.IntegerField(min_value=1, max_value=MAX_PEOPLE, initial=3)
+    use = forms.ChoiceField(
+        choices=[(Use.PERSONAL.value, "Personal or research"), (Use.COMMERCIAL.value, "Commercial")],
+        initial=Use.PERSONAL.value,
+        required=False,
+    )
+    method = forms.ChoiceField(choices=[(name, method.label) for name, method in METHODS.items()], required=False)
+    silhouettes = forms.BooleanField(label="White silhouettes", required=False)
+    seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
+
+    def brief(self) -> Brief:
+        return Brief(**{name: value for name in Brief.model_fields if (value := self.cleaned_data.get(name))})
+
+
+class UploadForm(BriefForm):
+    photo = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a photo."})
+
+    def clean_photo(self) -> UploadedFile:
+        upload = self.cleaned_data["photo"]
+        try:
+            photo.check(upload)
+        except photo.PhotoError as error:
+            raise forms.ValidationError(str(error)) from error
+        return upload
+
+    @transaction.atomic
+    def save(self, owner: Owner) -> Composition:
+        upload = self.cleaned_data["photo"]
+        composition = Composition(owner=owner, name=upload.name)
+        composition.upload.save("upload", upload)
+        queue.submit(composition, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"))
+        return composition

@@ -1,0 +1,58 @@
+function setUpUpload(drop) {
+  const input = drop.querySelector("input");
+  const thumbnail = drop.querySelector("img");
+
+  function show() {
+    const [file] = input.files;
+    if (!file) return;
+    input.setCustomValidity(file.size > input.dataset.limit ? input.dataset.tooBig : "");
+    input.reportValidity();
+    drop.querySelector("strong").textContent = file.name;
+    URL.revokeObjectURL(thumbnail.src);
+    thumbnail.hidden = true; // It stays hidden for formats that this browser cannot show.
+    thumbnail.src = URL.createObjectURL(file);
+  }
+
+  function take(event, transfer) {
+    drop.classList.remove("over");
+    if (!transfer.files.length) return;
+    event.preventDefault();
+    const first = new DataTransfer();
+    first.items.add(transfer.files[0]);
+    input.files = first.files;
+    show();
+  }
+
+  thumbnail.addEventListener("load", () => (thumbnail.hidden = false));
+  input.addEventListener("change", show);
+  document.addEventListener("paste", (event) => take(event, event.clipboardData));
+  document.addEventListener("drop", (event) => take(event, event.dataTransfer));
+  document.addEventListener("dragleave", () => drop.classList.remove("over"));
+  document.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    drop.classList.add("over");
+  });
+}
+
+function setUpSlider(compare) {
+  const range = compare.querySelector("input");
+  range.addEventListener("input", () => compare.style.setProperty("--split", `${range.value}%`));
+}
+
+document.querySelectorAll(".drop").forEach(setUpUpload);
+document.querySelectorAll(".compare").forEach(setUpSlider);
+
+document.addEventListener("submit", (event) => {
+  const question = event.target.dataset.confirm;
+  if (question && !confirm(question)) return event.preventDefault();
+  const button = event.submitter;
+  if (button?.dataset.busy) {
+    const label = button.textContent;
+    Object.assign(button, { textContent: button.dataset.busy, disabled: true });
+    addEventListener("pageshow", () => Object.assign(button, { textContent: label, disabled: false }), { once: true });
+  }
+});
+
+document.addEventListener("download", (event) => {
+  Object.assign(document.createElement("a"), { href: event.detail.url, download: "" }).click();
+});
