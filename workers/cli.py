@@ -1,0 +1,65 @@
+"""The `passerby` command."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack
+
+import django
+from django.core.management import CommandError, execute_from_command_line
+
+_DJANGO_COMMANDS_WITH_DATABASE = {
+    "changepassword",
+    "clearsessions",
+    "createsuperuser",
+    "dumpdata",
+    "flush",
+    "loaddata",
+    "makemigrations",
+    "migrate",
+    "shell",
+    "showmigrations",
+}
+_HELP = """\
+Passerby adds real people to a photo.
+
+usage: passerby COMMAND [options]
+
+  up               Run the site, with everything that it needs
+  compose          Add people to photos
+  analyze          Show where people can stand in photos, and how tall they would be
+  token            Print an API token
+  createsuperuser  Make an admin account
+  benchmark        Time each stage
+  evaluate         Measure every method on COCO's val split
+  train            Retrain our networks, or rebuild the starter pool
+
+`passerby COMMAND --help` explains each; `passerby help` lists Django's own commands too."""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"]):
+        print(_HELP)
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
+    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if name != signal.SIGHUP or signal.getsignal(name) != signal.SIG_IGN:
+            signal.signal(name, _leave)
+    try:
+        with ExitStack() as stack:
+            if arguments[0] in _DJANGO_COMMANDS_WITH_DATABASE and not {"-h", "--help"} & set(arguments):
+                django.setup()
+                from workers.services.shared import services
+
+                stack.enter_context(services(migrate="migrat" not in arguments[0]))
+            execute_from_command_line(["passerby", *arguments])
+    except (CommandError, OSError) as error:
+        sys.exit(f"passerby: {error}")
+
+
+def _leave(number: int, _: object) -> None:
+    """Unwind, so that every service is stopped on the way out. A second signal must not cut that short."""
+    for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(name, lambda *_: None)
+    raise SystemExit(128 + number)

@@ -1,0 +1,40 @@
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from django.core.management import CommandParser
+from PIL import Image
+
+from compositor.files import write_whole
+from compositor.photo import Photo
+from compositor.scene import Scene
+from compositor.where.overlay import overlay
+from compositor.where.survey import survey
+from workers.management.base import PasserbyCommand, add_batch_arguments, for_each_photo, output_stems
+
+
+class Command(PasserbyCommand):
+    help = "Show where people can stand, and how tall they would be. Writes STEM.png and STEM.npz for each photo."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_batch_arguments(parser)
+
+    def handle(self, *args: Any, photos: list[Path], out: Path, **options: Any) -> None:
+        out.mkdir(parents=True, exist_ok=True)
+
+        from compositor.networks.bundle import Networks
+
+        networks = Networks()
+
+        def work(photo: Photo, stem: str) -> list[str]:
+            scene = Scene.of(photo, networks)
+            land = survey(scene)
+            grids, picture = io.BytesIO(), io.BytesIO()
+            np.savez(grids, ground=land.ground, height=land.height_grid())
+            Image.fromarray(overlay(scene.view, land)).save(picture, "PNG")
+            write_whole(out / f"{stem}.npz", grids.getvalue())
+            write_whole(out / f"{stem}.png", picture.getvalue())
+            return []
+
+        for_each_photo(output_stems(photos, out, [".png", ".npz"]), work)

@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+
+from compositor.training.coco import read_split
+from compositor.who.manifest import Manifest
+from webapp.pool.database import DatabasePool
+from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
+from workers.services.shared import services
+from workers.starter import load_starter_pool
+
+
+class Command(PasserbyCommand):
+    help = "Measure every method on COCO's val split. Writes report.html and figures.json."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_coco_argument(parser)
+        parser.add_argument("--out", type=Path, default=Path("evaluation"), metavar="DIR", help="Default: evaluation.")
+        parser.add_argument("--photos", type=Path, nargs="+", default=[], metavar="PHOTO", help="More backgrounds.")
+        parser.add_argument(
+            "--limit", type=whole_number(1, 10**6), metavar="N", help="Use only N photos of each split."
+        )
+
+    def handle(self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, **options: Any) -> None:
+        from compositor.training.evaluation import report
+        from compositor.training.evaluation.bench import Bench
+
+        bench = Bench(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
+        # The full download has no `scenes`, so its people-free val photos stand in.
+        scenes = (
+            read_split(coco, "scenes") if (coco / "scenes").is_dir() else [p for p in bench.val if not p.people][:40]
+        )
+        with services():
+            load_starter_pool()
+            figures = report.evaluate(bench, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out)
+        for title, *cells in report.rows(figures):
+            named = (f"{name} {cell}" for name, cell in zip(report.COLUMNS.values(), cells, strict=True) if cell)
+            self.stdout.write(f"{title}\n    {'   '.join(named)}")
+        self.stdout.write(f"The report is {out / 'report.html'}")

@@ -1,0 +1,66 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+
+from compositor.assets import ASSETS
+from compositor.networks import weights
+from compositor.training.coco import CocoPhoto, read_split
+from compositor.who.manifest import Manifest
+from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
+
+
+class Command(PasserbyCommand):
+    help = "Train one of our networks on COCO's train split, or rebuild the starter pool. Run it again to resume."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parts = [*(file.path.stem for file in weights.ALL), "pool"]
+        parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
+        add_coco_argument(parser)
+        parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
+        parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
+        parser.add_argument(
+            "--out",
+            type=Path,
+            default=Path("trained"),
+            metavar="DIR",
+            help=f"Default: trained. To put the result to use, give {ASSETS}.",
+        )
+
+    def handle(self, *args: Any, part: str, coco: Path, out: Path, limit: int | None, **options: Any) -> None:
+        photos, cache = read_split(coco, "train")[:limit], settings.PASSERBY_HOME / "cache"
+        if not any(photo.unobstructed_people() for photo in photos):
+            raise CommandError("These photos hold nobody to learn from.")
+        out.mkdir(parents=True, exist_ok=True)
+        if part == "pool":
+            from compositor.training import starter
+
+            starter.build(photos, cache, Manifest(result := out / "starter"))
+        else:
+            shipped = next(file for file in weights.ALL if file.path.stem == part)
+            target = replace(shipped, path=(result := out / shipped.path.name))
+            _train(part, photos, cache, target, {"epochs": options["epochs"]} if options["epochs"] else {})
+        self.stdout.write(f"Wrote {result}")
+
+
+def _train(part: str, photos: list[CocoPhoto], cache: Path, target: weights.Weights, epochs: dict[str, int]) -> None:
+    from compositor.networks.detr import Detr
+    from compositor.training import erased, ground, height, light, paper, sun
+    from compositor.training.features import Features
+
+    features = Features(cache / "features")
+    match part:
+        case "ground":
+            ground.train(photos, features, target, **epochs)
+        case "height":
+            height.train(photos, features, target, **epochs)
+        case "light":
+            light.train(photos, target, **epochs)
+        case "sun":
+            sun.train(photos, target)
+        case "paper":
+            examples = erased.paper_examples(photos, cache / "erased")
+            erased.prepare(examples, Detr())
+            paper.train(examples, cache, target, **epochs)
