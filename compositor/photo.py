@@ -28,7 +28,7 @@ TOO_MANY_PIXELS = f"The photo has more than {MAX_PIXELS // 10**6} megapixels."
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.simplefilter("error", Image.DecompressionBombWarning)
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
 _SRGB = ImageCms.createProfile("sRGB")
 
 
@@ -115,10 +115,12 @@ def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
         raise PhotoError(TOO_MANY_BYTES)
     try:
         image = Image.open(file, formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise PhotoError(TOO_MANY_PIXELS)
         if max(image.size) > MAX_SIDE:
             raise PhotoError(f"The photo has a side longer than {MAX_SIDE:,} pixels.")
         yield image
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+    except Image.DecompressionBombError as error:
         raise PhotoError(TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
         raise PhotoError(

@@ -1,0 +1,39 @@
+import pytest
+import torch
+
+from compositor.networks import runtime, weights
+from compositor.networks.weights import Weights, WeightsError
+from compositor.training.coco import read_split
+
+
+@pytest.fixture
+def stored(tmp_path):
+    file = Weights(tmp_path / "head.safetensors", "head 1")
+    runtime.store(torch.nn.Linear(3, 2), file, {7, 5})
+    return file
+
+
+def test_weights_record_their_photos(stored):
+    assert stored.read()[1]["photos"] == [5, 7]
+
+
+@pytest.mark.parametrize("other", [torch.nn.Linear(4, 2), torch.nn.Linear(3, 2, bias=False)])
+def test_weights_of_another_shape_are_an_error(stored, other):
+    with pytest.raises(WeightsError, match="does not fit"):
+        runtime.restore(other, stored)
+
+
+def test_weights_of_another_kind_are_an_error(stored):
+    with pytest.raises(WeightsError, match="not for 'head 2'"):
+        Weights(stored.path, "head 2").read()
+
+
+def test_a_damaged_file_is_an_error(stored):
+    stored.path.write_bytes(stored.path.read_bytes()[:-3])
+    with pytest.raises(WeightsError, match="Cannot read"):
+        stored.read()
+
+
+@pytest.mark.parametrize("shipped", weights.ALL, ids=lambda file: file.path.stem)
+def test_the_shipped_weights_saw_only_train(shipped, shared):
+    assert set() < set(shipped.read()[1]["photos"]) <= {photo.id for photo in read_split(shared / "coco", "train")}

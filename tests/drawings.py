@@ -1,0 +1,96 @@
+"""Pictures and a pool that the tests draw for themselves."""
+
+import hashlib
+import io
+from itertools import cycle
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from compositor.document import Brief, Credit, Document, Person
+from compositor.geometry import Box
+from compositor.licences import Licence
+from compositor.who import descriptors
+from compositor.who.manifest import Entry, Manifest
+from compositor.who.tags import Tags
+
+POOL_SIZE = 30
+DIMENSIONS = {descriptors.DINO.name: 768, descriptors.RESNET.name: 4096, descriptors.GIST.name: 512}
+
+
+def lawn(width=640, height=480):
+    """A lawn under a row of trees and a blue sky, real enough for the networks to find its ground."""
+    random = np.random.default_rng(0)
+    rows = np.linspace(0, 1, 480)[:, None, None]
+    picture = np.repeat([110, 160, 230] + rows * [220, 150, 40], 640, 1).clip(0, 255).astype(np.uint8)
+    for _ in range(9000):
+        x = int(random.integers(640))
+        y = int(190 - random.random() * (45 + 25 * np.sin(x / 23) * np.cos(x / 61)))
+        cv2.circle(picture, (x, y), 2, (random.uniform(0.3, 1.3) * np.array([45, 70, 35])).tolist(), -1)
+    picture[190:] = 95, 130, 55
+    for y in np.sort(190 + 295 * random.random(60_000) ** 1.5):
+        x, blade = int(random.integers(640)), (y - 185) / 45
+        tip = (int(x + random.normal(0, 0.4) * blade), int(y - blade))
+        colour = random.uniform(0.7, 1.3) * np.array([random.uniform(85, 125), 135, 55])
+        cv2.line(picture, (x, int(y)), tip, colour.tolist(), 1, cv2.LINE_AA)
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC)
+
+
+def figure(width=60, height=160, colour=(200, 40, 40)):
+    """An RGBA stick figure that touches all four sides."""
+    alpha = np.zeros((160, 60), np.uint8)
+    cv2.circle(alpha, (30, 12), 12, 255, -1)
+    alpha[24:90] = 255
+    alpha[90:, 8:26] = alpha[90:, 34:52] = 255
+    alpha = cv2.resize(alpha, (width, height), interpolation=cv2.INTER_AREA)
+    return np.dstack([np.where(alpha[..., None] > 0, np.array(colour, np.uint8), np.uint8(0)), alpha])
+
+
+def saved(image, format="JPEG", **options):
+    content = io.BytesIO()
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(content, format, **options)
+    return content.getvalue()
+
+
+def tags(**changes):
+    usual = {"activity": "everyday", "pose": "standing", "facing": "front", "clothing": "mild", "light": "soft"}
+    measured = {"elevation": "level", "stature": 1, "lit_from": 0, "edge_width": 0.6, "monochrome": False}
+    return Tags(**usual | measured | changes)
+
+
+def person(foot=(100, 180), height=160, licence=Licence.BY, source="https://example.org/1", **changes):
+    usual = {"segment": "a", "cutout": "a", "aspect": 60 / 160, "credit": Credit(source=source, licence=licence)}
+    return Person(foot=foot, height=height, **usual | changes)
+
+
+def document(*people, light=None, silhouettes=False):
+    brief = Brief(people=len(people), silhouettes=silhouettes)
+    return Document(width=300, height=200, brief=brief, people=list(people), light=light)
+
+
+def write_pool(folder, photos):
+    """A manifest of figures under every licence in `folder`, and their source photos in `photos`."""
+    random = np.random.default_rng(0)
+    entries, mattes = [], {}
+    for number, licence in zip(range(POOL_SIZE), cycle(Licence)):
+        body = figure(int(random.integers(45, 80)), int(random.integers(130, 230)), random.integers(0, 255, 3))
+        box, pixels = Box.from_xywh(100, 5, *body.shape[1::-1]), np.full((240, 320, 3), 150, np.uint8)
+        np.copyto(box.crop(pixels), body[..., :3], where=body[..., 3:] > 127)
+        content = saved(pixels, quality=95)
+        (photos / f"{number}.jpg").write_bytes(content)
+        entry = Entry(
+            key=f"figure-{number}",
+            photo_id=10**9 + number,
+            url=f"https://example.org/val2017/{number}.jpg",
+            sha256=hashlib.sha256(content).hexdigest(),
+            photo_size=(320, 240),
+            licence=licence,
+            source=f"https://example.org/{number}",
+            box=box,
+            tags=tags(),
+        )
+        entries.append(entry)
+        mattes[entry.key] = {"soft": body[..., 3], "knn": body[..., 3]}
+    vectors = {name: {key: random.normal(size=size) for key in mattes} for name, size in DIMENSIONS.items()}
+    Manifest(folder).write(entries, mattes, vectors)

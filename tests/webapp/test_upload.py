@@ -1,0 +1,53 @@
+import pytest
+from django.test import Client
+
+from compositor.photo import MAX_BYTES
+from webapp.accounts.ownership import GUEST_COOKIE
+from webapp.compositions.models import Composition
+
+
+def test_the_upload_is_stored_untouched_under_a_name_of_ours(upload, lawn):
+    response = upload(name="IMG 1.PNG")
+    composition = Composition.objects.get()
+    assert response["Location"] == composition.get_absolute_url()
+    assert composition.upload.read() == lawn.read_bytes()
+    assert "IMG" not in composition.upload.name
+    assert response.cookies[GUEST_COOKIE]["max-age"] == 365 * 24 * 3600
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"content": b""}, "empty"),
+        ({"content": b"hello"}, "not a JPEG"),
+        ({"people": 0}, "greater than or equal to 1"),
+        ({"people": 21}, "less than or equal to 20"),
+        ({"use": "any"}, "valid choice"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(upload, fields, message):
+    response = upload(**fields)
+    assert response.status_code == 400
+    assert message in response.text
+    assert not Composition.objects.exists()
+
+
+@pytest.mark.parametrize("path", ["/", "/api/compositions"])
+def test_an_oversized_request_is_refused_from_its_header(path):
+    response = Client(enforce_csrf_checks=True).post(path, CONTENT_LENGTH=str(2 * MAX_BYTES))
+    assert response.status_code == 413
+    assert "60 MB" in response.text
+
+
+def test_a_truncated_photo_fails_with_its_cause(upload, work, client, lawn):
+    page = upload(lawn.read_bytes()[:5000])["Location"]
+    work()
+    assert "truncated" in client.get(page).text
+
+
+def test_a_name_stays_text(upload, work, client):
+    page = upload(name='<img src=x onerror="a">.jpg')["Location"]
+    work()
+    for text in (client.get(page).text, client.get("/gallery").text):
+        assert "&lt;img src=x" in text
+        assert "<img src=x" not in text

@@ -1,0 +1,70 @@
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from tests.drawings import saved
+from tests.running import passerby
+from workers.management.base import output_stems
+
+
+def test_compose_goes_on_after_a_bad_photo_and_overwrites_no_input(servers, lawn, tmp_path):
+    shutil.copy(lawn, tmp_path / "a.jpg")
+    shutil.copy(lawn, tmp_path / "copy.PNG")
+    (tmp_path / "bad.jpg").write_text("text")
+    (tmp_path / "blank.png").write_bytes(saved(np.full((90, 120), 200, np.uint8), "PNG"))
+    photos = [tmp_path / name for name in ("bad.jpg", "missing.jpg", "a.jpg", "copy.PNG", "blank.png")]
+    result = passerby("compose", *photos, "-n", 3, "--out", tmp_path, "--seed", 4)
+    assert result.returncode == 1
+    assert "bad.jpg: The file is not a JPEG" in result.stderr
+    assert "2 of 5 photos" in result.stderr
+    assert (tmp_path / "a.jpg").read_bytes() == lawn.read_bytes()
+    assert (tmp_path / "a.jpg.jpg").read_bytes() == (tmp_path / "copy.jpg").read_bytes()
+
+    full, blank = (json.loads((tmp_path / f"{stem}.json").read_bytes()) for stem in ("copy", "blank"))
+    assert (full["width"], full["height"], full["notes"]) == (960, 720, [])
+    assert [person["foot"][1] > 285 and len(person["box"]) for person in full["people"]] == [4] * 3
+    assert (blank["people"], len(blank["notes"])) == ([], 1)
+    assert Image.open(tmp_path / "blank.jpg").size == (120, 90)
+
+
+def test_the_papers_top_8_are_two_places_two_sizes_and_two_people(servers, lawn, tmp_path):
+    result = passerby("compose", lawn, "-n", 1, "--out", tmp_path, "--method", "paper", "--top8", "--format", "png")
+    assert result.returncode == 0, result.stderr
+    people = [json.loads((tmp_path / f"lawn-{n}.json").read_bytes())["people"][0] for n in range(1, 9)]
+    assert len({tuple(person["foot"]) for person in people}) == 2
+    assert all(a["segment"] != b["segment"] for a, b in zip(people[::2], people[1::2], strict=True))
+    assert len(list(tmp_path.glob("*.png"))) == 8
+
+
+def test_analyze_finds_the_lawn_and_not_the_sky(lawn, tmp_path):
+    assert passerby("analyze", lawn, "--out", tmp_path).returncode == 0
+    ground, height = (np.load(tmp_path / "lawn.npz")[name] for name in ("ground", "height"))
+    third = len(ground) // 3
+    assert ground[:third].mean() < 0.1 < 0.9 < ground[-third:].mean() <= 1
+    assert 0 < height[0, 0] < height[-third, 0] < height[-1, 0] < 2
+    assert Image.open(tmp_path / "lawn.png").size == (640, 480)
+
+
+def test_a_wrong_argument_is_named(lawn, tmp_path):
+    result = passerby("compose", lawn, "-n", 21, "--out", tmp_path)
+    assert result.returncode == 2
+    assert "from 1 to 20" in result.stderr
+
+
+@given(st.sets(st.from_regex(r"\A(out|in)/[aA](\.jpg|\.png|\.json|-2){1,3}\Z"), min_size=1, max_size=8))
+def test_no_result_replaces_an_input_or_another_result(names):
+    with tempfile.TemporaryDirectory() as folder:
+        photos, out = [Path(folder, name) for name in sorted(names)], Path(folder, "out")
+        for photo in photos:
+            photo.parent.mkdir(exist_ok=True)
+            photo.touch()
+        stems = output_stems(photos, out, [".jpg", ".json"])
+    results = [out / f"{stem}{ending}" for stem in stems.values() for ending in (".jpg", ".json")]
+    assert len({str(result).lower() for result in results}) == 2 * len(photos)
+    assert not set(results) & set(photos)

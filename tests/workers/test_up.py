@@ -1,0 +1,49 @@
+"""The life of `passerby up`, in a home of its own."""
+
+import signal
+
+import httpx
+import psutil
+
+from tests.running import passerby, processes_in, up
+from workers.services.processes import wait_for
+
+
+def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_path):
+    home = tmp_path / "a home with spaces"
+    environment = {"PASSERBY_HOME": str(home)}
+    token = passerby("token", "caller", **environment).stdout
+    assert len(token.split()) == 1
+    assert processes_in(home) == []
+    api = httpx.Client(headers={"Authorization": f"Bearer {token.strip()}"}, trust_env=False)
+
+    def submit(url):
+        answer = api.post(f"{url}/api/compositions", data={"people": 2}, files={"photo": lawn.read_bytes()})
+        return f"/api/compositions/{answer.json()['id']}"
+
+    def finishes(url):
+        return wait_for(lambda: api.get(url).json()["status"] == "done", 90)
+
+    with up(tmp_path / "first.log", **environment) as (process, url):
+        first = submit(url)
+        assert finishes(url + first)
+        picture = api.get(f"{url}{first}/image").content
+        listening = [c for p in processes_in(home) for c in p.net_connections() if c.status == psutil.CONN_LISTEN]
+        assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
+        assert "already running" in passerby("up", **environment).stderr
+        assert passerby("token", "other", **environment).returncode == 0
+        assert api.get(f"{url}/healthz").status_code == 200
+
+        second = submit(url)
+        process.kill()
+        # The workers and Redis die too; Postgres and the web server are left as orphans.
+        for orphan in processes_in(home):
+            if {"celery", "redis-server"} & {word.rpartition("/")[2] for word in " ".join(orphan.cmdline()).split()}:
+                orphan.kill()
+
+    with up(tmp_path / "second.log", **environment) as (process, url):
+        assert api.get(f"{url}{first}/image").content == picture
+        assert finishes(url + second)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 0
+    assert processes_in(home) == []
