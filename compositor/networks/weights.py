@@ -55,7 +55,7 @@ def _ours(name: str, kind: str) -> Weights:
     return Weights(ASSETS / f"{name}.safetensors", kind)
 
 
-GROUND = _ours("ground", "ground head 1 on dinov2-small")
+GROUND = _ours("ground", "ground head 2 on dinov2-small")
 HEIGHT = _ours("height", "height head 1 on dinov2-small")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")

@@ -19,7 +19,7 @@ from compositor.training.coco import CocoPhoto
 from compositor.training.features import Features
 from compositor.where.heads import GroundHead
 from compositor.where.objects import SOLID, TABLETOP
-from compositor.where.surfaces import GROUNDS, SURFACES
+from compositor.where.surfaces import GROUNDS, PAVEMENT, SURFACES
 
 EPOCHS = 6
 _PHOTOS_PER_STEP = 4
@@ -54,7 +54,8 @@ class Labeller:
         if "train" in {instance.category for instance in photo.instances}:
             # The ballast between the rails looks like any gravel path.
             trackside = cv2.blur((clusters == _RAILS).astype(np.float32), (7, 3)) > 0.2
-            labels[trackside & ~labels[..., SURFACES.index("pavement")]] = not_ground
+            labels[trackside & ~labels[..., PAVEMENT]] = not_ground
+            labels[clusters == _RAILS] = _one_of("rails")
         if _is_tabletop(photo):
             narrow(labels, not_ground, overrule=True)
         for instance in photo.instances:

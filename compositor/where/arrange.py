@@ -4,7 +4,7 @@ import numpy as np
 
 from compositor.geometry import Array, Box, resize, size_of
 from compositor.scene import Scene
-from compositor.where.room import ASPECT, crowds, firm_ground, room
+from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, room
 from compositor.where.spots import Draw, Layout, Spot, shortfall
 from compositor.where.survey import Survey, survey
 
@@ -13,44 +13,21 @@ PROMINENT = 0.2
 _PAIRED = 0.3
 _HEIGHT_SPREAD = 0.03
 _LEAST_GROUND = 0.01
+_EFFORT = 36
+"""How many people, over all attempts, are tried before settling for fewer than were asked for."""
 
 
 def place_on_ground(scene: Scene, count: int, draw: Draw) -> Layout:
-    return arrange(survey(scene), count, draw.random(0))
-
-
-def arrange(land: Survey, count: int, random: np.random.Generator) -> Layout:
-    if (land.ground > 0.75).mean() < _LEAST_GROUND:
+    land, random = survey(scene), draw.random(0)
+    if (land.ground > AMPLE.sure).mean() < _LEAST_GROUND:
         return Layout([], shortfall(0, count, "this photo shows no ground to stand on."))
-    free, appeal = room(land), _appeal(land)
-    x, y = land.cell_centres()
-    heights = land.plane.height_at(y)
+    rooms, appeal = {clearance: room(land, clearance) for clearance in (AMPLE, TIGHT)}, _appeal(land, count)
     spots: list[Spot] = []
-    # A few large people can hide all the ground, so the more are wanted, the smaller they are liked.
-    liked = land.size[1] * 0.34 * min((3 / count) ** 0.3, 1)
-    appeal -= 1.6 * np.log(np.maximum(heights, 1) / liked) ** 2
-    while len(spots) < count and free.any():
-        choices, beside = free, None
-        if not spots:
-            choices = free & (heights >= min(PROMINENT * land.size[1], 0.9 * heights[free].max()))
-        elif spots[-1].beside is None and random.random() < _PAIRED:
-            last = spots[-1].box
-            next_to = (
-                free
-                & (np.abs(x - last.centre[0]) < 0.48 * last.height)
-                & (np.abs(y - last.y1) < 0.025 * last.height + 2)
-            )
-            if next_to.any():
-                choices, beside = next_to, len(spots) - 1
-        # Coarse noise, so that a copy of the photo at another size or quality gets the same arrangement.
-        luck = resize(random.gumbel(size=(12, 16)), size_of(free))
-        cell = np.unravel_index(np.where(choices, appeal + 1.3 * luck, -np.inf).argmax(), free.shape)
-        height = float(heights[cell] * np.clip(random.normal(1, _HEIGHT_SPREAD), 0.94, 1.05))
-        box = Box.standing((float(x[cell]), float(y[cell])), ASPECT * height, height)
-        spots.append(Spot(box, beside))
-        free = free & ~crowds(land, box)
-        appeal -= 2.0 * np.exp(-(((x - box.centre[0]) / (0.15 * land.size[0])) ** 2))
-        appeal -= 1.5 * np.exp(-((np.log(np.maximum(heights, 1) / height) / 0.15) ** 2))
+    for attempt in range(_EFFORT // count):
+        # One person in the best spot can block the rest, so later attempts start from any spot.
+        spots = max(spots, _arrange(land, rooms, appeal, count, random, choosy=attempt < 3), key=len)
+        if len(spots) in {0, count}:
+            break
     reason = (
         "the rest of the ground is taken or too near."
         if spots
@@ -59,7 +36,43 @@ def arrange(land: Survey, count: int, random: np.random.Generator) -> Layout:
     return Layout(spots, shortfall(len(spots), count, reason))
 
 
-def _appeal(land: Survey) -> Array:
-    """Sure ground, off the road, and away from the frame's sides."""
-    sideways = np.abs(2 * land.cell_centres()[0] / land.size[0] - 1)
-    return 12 * np.log(firm_ground(land) + 1e-6) - 3.5 * land.road - 2 * sideways**6
+def _arrange(
+    land: Survey, rooms: dict[Clearance, Array], appeal: Array, count: int, random: np.random.Generator, choosy: bool
+) -> list[Spot]:
+    """One at a time, each with the most clearance that is left anywhere."""
+    (x, y), heights = land.centres, land.heights
+    spots: list[Spot] = []
+    while len(spots) < count and rooms[TIGHT].any():
+        wanted, beside = rooms[TIGHT], None
+        if not spots:
+            tallest = np.where(wanted, heights, 0).max()
+            wanted = wanted & (heights >= min(PROMINENT * land.size[1], 0.9 * tallest))
+        elif spots[-1].beside is None and random.random() < _PAIRED:
+            last = spots[-1].box
+            next_to = (np.abs(x - last.centre[0]) < 0.48 * last.height) & (np.abs(y - last.y1) < 0.025 * last.height + 2)
+            if (rooms[AMPLE] & next_to).any():
+                wanted, beside = next_to, len(spots) - 1
+        clearance = AMPLE if choosy and (rooms[AMPLE] & wanted).any() else TIGHT
+        # Coarse noise, so that a copy of the photo at another size or quality gets the same arrangement.
+        luck = resize(random.gumbel(size=(12, 16)), size_of(appeal)) * (1.3 if choosy else 4)
+        row, column = np.unravel_index(np.where(rooms[clearance] & wanted, appeal + luck, -np.inf).argmax(), luck.shape)
+        height = float(heights[row, 0] * np.clip(random.normal(1, _HEIGHT_SPREAD), 0.94, 1.04))
+        box = Box.standing((float(x[0, column]), float(y[row, 0])), clearance.aspect * height, height)
+        spots.append(Spot(box, beside))
+        rooms = {kind: free & ~crowds(land, box, kind) for kind, free in rooms.items()}
+        same_place = np.exp(-(((x - box.centre[0]) / (0.15 * land.size[0])) ** 2))
+        same_depth = np.exp(-((np.log(np.maximum(heights, 1) / height) / 0.2) ** 2))
+        appeal = appeal - 2 * same_place - 2.5 * same_depth
+    return spots
+
+
+def _appeal(land: Survey, count: int) -> Array:
+    """Sure ground, off the road, away from the frame's sides, at a good size, and not hiding the photo's subjects."""
+    sideways = np.abs(2 * land.centres[0] / land.size[0] - 1)
+    # A few large people can hide all the ground, so the more are wanted, the smaller they are liked.
+    liked = land.size[1] * 0.3 * min((3 / count) ** 0.3, 1)
+    appeal = 12 * np.log(firm_ground(land, TIGHT) + 1e-6) - 3.5 * land.road - 2 * sideways**6
+    appeal -= 1.6 * np.log(np.maximum(land.heights, 1) / liked) ** 2
+    for subject in sorted([*land.people, *land.things], key=lambda box: -box.area)[:3]:
+        appeal -= 4 * covered(land, subject)
+    return appeal

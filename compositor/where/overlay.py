@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from compositor.geometry import Array, Box, resize
-from compositor.where.room import ASPECT, room
+from compositor.where.room import ASPECT, TIGHT, room
 from compositor.where.survey import Survey
 
 _GROUND, _ROAD, _OBSTACLE = (0, 220, 90), (255, 200, 0), (255, 40, 60)
@@ -19,13 +19,12 @@ def overlay(view: Array, land: Survey) -> Array:
         picture += 0.45 * resize(strength.astype(np.float32), land.size)[..., None] * (np.array(colour) - picture)
     drawn = picture.clip(0, 255).astype(np.uint8)
     cv2.line(drawn, (0, round(land.plane.horizon)), (land.size[0], round(land.plane.horizon)), _HORIZON, 2)
-    free, (x, y) = room(land), land.cell_centres()
+    free, (x, y) = room(land, TIGHT), land.centres
     rows = np.flatnonzero(free.any(1))
     for part, across in zip(np.array_split(rows, 4), (0.5, 0.2, 0.8, 0.4), strict=True):
         if len(part):
             row = part[len(part) // 2]
-            height = land.plane.height_at(y[row, 0])
-            foot = np.quantile(x[row, free[row]], across, method="nearest"), y[row, 0]
-            x0, y0, x1, y1 = map(round, Box.standing(foot, ASPECT * height, height))
+            foot = np.quantile(x[0, free[row]], across, method="nearest"), y[row, 0]
+            x0, y0, x1, y1 = map(round, Box.standing(foot, ASPECT * land.heights[row, 0], land.heights[row, 0]))
             cv2.rectangle(drawn, (x0, y0), (x1, y1), _ADULT, 1)
     return drawn

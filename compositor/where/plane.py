@@ -7,7 +7,7 @@ import numpy as np
 
 from compositor.geometry import Point
 
-SCALE_SPREAD = 0.2
+SCALE_SPREAD = 0.25
 """Of the log of the height that the head predicts in the middle of the ground."""
 HORIZON_SPREAD = 0.08
 """Of the horizon that it predicts, as a fraction of the photo's height."""
@@ -48,7 +48,7 @@ def fit_plane(
     spread = HORIZON_SPREAD * photo_height + 0.3 * max(-guess.horizon, 0)
     steps = np.linspace(-1, 1, 161)
     horizons = guess.horizon + 8 * spread * steps * np.abs(steps)
-    horizons, log_scales = horizons[horizons < pivot - 1, None], 1.2 * steps[None]
+    horizons, log_scales = horizons[horizons < pivot - 1, None], 1.6 * steps[None]
     slopes = guess.height_at(pivot) * np.exp(log_scales) / (pivot - horizons)
     cost = _surprise((horizons - guess.horizon) / spread) + _surprise(log_scales / SCALE_SPREAD)
     for cue in cues:

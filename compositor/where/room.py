@@ -1,5 +1,7 @@
 """Which foot points have ground under them and free space above."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -8,55 +10,70 @@ from compositor.where.survey import Survey
 
 ASPECT = 0.38
 """A standing person's width over their height."""
-SHORTEST, TALLEST = 0.06, 0.85
-"""As fractions of the photo's height."""
-_SURE = 0.75
+SHORTEST = 0.06
+"""As a fraction of the photo's height."""
 
 
-def firm_ground(land: Survey) -> Array:
+class Clearance(NamedTuple):
+    """How much room a person is given. Lengths are in their own height."""
+
+    sure: float
+    """The least probability of ground under the feet."""
+    stance: float
+    """How far that ground must reach to each side."""
+    behind: float
+    """And how far up the picture."""
+    aspect: float
+    margin: float
+    """Between the body and the frame."""
+    hidden: float
+    """The share that one person may hide of another who is well behind them."""
+
+
+AMPLE = Clearance(sure=0.75, stance=0.17, behind=0.05, aspect=ASPECT, margin=0.07, hidden=0.1)
+TIGHT = Clearance(sure=0.55, stance=0.09, behind=0.025, aspect=0.3, margin=0.04, hidden=0.35)
+
+
+def firm_ground(land: Survey, clearance: Clearance) -> Array:
     """For each cell, the least ground probability under a pair of feet placed there."""
-    heights = land.plane.height_at(land.cell_centres()[1][:, 0])
     firm = np.zeros_like(land.ground)
-    for row, height in enumerate(heights):
-        across, back, front = (round(share * height / land.to_view.sx) for share in (0.17, 0.05, 0.015))
+    for row, height in enumerate(land.heights[:, 0] / land.to_view.sx):
+        across, back, front = (round(share * height) for share in (clearance.stance, clearance.behind, 0.015))
         band = land.ground[max(row - back, 0) : row + front + 1].min(0, keepdims=True)
         firm[row] = cv2.erode(band, np.ones((1, 2 * across + 1)))[0]
     return firm
 
 
-def room(land: Survey) -> Array:
+def room(land: Survey, clearance: Clearance) -> Array:
     """For each cell, whether an adult can stand there: on ground, wholly in the frame, and behind nothing."""
-    x, y = land.cell_centres()
-    heights = land.plane.height_at(y)
-    width, height = land.size
-    free = (firm_ground(land) > _SURE) & (heights > SHORTEST * height) & (heights < TALLEST * height)
-    free &= (
-        (np.minimum(x, width - x) > 0.27 * heights + 2) & (y > 1.08 * heights) & (y < 0.98 * height - 0.02 * heights)
-    )
+    (x, y), heights, (width, height) = land.centres, land.heights, land.size
+    margin = clearance.margin * heights
+    free = (firm_ground(land, clearance) > clearance.sure) & (heights > SHORTEST * height)
+    free &= np.minimum(x, width - x) > clearance.aspect * heights / 2 + margin + 2
+    free &= (y - heights > margin) & (height - y > margin / 2 + 2)
     for row in np.flatnonzero(free.any(1)):
         tall = heights[row, 0] / land.to_view.sy
         nearer = (land.bases[max(int(row - tall), 0) : row] > y[row, 0] + 0.02 * heights[row, 0]).mean(0, keepdims=True)
-        free[row] &= cv2.dilate(nearer, np.ones((1, round(ASPECT * tall) | 1)))[0] < 0.08
+        free[row] &= cv2.dilate(nearer, np.ones((1, round(clearance.aspect * tall) | 1)))[0] < 0.08
     for person in land.people:
-        free &= ~crowds(land, person, behind=0.25)
+        free &= (y < person.y1) * covered(land, person) == 0
+        free &= ~crowds(land, person, clearance)
     for thing in land.things:
-        free &= (y > thing.y1) | (covered(land, thing) < 0.05)
+        # The box of a bus or a bed takes in much free ground, so those are left to the map of obstacles.
+        if thing.width < 1.3 * land.plane.height_at(thing.y1):
+            free &= (y > thing.y1) | (covered(land, thing, clearance.aspect) < 0.05)
     return free
 
 
-def covered(land: Survey, box: Box) -> Array:
+def covered(land: Survey, box: Box, aspect: float = ASPECT) -> Array:
     """For each cell, the overlap of `box` with an adult standing there, as a share of the smaller of the two."""
-    x, y = land.cell_centres()
-    heights = land.plane.height_at(y)
-    wide = np.minimum(x + ASPECT * heights / 2, box.x1) - np.maximum(x - ASPECT * heights / 2, box.x0)
+    (x, y), heights = land.centres, land.heights
+    wide = np.minimum(x + aspect * heights / 2, box.x1) - np.maximum(x - aspect * heights / 2, box.x0)
     high = np.minimum(y, box.y1) - np.maximum(y - heights, box.y0)
-    return wide.clip(0) * high.clip(0) / np.maximum(np.minimum(ASPECT * heights**2, box.area), 1)
+    return wide.clip(0) * high.clip(0) / np.maximum(np.minimum(aspect * heights**2, box.area), 1)
 
 
-def crowds(land: Survey, person: Box, behind: float = 0) -> Array:
-    """For each cell, whether an adult there would be in this person's way.
-
-    They may cover the share `behind` of someone who is well behind them, and none of anyone else.
-    """
-    y = land.cell_centres()[1]
-    return covered(land, person) > np.where(y > person.y1 + 0.15 * person.height, behind, 0)
+def crowds(land: Survey, person: Box, clearance: Clearance) -> Array:
+    """For each cell, whether an adult there would stand in this person, or either would hide too much of the other."""
+    well_apart = np.abs(land.centres[1] - person.y1) > 0.06 * person.height
+    return covered(land, person, clearance.aspect) > clearance.hidden * well_apart

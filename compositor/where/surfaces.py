@@ -6,9 +6,9 @@ from compositor.scene import Scene
 
 GROUNDS = ("pavement", "road", "floor", "grass", "sand", "snow", "court", "diamond")
 """Things to stand on. `diamond` is a baseball field."""
-SURFACES = (*GROUNDS, "obstacle", "backdrop", "person")
+SURFACES = (*GROUNDS, "obstacle", "backdrop", "person", "rails")
 """An obstacle is something that one could stand behind; a backdrop is sky, wall, water or distant trees."""
-ROAD, OBSTACLE, PERSON = (SURFACES.index(name) for name in ("road", "obstacle", "person"))
+PAVEMENT, ROAD, OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("pavement", "road", "obstacle", "person", "rails"))
 
 
 def surfaces(scene: Scene) -> Array:

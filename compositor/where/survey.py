@@ -1,16 +1,18 @@
 """The lie of the land: the ground, its plane, and what already stands on it. All in the view's pixels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from compositor.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.networks import weights
+from compositor.render.texture import edge_width
 from compositor.scene import Arrays, Scene
 from compositor.where.objects import ADULT, KNOWN_SIZES, NAMES
 from compositor.where.plane import Plane, Ruler, fit_plane
-from compositor.where.surfaces import OBSTACLE, PERSON, ROAD, ground_of, surfaces
+from compositor.where.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces
 from compositor.where.vanishing import vanishing_horizon
 
 CELL = 4
@@ -35,14 +37,20 @@ class Survey:
     def to_view(self) -> Transform:
         return Transform.between(size_of(self.ground), self.size)
 
-    def cell_centres(self) -> tuple[Array, Array]:
-        """The x and the y of every cell."""
-        rows, columns = np.indices(self.ground.shape) + 0.5
-        return columns * self.to_view.sx, rows * self.to_view.sy
+    @cached_property
+    def centres(self) -> tuple[Array, Array]:
+        """The x of each column of cells, (1, columns), and the y of each row, (rows, 1)."""
+        rows, columns = np.indices(self.ground.shape, sparse=True)
+        return (columns + 0.5) * self.to_view.sx, (rows + 0.5) * self.to_view.sy
+
+    @cached_property
+    def heights(self) -> Array:
+        """(rows, 1): an adult's height on each row of cells."""
+        return self.plane.height_at(self.centres[1])
 
     def height_grid(self) -> Array:
         """An adult's height for each cell, as a fraction of the photo's."""
-        return np.maximum(self.plane.height_at(self.cell_centres()[1]) / self.size[1], 0.005).astype(np.float32)
+        return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
 
 
 def survey(scene: Scene) -> Survey:
@@ -51,7 +59,7 @@ def survey(scene: Scene) -> Survey:
     return Survey(
         size=scene.size,
         plane=plane(scene),
-        ground=resize(ground_of(chances), grid),
+        ground=resize(_standable(chances), grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
         bases=_bases(resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6) * scene.size[1] / grid[1],
         people=[box for name, box in found if name == "person"],
@@ -69,7 +77,7 @@ def plane(scene: Scene) -> Plane:
         cues = vanishing_horizon(scene.view, guess.horizon)
         return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene), cues))}
 
-    return Plane(*scene.once("plane", f"1-{weights.HEIGHT.version}-{weights.GROUND.version}", fit)["plane"].tolist())
+    return Plane(*scene.once("plane", f"2-{weights.HEIGHT.version}-{weights.GROUND.version}", fit)["plane"].tolist())
 
 
 def guessed_plane(scene: Scene) -> Plane:
@@ -112,6 +120,17 @@ def _grounded(scene: Scene) -> list[tuple[str, Box]]:
         and box.y1 <= scene.size[1] - 3
         and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 1 / to_grid.sy)).crop(ground) > 0.5).any()
     ]
+
+
+def _standable(chances: Array) -> Array:
+    """Ground, less the weeds and gravel among railway tracks. A platform beside them counts."""
+    among_rails = cv2.blur(chances[..., RAILS], (15, 5)) > 0.12
+    return np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
+
+
+def _shows_anything(scene: Scene) -> bool:
+    """To the head, a blank picture is snow or concrete."""
+    return edge_width(scene.view) > 0
 
 
 def _bases(solid: Array) -> Array:

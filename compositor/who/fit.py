@@ -38,6 +38,8 @@ class Setting:
     """The angle from the camera down to the person's middle, in degrees."""
     viewed_height: float
     """The person's height in pixels, at viewing size."""
+    aspect: float
+    """The width that is known to be free, over the height."""
     monochrome: bool
 
     @classmethod
@@ -51,6 +53,7 @@ class Setting:
             sun=sunniness(scene) * sunlit(scene, box),
             looking_down=math.degrees(math.atan((box.centre[1] - plane(scene).horizon) / side)),
             viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),
+            aspect=box.width / box.height,
             monochrome=toning(scene) is not None,
         )
 
@@ -73,7 +76,7 @@ def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner:
     cost += abs(setting.looking_down - {"low": -8, "level": 4, "high": 18}[tags.elevation]) / 12
     enlargement = setting.viewed_height * tags.stature / candidate.size[1]
     cost += 1.2 * max(enlargement * tags.edge_width - 1, 0) + 4 * (enlargement > 2)
-    cost += 6 * max(candidate.size[0] / candidate.size[1] - 0.48, 0)
+    cost += 12 * max(tags.stature * candidate.size[0] / candidate.size[1] - setting.aspect - 0.07, 0)
     if tags.pose == "standing":
         cost += 0.8 * setting.grounds["road"]
     cost += 2.5 * any({tags.clothing, other.clothing} == {"summer", "winter"} for other in company)

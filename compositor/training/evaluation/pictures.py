@@ -25,7 +25,7 @@ from compositor.training.evaluation.footing import PEOPLE
 from compositor.training.evaluation.statistics import Figure, Samples, figure, ratio_of_sums
 from compositor.where.paper_input import GRID
 from compositor.where.paper_placer import predictions
-from compositor.where.room import room
+from compositor.where.room import TIGHT, room
 from compositor.where.survey import survey
 from compositor.who.pool import Pool
 
@@ -107,5 +107,5 @@ def _heatmaps(scene: Scene) -> dict[str, Array]:
     land = survey(scene)
     return {
         "paper": Transform.to_square(scene.size, side).box(Box(0, 0, *scene.size)).crop(square),
-        "default": land.ground * np.where(room(land), 1, 0.35),
+        "default": land.ground * np.where(room(land, TIGHT), 1, 0.35),
     }
