@@ -50,6 +50,8 @@ class Look(Frozen):
     colour: Colour = Colour()
     blur: float = 0
     """A Gaussian's sigma, in pixels."""
+    sharpen: float = 0
+    """The amount of an unsharp mask."""
     grain: float = 0
     """The standard deviation of added noise."""
     sunlit: float = 1

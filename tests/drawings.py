@@ -55,8 +55,8 @@ def saved(image, format="JPEG", **options):
 
 def tags(**changes):
     usual = {"activity": "everyday", "pose": "standing", "facing": "front", "clothing": "mild", "light": "soft"}
-    measured = {"elevation": "level", "stature": 1, "lit_from": 0, "edge_width": 0.6, "monochrome": False}
-    return Tags(**usual | measured | changes)
+    measured = {"elevation": "level", "stature": 1, "rear_foot": 0, "lit_from": 0, "edge_width": 0.6}
+    return Tags(**usual | measured | {"monochrome": False} | changes)
 
 
 def person(foot=(100, 180), height=160, licence=Licence.BY, source="https://example.org/1", **changes):

@@ -34,7 +34,13 @@ def harmonize(body: Array, place: Array, source: Array | None = None) -> Colour:
     In the source photo the person needs no change, so whatever the network asks for there is its prejudice about
     their skin or clothes. Taking that away leaves only what the difference in light explains.
     """
-    outputs = predict(body, place) - (0 if source is None else predict(body, source))
+    outputs = predict(body, place)
+    if source is not None:
+        outputs = outputs - predict(body, source)
+        # Real lights differ from warm to cool, where the network is timid. Green around a person is mostly grass.
+        red, green, blue = outputs[1:4]
+        outputs[1:4] += 0.6 * (red - blue) * np.array([0.5, 0, -0.5])
+        outputs[2] -= 0.4 * (green - (red + blue) / 2)
     gain, lift, gamma, saturation = (value.tolist() for value in settings(outputs))
     return Colour(gain=gain, lift=lift, gamma=gamma[0], saturation=saturation[0])
 

@@ -38,6 +38,9 @@ def person_layer(person: Person, cutout: Array, size: Size, profile: bytes | Non
         drawn = cv2.GaussianBlur(drawn, (0, 0), look.blur, borderType=cv2.BORDER_CONSTANT)
     alpha = drawn[..., 3]
     colour = drawn[..., :3] / np.maximum(drawn[..., 3:], 1e-3)
+    if look.sharpen:
+        soft = cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))
+        colour += look.sharpen * (colour - soft[..., :3] / np.maximum(soft[..., 3:], 1e-3))
     if scale > 1 and not look.blur:
         alpha = (alpha - 0.5) * min(scale**0.6, _CRISPEST) + 0.5
     if look.grain:

@@ -56,25 +56,33 @@ def shadow_of(person: Person, cutout: Array, light: Light, size: Size) -> tuple[
     pool = light.ambient * soften(_thicken(stance, 0.1, squash), 0.085)
     shadow = 1 - (1 - contact) * (1 - pool)
     if sun:
-        flat = cv2.warpAffine(body, _projection(box, ground, reach), canvas)
-        height_of = cv2.warpAffine(
-            np.linspace(1, 0, len(body), dtype=np.float32)[:, None] * body, _projection(box, ground, reach), canvas
-        )
-        flat, far = _thicken(flat, 0, squash, depth=0.06), soften(_thicken(height_of, 0.1, squash), 0.05)
-        cast = (1 - far) * soften(flat, 0.3 * light.softness) + far * soften(flat, light.softness)
+        flat, far = _cast(body, box, ground, reach, squash, canvas)
+        far = soften(_thicken(far, 0.06, squash), 0.04)
+        cast = (1 - far) * soften(flat, 0.4 * light.softness) + far * soften(flat, light.softness)
         shadow = np.maximum(shadow, sun * cast)
     return window, resize(to_bytes(shadow), (int(window.width), int(window.height)))
 
 
-def _projection(box: Box, ground: tuple[float, float], reach: Array) -> Array:
-    """The affine map that lays a body on the ground: each pixel of height above the feet's line moves by `reach`."""
+def _cast(
+    body: Array, box: Box, ground: tuple[float, float], reach: Array, squash: float, canvas: Size
+) -> tuple[Array, Array]:
+    """The sun's shadow, and the height, from 0 to 1, of what casts each part of it.
+
+    A flat cut-out lit from the side would cast a line. So each level slice of a limb is taken for an ellipse, and
+    is moved along the ground by `reach` for each pixel of its height.
+    """
     tilt, level = ground
-    rise = reach[1] - tilt * reach[0]
-    # A flat cut-out lit exactly from the side would cast a line, so lean it a little.
-    lean = np.array([reach[0], tilt * reach[0] + math.copysign(max(abs(rise), 0.03), rise)])
-    return np.column_stack(
-        [np.array([1, tilt]) + lean * tilt, -lean, np.array([box.x0, box.y0 + level]) + lean * level]
-    )
+    heights = np.zeros(canvas[::-1], np.uint8)
+    steps = np.diff((body > 0.5).astype(np.int8), prepend=0, append=0)
+    for (row, start), (_, end) in zip(np.argwhere(steps > 0)[::-1], np.argwhere(steps < 0)[::-1], strict=True):
+        middle, radius = (start + end) / 2, (end - start) / 2
+        # Each foot is on its own row of the ground, and the trunk is between them.
+        below = level + tilt * np.interp(row / len(body), [0.5, 1], [body.shape[1] / 2, middle])
+        centre = np.array([box.x0 + middle, box.y0 + below]) + max(below - row, 0) * reach - 0.5
+        axes = np.array([radius, min(1.2 * radius, 0.085 * _DETAIL) * squash])
+        shade = 255 - 254 * row // len(body)
+        cv2.ellipse(heights, (tuple(centre), tuple(2 * axes), 0), int(shade), -1)
+    return (heights > 0).astype(np.float32), heights / np.float32(255)
 
 
 def _footing(body: Array) -> tuple[Array, tuple[float, float]]:
@@ -91,7 +99,7 @@ def _footing(body: Array) -> tuple[Array, tuple[float, float]]:
     return soles, (tilt, float((lowest[columns] - tilt * columns).mean()) - 0.01 * height)
 
 
-def _thicken(layer: Array, radius: float, squash: float, depth: float = 0) -> Array:
-    """Grow by a circle on the ground, and by a further `depth` towards and away from the camera."""
-    half = round(radius * _DETAIL), round((radius + depth) * _DETAIL * squash)
+def _thicken(layer: Array, radius: float, squash: float) -> Array:
+    """Grow by a circle on the ground."""
+    half = round(radius * _DETAIL), round(radius * _DETAIL * squash)
     return cv2.dilate(layer, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * half[0] + 1, 2 * half[1] + 1)))

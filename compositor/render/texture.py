@@ -17,7 +17,7 @@ def grain_of(pixels: Array) -> float:
     rows, columns = (np.linspace(0, max(side - _TILE, 0), _TILES_PER_SIDE).astype(int) for side in pixels.shape[:2])
     tiles = [pixels[y : y + _TILE, x : x + _TILE, 1].astype(np.float32) / 255 for y in rows for x in columns]
     levels = [cv2.filter2D(tile, -1, _SECOND_DIFFERENCE).std() for tile in tiles if 0.05 < tile.mean() < 0.85]
-    return float(np.percentile(levels, 25)) if levels else 0.0
+    return float(np.percentile(levels, 10)) if levels else 0.0
 
 
 def edge_width(rgb: Array, inside: Array | None = None) -> float:

@@ -21,7 +21,7 @@ from compositor.render.colour import luma
 from compositor.render.light_features import surroundings, toning
 from compositor.render.texture import edge_width
 from compositor.scene import Scene
-from compositor.training.coco import CocoPhoto, Instance
+from compositor.training.coco import ANKLES, SHOULDERS, CocoPhoto, Instance
 from compositor.training.erased import Erased, erase_all
 from compositor.training.rulers import standing_height
 from compositor.training.starter_candidates import Mattes, candidates
@@ -72,12 +72,13 @@ def _measure(pixels: Array, alpha: Array, box: Box, person: Instance, pose: str)
     right, left = grey[on_right].mean(), grey[inside & ~on_right].mean()
     standing = standing_height(person) if pose == "action" else None
     # `standing_height` is never less than the box, so it misses arms above the head.
-    shoulders = person.keypoints[[5, 6]]
+    shoulders = person.keypoints[SHOULDERS]
     above_shoulders = shoulders[shoulders[:, 2] > 0, 1].mean() - box.y0
     raised = max(above_shoulders - 0.24 * box.height, 0) if pose == "action" else 0
     body = cv2.dilate(alpha, np.ones((7, 7))) > 0
     return {
         "stature": round(float(box.height / ((standing or box.height) - raised)), 3),
+        "rear_foot": round(float(np.ptp(person.keypoints[ANKLES, 1]) / box.height), 3),
         "lit_from": round(float((right - left) / (right + left)), 3),
         "edge_width": round(edge_width(box.crop(pixels), box.crop(body)), 2),
         "surroundings": [round(value, 3) for value in surroundings(pixels, box, body).tolist()],

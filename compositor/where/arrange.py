@@ -4,7 +4,7 @@ import numpy as np
 
 from compositor.geometry import Array, Box, resize, size_of
 from compositor.scene import Scene
-from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, room
+from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
 from compositor.where.spots import Draw, Layout, Spot, shortfall
 from compositor.where.survey import Survey, survey
 
@@ -49,7 +49,9 @@ def _arrange(
             wanted = wanted & (heights >= min(PROMINENT * land.size[1], 0.9 * tallest))
         elif spots[-1].beside is None and random.random() < _PAIRED:
             last = spots[-1].box
-            next_to = (np.abs(x - last.centre[0]) < 0.48 * last.height) & (np.abs(y - last.y1) < 0.025 * last.height + 2)
+            next_to = (np.abs(x - last.centre[0]) < 0.48 * last.height) & (
+                np.abs(y - last.y1) < 0.025 * last.height + 2
+            )
             if (rooms[AMPLE] & next_to).any():
                 wanted, beside = next_to, len(spots) - 1
         clearance = AMPLE if choosy and (rooms[AMPLE] & wanted).any() else TIGHT
@@ -58,7 +60,7 @@ def _arrange(
         row, column = np.unravel_index(np.where(rooms[clearance] & wanted, appeal + luck, -np.inf).argmax(), luck.shape)
         height = float(heights[row, 0] * np.clip(random.normal(1, _HEIGHT_SPREAD), 0.94, 1.04))
         box = Box.standing((float(x[0, column]), float(y[row, 0])), clearance.aspect * height, height)
-        spots.append(Spot(box, beside))
+        spots.append(Spot(box, beside, ground_behind(land, box)))
         rooms = {kind: free & ~crowds(land, box, kind) for kind, free in rooms.items()}
         same_place = np.exp(-(((x - box.centre[0]) / (0.15 * land.size[0])) ** 2))
         same_depth = np.exp(-((np.log(np.maximum(heights, 1) / height) / 0.2) ** 2))

@@ -31,7 +31,7 @@ class Clearance(NamedTuple):
 
 
 AMPLE = Clearance(sure=0.75, stance=0.17, behind=0.05, aspect=ASPECT, margin=0.07, hidden=0.1)
-TIGHT = Clearance(sure=0.55, stance=0.09, behind=0.025, aspect=0.3, margin=0.04, hidden=0.35)
+TIGHT = Clearance(sure=0.6, stance=0.1, behind=0.035, aspect=0.3, margin=0.04, hidden=0.35)
 
 
 def firm_ground(land: Survey, clearance: Clearance) -> Array:
@@ -42,6 +42,12 @@ def firm_ground(land: Survey, clearance: Clearance) -> Array:
         band = land.ground[max(row - back, 0) : row + front + 1].min(0, keepdims=True)
         firm[row] = cv2.erode(band, np.ones((1, 2 * across + 1)))[0]
     return firm
+
+
+def ground_behind(land: Survey, box: Box) -> float:
+    """How far the ground goes on up the picture from a person's feet, in their heights."""
+    rows = land.to_view.inverse.box(box).crop(land.ground).min(1)[::-1]
+    return float(np.cumprod(rows > TIGHT.sure).sum() / len(rows))
 
 
 def room(land: Survey, clearance: Clearance) -> Array:

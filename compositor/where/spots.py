@@ -15,6 +15,8 @@ class Spot:
     """In the view's pixels."""
     beside: int | None = None
     """The earlier spot that this one makes a pair with."""
+    ground_behind: float = 1
+    """How much higher in the picture a second foot may rest, as a share of the box's height."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,8 @@ from compositor.where.vanishing import vanishing_horizon
 CELL = 4
 """The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
+_SMALLEST_GROUND = 8
+"""In patches."""
 
 
 @dataclass(frozen=True)
@@ -91,25 +93,19 @@ def pivot_row(scene: Scene) -> float:
     return float(np.average(np.arange(len(per_row)) + 0.5, weights=per_row)) / len(per_row) * scene.size[1]
 
 
-def standing_people(scene: Scene) -> list[Box]:
-    """Real people who look upright."""
-    return [box for name, box in _grounded(scene) if name == "person" and box.height > 1.7 * box.width]
-
-
 def rulers(scene: Scene) -> list[Ruler]:
     """Real people, and objects of known size. A person in a wide box may be crouching, and counts for less."""
-    found = [
-        Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2))
-        for box in standing_people(scene)
-    ]
-    for name, box in _grounded(scene):
-        if name in KNOWN_SIZES:
+    found = []
+    for name, box in grounded(scene):
+        if name == "person" and box.height > 1.7 * box.width:
+            found.append(Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2)))
+        elif name in KNOWN_SIZES:
             metres, spread = KNOWN_SIZES[name]
             found.append(Ruler(box.foot, box.height * ADULT / metres, spread))
     return found
 
 
-def _grounded(scene: Scene) -> list[tuple[str, Box]]:
+def grounded(scene: Scene) -> list[tuple[str, Box]]:
     """The detections that are in view from top to bottom, with ground beneath them."""
     ground = ground_of(surfaces(scene))
     to_grid = Transform.between(scene.size, size_of(ground))
@@ -123,9 +119,11 @@ def _grounded(scene: Scene) -> list[tuple[str, Box]]:
 
 
 def _standable(chances: Array) -> Array:
-    """Ground, less the weeds and gravel among railway tracks. A platform beside them counts."""
+    """Ground, less stray specks, and the weeds and gravel among railway tracks. A platform beside them counts."""
     among_rails = cv2.blur(chances[..., RAILS], (15, 5)) > 0.12
-    return np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
+    ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
+    _, islands, measures, _ = cv2.connectedComponentsWithStats((ground > 0.5).astype(np.uint8))
+    return ground * (measures[islands, cv2.CC_STAT_AREA] >= _SMALLEST_GROUND)
 
 
 def _shows_anything(scene: Scene) -> bool:

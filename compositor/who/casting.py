@@ -16,7 +16,7 @@ from compositor.who.pool import Candidate, Pool, Query, search_relaxing
 
 _SHORTLIST = 120
 _EVERYONE = 5000
-_VARIETY = 0.45
+_VARIETY = 0.55
 """The scale of the seeded noise on each candidate's misfit."""
 
 
@@ -66,7 +66,7 @@ def cast_any(audition: Audition, query: Query, pool: Pool) -> Role | None:
 
 def cast_fitting(audition: Audition, query: Query, pool: Pool) -> Role | None:
     """Re-rank the nearest by how well their tags suit the place and the company."""
-    setting = Setting.at(audition.scene, audition.spot.box)
+    setting = Setting.at(audition.scene, audition.spot)
     found = search_relaxing(pool, replace(query, limit=_SHORTLIST, activities=setting.activities))
     company = [role.candidate.tags for role in audition.cast]
     partner = None if audition.spot.beside is None else audition.cast[audition.spot.beside]

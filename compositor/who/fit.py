@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass
 
-from compositor.geometry import Box, Transform, size_of
-from compositor.render.light_features import toning
+import numpy as np
+
+from compositor.geometry import Array, Box, Transform, size_of
+from compositor.render.light_features import surroundings, toning
 from compositor.render.sun import sunlit, sunniness
 from compositor.scene import Scene
+from compositor.where.spots import Spot
 from compositor.where.surfaces import GROUNDS, surfaces
 from compositor.where.survey import plane
 from compositor.who.pool import Candidate
@@ -34,26 +37,31 @@ class Setting:
     """The share of each kind of ground around the feet."""
     sun: float
     """The probability of direct sunlight."""
+    light: Array
+    """See `surroundings`."""
     looking_down: float
     """The angle from the camera down to the person's middle, in degrees."""
     viewed_height: float
     """The person's height in pixels, at viewing size."""
     aspect: float
     """The width that is known to be free, over the height."""
+    ground_behind: float
     monochrome: bool
 
     @classmethod
-    def at(cls, scene: Scene, box: Box) -> "Setting":
-        chances = surfaces(scene)[..., : len(GROUNDS)]
+    def at(cls, scene: Scene, spot: Spot) -> "Setting":
+        box, chances = spot.box, surfaces(scene)[..., : len(GROUNDS)]
         around = Box(*box.foot, *box.foot).padded(box.height, box.height / 3)
         kinds = Transform.between(scene.size, size_of(chances)).box(around).crop(chances).sum((0, 1)) + 1e-6
         side = max(scene.size)
         return cls(
             grounds=dict(zip(GROUNDS, (kinds / kinds.sum()).tolist(), strict=True)),
             sun=sunniness(scene) * sunlit(scene, box),
+            light=surroundings(scene.view, box),
             looking_down=math.degrees(math.atan((box.centre[1] - plane(scene).horizon) / side)),
             viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),
             aspect=box.width / box.height,
+            ground_behind=spot.ground_behind,
             monochrome=toning(scene) is not None,
         )
 
@@ -73,10 +81,15 @@ def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner:
         "soft": 0.8 * setting.sun,
         "indoor": (1 + setting.sun) * (1 - indoors),
     }[tags.light]
+    if tags.surroundings:
+        cost += 2.5 * float(np.abs(setting.light - tags.surroundings).mean())
+    cost += 3 * (tags.clothing == "winter") * setting.sun * (1 - setting.grounds["snow"])
     cost += abs(setting.looking_down - {"low": -8, "level": 4, "high": 18}[tags.elevation]) / 12
     enlargement = setting.viewed_height * tags.stature / candidate.size[1]
     cost += 1.2 * max(enlargement * tags.edge_width - 1, 0) + 4 * (enlargement > 2)
     cost += 12 * max(tags.stature * candidate.size[0] / candidate.size[1] - setting.aspect - 0.07, 0)
+    cost += 50 * max(tags.rear_foot + 0.03 - setting.ground_behind, 0)
+    cost += 1.5 * (tags.facing == "back" and setting.ground_behind < 0.12)
     if tags.pose == "standing":
         cost += 0.8 * setting.grounds["road"]
     cost += 2.5 * any({tags.clothing, other.clothing} == {"summer", "winter"} for other in company)

@@ -19,6 +19,8 @@ class Tags(Frozen):
     """Of the camera."""
     stature: float
     """The cut-out's height over the person's standing height: under 1 for a crouch, over 1 for a raised arm."""
+    rear_foot: float
+    """How much higher one foot is than the other, as a share of the cut-out's height."""
     lit_from: float
     """How much brighter the cut-out's right half is than its left, from -1 to 1."""
     edge_width: float

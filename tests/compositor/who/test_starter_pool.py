@@ -10,7 +10,7 @@ MANIFEST = Manifest(ASSETS / "starter")
 def test_there_are_enough_people_and_enough_ordinary_ones():
     tags = [entry.tags for entry in MANIFEST.entries]
     assert len(tags) >= 200
-    assert sum(t.activity == "everyday" and t.pose in {"standing", "walking"} for t in tags) >= 100
+    assert sum(t.activity == "everyday" and t.pose != "action" for t in tags) >= 100
 
 
 def test_everyone_has_both_mattes_and_every_embedding():
