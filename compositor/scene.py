@@ -29,6 +29,8 @@ class Scene:
         self._networks = networks
         self.view: Array = stored["view"]
         """(H, W, 3) uint8 sRGB, of about VIEW_AREA pixels."""
+        self.opacity: Array = stored["alpha"] / np.float32(255)
+        """A grid that spans the photo, from 0 to 1."""
         self.size: Size = size_of(self.view)
         self.photo_size: Size = tuple(stored["photo_size"].tolist())
         self.grain = float(stored["grain"])
@@ -39,9 +41,9 @@ class Scene:
     @classmethod
     def of(cls, photo: Photo, networks: "Networks | None") -> "Scene":
         view = to_srgb(resize(flatten(photo), size_with_area(photo.size, VIEW_AREA)), photo.profile)
-        scene = cls(
-            {"view": view, "photo_size": np.array(photo.size), "grain": np.array(grain_of(photo.pixels))}, networks
-        )
+        alpha = np.full((1, 1), 255, np.uint8) if photo.alpha is None else resize(photo.alpha, size_of(view))
+        facts = {"photo_size": np.array(photo.size), "grain": np.array(grain_of(photo.pixels))}
+        scene = cls({"view": view, "alpha": alpha, **facts}, networks)
         scene.changed = True
         return scene
 

@@ -38,12 +38,12 @@ class KnownAnswers:
         return np.eye(len(SURFACES), dtype=np.float32)[names]
 
 
-def scene(*regions, people=(), pixels=None):
+def scene(*regions, people=(), pixels=None, alpha=None):
     """Later regions are painted over earlier ones. With none, there is pavement up to the horizon."""
     if pixels is None:
         pixels = np.full((*SIZE[::-1], 3), (150, 140, 130), np.uint8)
         pixels[:HORIZON] = 140, 170, 220
-    return Scene.of(Photo(pixels), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people))
+    return Scene.of(Photo(pixels, alpha), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people))
 
 
 def candidate(name, licence=Licence.BY, size=(60, 160), **tags):

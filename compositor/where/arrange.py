@@ -6,6 +6,7 @@ from compositor.geometry import Array, Box, resize, size_of
 from compositor.scene import Scene
 from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
 from compositor.where.spots import Draw, Layout, Spot, shortfall
+from compositor.where.surfaces import PERSON, surfaces
 from compositor.where.survey import Survey, survey
 
 PROMINENT = 0.2
@@ -13,6 +14,8 @@ PROMINENT = 0.2
 _PAIRED = 0.3
 _HEIGHT_SPREAD = 0.03
 _LEAST_GROUND = 0.01
+_PORTRAIT = 1 / 3
+"""The share of a photo that its own people may cover."""
 _EFFORT = 36
 """How many people, over all attempts, are tried before settling for fewer than were asked for."""
 
@@ -21,6 +24,8 @@ def place_on_ground(scene: Scene, count: int, draw: Draw) -> Layout:
     land, random = survey(scene), draw.random(0)
     if (land.ground > AMPLE.sure).mean() < _LEAST_GROUND:
         return Layout([], shortfall(0, count, "this photo shows no ground to stand on."))
+    if surfaces(scene)[..., PERSON].mean() > _PORTRAIT:
+        return Layout([], shortfall(0, count, "the people in this photo already fill it."))
     rooms, appeal = {clearance: room(land, clearance) for clearance in (AMPLE, TIGHT)}, _appeal(land, count)
     spots: list[Spot] = []
     for attempt in range(_EFFORT // count):

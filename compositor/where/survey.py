@@ -18,8 +18,6 @@ from compositor.where.vanishing import vanishing_horizon
 CELL = 4
 """The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
-_SMALLEST_GROUND = 8
-"""In patches."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def survey(scene: Scene) -> Survey:
     return Survey(
         size=scene.size,
         plane=plane(scene),
-        ground=resize(_standable(chances), grid) * _shows_anything(scene),
+        ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
         bases=_bases(resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6) * scene.size[1] / grid[1],
         people=[box for name, box in found if name == "person"],
@@ -119,11 +117,12 @@ def grounded(scene: Scene) -> list[tuple[str, Box]]:
 
 
 def _standable(chances: Array) -> Array:
-    """Ground, less stray specks, and the weeds and gravel among railway tracks. A platform beside them counts."""
+    """Ground, less stray blotches, and the weeds and gravel among railway tracks. A platform beside them counts."""
     among_rails = cv2.blur(chances[..., RAILS], (15, 5)) > 0.12
     ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
-    _, islands, measures, _ = cv2.connectedComponentsWithStats((ground > 0.5).astype(np.uint8))
-    return ground * (measures[islands, cv2.CC_STAT_AREA] >= _SMALLEST_GROUND)
+    # Real ground has a middle that is beyond doubt. The blotches that the head sees on water and walls have none.
+    islands = cv2.connectedComponents((ground > 0.5).astype(np.uint8))[1]
+    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (3, 3)) > 0.95]])
 
 
 def _shows_anything(scene: Scene) -> bool:

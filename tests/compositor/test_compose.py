@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pytest
 
 from compositor.compose import compose
@@ -76,3 +77,15 @@ def test_a_stored_analysis_is_enough_to_shuffle_without_networks():
     compose(analysed, Brief(people=3), EVERYONE)
     stored, brief = Scene.load(io.BytesIO(analysed.dump()), None), Brief(people=2, seed=5)
     assert compose(stored, brief, EVERYONE) == compose(analysed, brief, EVERYONE)
+
+
+def test_a_portrait_gets_nobody():
+    portrait = scene(("grass", EVERYTHING_BELOW), ("person", Box(0, 0, 320, 480)))
+    assert "already fill it" in compose(portrait, Brief(people=1), EVERYONE).notes[0]
+
+
+def test_nobody_stands_where_the_photo_is_transparent():
+    alpha = np.zeros((480, 640), np.uint8)
+    alpha[:, 320:] = 255
+    people = compose(scene(alpha=alpha), Brief(people=4), EVERYONE).people
+    assert min(person.foot[0] for person in people) > 320

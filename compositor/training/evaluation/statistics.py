@@ -31,9 +31,12 @@ def figure(samples: Iterable[tuple[Any, Any]], statistic: Callable[[Array], Any]
         return None
     groups = [np.array(values) for values in by_photo.values()]
     draws = np.random.default_rng(0).integers(len(groups), size=(RESAMPLES, len(groups)))
-    low, high = np.percentile([statistic(np.concatenate([groups[i] for i in draw])) for draw in draws], [2.5, 97.5])
     everything = np.concatenate(groups)
-    return Figure(value=float(statistic(everything)), low=float(low), high=float(high), n=len(everything))
+    value = float(statistic(everything))
+    resampled = [statistic(np.concatenate([groups[i] for i in draw])) for draw in draws]
+    # Resampling roughens a histogram and so lowers every correlation. Centring on the value removes that bias.
+    low, high = np.percentile(resampled, [2.5, 97.5]) + value - np.median(resampled)
+    return Figure(value=value, low=float(low), high=float(high), n=len(everything))
 
 
 def ratio_of_sums(pairs: Array) -> float:

@@ -5,6 +5,7 @@ import pytest
 from compositor.compose import compose
 from compositor.document import Brief, Colour
 from compositor.geometry import Box
+from compositor.render import daylight
 from compositor.render.colour import luma, recolour
 from compositor.render.harmonize import harmonize
 from compositor.render.light_features import body_samples, statistics, surroundings
@@ -53,3 +54,18 @@ def test_grain_is_measured(sigma):
 def test_blur_is_measured(sigma):
     stripes = np.tile(np.repeat([30, 220] * 4, 30).astype(np.uint8)[:, None], (60, 1, 3))
     assert edge_width(cv2.GaussianBlur(stripes, (0, 0), sigma)) == pytest.approx(sigma, rel=0.25)
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_shadows_follow_that_of_a_real_person(side, monkeypatch):
+    real, pixels = Box.standing((320, 400), 80, 216), scene().view.copy()
+    streak = Box(320 + min(side, 0) * 200, 384, 320 + max(side, 0) * 200, 408)
+    streak.crop(pixels)[:] //= 2
+    found = np.zeros((480, 640), np.float32)
+    streak.crop(found)[:] = 1
+    monkeypatch.setattr(daylight, "sunniness", lambda _: 1)
+    monkeypatch.setattr(daylight, "shadow_patches", lambda _: found)
+    light = daylight.light_of(scene(people=[real], pixels=pixels))
+    assert side * np.cos(np.radians(light.direction)) > 0.95
+    assert light.length == pytest.approx(200 / 216, abs=0.15)
+    assert light.strength == pytest.approx(0.5, abs=0.1)
