@@ -1,14 +1,15 @@
 """From a scene to a document: place, retrieve and light."""
 
-from itertools import product
+from itertools import count, product
 
-from compositor import licences
-from compositor.document import Brief, Document
+from compositor.document import Brief, Document, Person
+from compositor.licences import allowed
 from compositor.methods import METHODS
 from compositor.scene import Scene
-from compositor.where.spots import Draw, shortfall
+from compositor.where.spots import Draw, Given
+from compositor.where.survey import plane
 from compositor.who.casting import Audition, Role
-from compositor.who.pool import Pool, Query
+from compositor.who.pool import Pool
 
 SILHOUETTE_NOTE = (
     "Some people are drawn as silhouettes, because their photos could not be fetched. To get them, start Passerby "
@@ -16,39 +17,56 @@ SILHOUETTE_NOTE = (
 )
 
 
-def compose(scene: Scene, brief: Brief, pool: Pool, draw: Draw | None = None) -> Document:
+def compose(
+    scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None, draw: Draw | None = None
+) -> Document:
+    """Cast `brief.people`. An earlier document's locked people count among them, and its settings carry over."""
     method, draw = METHODS[brief.method], draw or Draw(brief.seed)
-    layout = method.place(scene, brief.people, draw)
-    light = method.finish.light(scene)
-    descriptor = method.descriptor
+    start = _carried_over(scene, brief, earlier)
+    layout = method.place(scene, max(brief.people - len(start.people), 0), draw, Given.by(start, scene))
     roles: list[Role] = []
+    shortage = layout.shortage
     for spot in layout.spots:
-        unit = spot.box.height if descriptor.frame == "height" else max(scene.size)
-        query = Query(
-            descriptor=descriptor.name,
-            vector=descriptor.describe(scene, spot.box),
-            metric=descriptor.metric,
-            shape=(spot.box.width / unit, spot.box.height / unit),
-            frame=descriptor.frame,
-            licences=licences.allowed(brief.use, (role.candidate.credit.licence for role in roles)),
-            exclude=frozenset(role.candidate.segment for role in roles),
-            limit=1,
-        )
-        role = method.cast(Audition(scene, spot, light, roles, draw), query, pool)
+        query = method.descriptor.query(scene, spot.box, brief.use, [*start.people, *(r.candidate for r in roles)])
+        role = method.cast(Audition(scene, spot, start.light, roles, draw), query, pool)
         if role is None:
+            shortage = "the pool has nobody else whose licence allows this use."
             break
         roles.append(role)
 
-    notes = layout.notes
-    if len(roles) < len(layout.spots):
-        notes = shortfall(len(roles), brief.people, "the pool has nobody else whose licence allows this use.")
+    ids = count(next_id(start.people))
+    people = [*start.people, *(method.finish.person(scene, role, pool, next(ids)) for role in roles)]
+    notes = list(start.notes)
+    if len(people) < brief.people:
+        placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
+        notes.append(f"{placed}: {shortage}")
     if any(role.candidate.silhouette for role in roles) and not brief.silhouettes:
-        notes = [*notes, SILHOUETTE_NOTE]
-    people = sorted((method.finish.person(scene, role, pool) for role in roles), key=lambda person: person.foot[1])
-    width, height = scene.photo_size
-    return Document(width=width, height=height, brief=brief, light=light, people=people, notes=notes)
+        notes.append(SILHOUETTE_NOTE)
+    return start.but(people=people, notes=notes)
 
 
-def top8(scene: Scene, brief: Brief, pool: Pool) -> list[Document]:
+def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None) -> list[Document]:
     """Every combination of the best two locations, sizes and segments (Tan et al., section 6.2), best first."""
-    return [compose(scene, brief, pool, Draw(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
+    return [compose(scene, brief, pool, earlier, Draw(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
+
+
+def next_id(people: list[Person]) -> int:
+    return 1 + max((person.id for person in people), default=0)
+
+
+def with_plane(document: Document, scene: Scene) -> Document:
+    return document if document.plane else document.but(plane=plane(scene).through(scene.to_photo))
+
+
+def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
+    width, height = scene.photo_size
+    earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])
+    locked = [person for person in earlier.people if person.locked]
+    kept = [person for person in locked if person.credit.licence in allowed(brief.use)]
+    notes = ["Some locked people were replaced, because their licence does not allow this use."] * (kept != locked)
+    style = earlier.style
+    if brief.silhouettes != earlier.brief.silhouettes:
+        style = "white" if brief.silhouettes else "photographic"
+    light = earlier.light if earlier.light and earlier.light.by_hand else METHODS[brief.method].finish.light(scene)
+    start = earlier.but(brief=brief, people=kept, notes=notes, style=style, light=light)
+    return with_plane(start, scene) if light else start

@@ -147,9 +147,23 @@ def resize(image: Array, size: Size) -> Array:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
 
 
+def size_within(size: Size, longest: int) -> Size:
+    """The size, scaled down if need be so that no side is longer than `longest`."""
+    scale = min(longest / max(size), 1)
+    return max(round(size[0] * scale), 1), max(round(size[1] * scale), 1)
+
+
 def shrink(image: Array, longest: int) -> Array:
-    """The image, with no side longer than `longest`."""
-    scale = longest / max(image.shape[:2])
-    if scale >= 1:
-        return image
-    return resize(image, (max(round(image.shape[1] * scale), 1), max(round(image.shape[0] * scale), 1)))
+    return image if max(size_of(image)) <= longest else resize(image, size_within(size_of(image), longest))
+
+
+def warp(source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT) -> Array:
+    """The whole pixels of `window`, with `source` stretched over `box` to a fraction of a pixel."""
+    if box.height < 0.75 * len(source):
+        source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
+    to_source = Transform.into(box, size_of(source))
+    # OpenCV puts pixel centres at whole numbers.
+    x, y = to_source.point((window.x0 + 0.5, window.y0 + 0.5))
+    matrix = np.array([[to_source.sx, 0, x - 0.5], [0, to_source.sy, y - 0.5]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(source, matrix, (int(window.width), int(window.height)), flags=flags, borderMode=border)

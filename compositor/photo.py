@@ -15,7 +15,7 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from compositor.geometry import Array, Size, size_of
+from compositor.geometry import Array, Size, shrink, size_of
 
 MAX_BYTES = 60_000_000
 MAX_PIXELS = 120_000_000
@@ -95,6 +95,15 @@ def flatten(photo: Photo) -> Array:
     white = Image.new("RGB", photo.size, "white")
     white.paste(Image.fromarray(photo.pixels), mask=Image.fromarray(photo.alpha))
     return np.asarray(white)
+
+
+def shrunk(photo: Photo, longest: int) -> Photo:
+    """Opaque, with no side longer than `longest`."""
+    return Photo(shrink(flatten(photo), longest), None, photo.profile)
+
+
+def shrunk_srgb(photo: Photo, longest: int) -> Array:
+    return to_srgb(shrunk(photo, longest).pixels, photo.profile)
 
 
 def to_srgb(pixels: Array, profile: bytes | None) -> Array:

@@ -11,11 +11,22 @@ from PIL import Image
 from compositor.document import Brief, Credit, Document, Person
 from compositor.geometry import Box
 from compositor.licences import Licence
+from compositor.where.plane import Plane
 from compositor.who import descriptors
 from compositor.who.manifest import Entry, Manifest
 from compositor.who.tags import Tags
 
 POOL_SIZE = 30
+KEYPOINTS = (
+    (0.5, 0.08, 2),
+    *[(0, 0, 0)] * 4,
+    (0.9, 0.2, 2),
+    (0.2, 0.2, 2),
+    *[(0, 0, 0)] * 8,
+    (0.7, 0.95, 2),
+    (0.3, 0.95, 1),
+)
+"""The nose, shoulders and ankles of `figure`."""
 DIMENSIONS = {descriptors.DINO.name: 768, descriptors.RESNET.name: 4096, descriptors.GIST.name: 512}
 
 
@@ -37,14 +48,17 @@ def lawn(width=640, height=480):
     return cv2.resize(picture, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def figure(width=60, height=160, colour=(200, 40, 40)):
-    """An RGBA stick figure that touches all four sides."""
+def figure(width=60, height=160, colour=(200, 40, 40), badge=False):
+    """An RGBA stick figure that touches all four sides. A badge on one side shows whether it is flipped."""
     alpha = np.zeros((160, 60), np.uint8)
     cv2.circle(alpha, (30, 12), 12, 255, -1)
     alpha[24:90] = 255
     alpha[90:, 8:26] = alpha[90:, 34:52] = 255
     alpha = cv2.resize(alpha, (width, height), interpolation=cv2.INTER_AREA)
-    return np.dstack([np.where(alpha[..., None] > 0, np.array(colour, np.uint8), np.uint8(0)), alpha])
+    pixels = np.where(alpha[..., None] > 0, np.array(colour, np.uint8), np.uint8(0))
+    if badge:
+        Box(0.05 * width, 0.18 * height, 0.35 * width, 0.3 * height).crop(pixels)[:] ^= 128
+    return np.dstack([pixels, alpha])
 
 
 def saved(image, format="JPEG", **options):
@@ -56,17 +70,24 @@ def saved(image, format="JPEG", **options):
 def tags(**changes):
     usual = {"activity": "everyday", "pose": "standing", "facing": "front", "clothing": "mild", "light": "soft"}
     measured = {"elevation": "level", "stature": 1, "rear_foot": 0, "lit_from": 0, "edge_width": 0.6}
-    return Tags(**usual | measured | {"monochrome": False} | changes)
+    return Tags(**usual | measured | {"monochrome": False, "keypoints": KEYPOINTS} | changes)
 
 
 def person(foot=(100, 180), height=160, licence=Licence.BY, source="https://example.org/1", **changes):
-    usual = {"segment": "a", "cutout": "a", "aspect": 60 / 160, "credit": Credit(source=source, licence=licence)}
+    usual = {
+        "id": 1,
+        "segment": "a",
+        "cutout": "a",
+        "aspect": 60 / 160,
+        "credit": Credit(source=source, licence=licence),
+    }
     return Person(foot=foot, height=height, **usual | changes)
 
 
-def document(*people, light=None, silhouettes=False):
-    brief = Brief(people=len(people), silhouettes=silhouettes)
-    return Document(width=300, height=200, brief=brief, people=list(people), light=light)
+def document(*people, **settings):
+    numbered = [person.but(id=number) for number, person in enumerate(people, 1)]
+    usual = {"width": 300, "height": 200, "brief": Brief(people=len(people)), "plane": Plane(0, 0.9)}
+    return Document(people=numbered, **usual | settings)
 
 
 def write_pool(folder, photos):
@@ -74,7 +95,8 @@ def write_pool(folder, photos):
     random = np.random.default_rng(0)
     entries, mattes = [], {}
     for number, licence in zip(range(POOL_SIZE), cycle(Licence)):
-        body = figure(int(random.integers(45, 80)), int(random.integers(130, 230)), random.integers(0, 255, 3))
+        colour = random.integers(40, 230), random.integers(0, 40), random.integers(40, 230)
+        body = figure(int(random.integers(45, 80)), int(random.integers(130, 230)), colour, badge=True)
         box, pixels = Box.from_xywh(100, 5, *body.shape[1::-1]), np.full((240, 320, 3), 150, np.uint8)
         np.copyto(box.crop(pixels), body[..., :3], where=body[..., 3:] > 127)
         content = saved(pixels, quality=95)
@@ -88,7 +110,7 @@ def write_pool(folder, photos):
             licence=licence,
             source=f"https://example.org/{number}",
             box=box,
-            tags=tags(),
+            tags=tags(pose=("standing", "walking")[number % 2], facing=("front", "left", "right")[number % 3]),
         )
         entries.append(entry)
         mattes[entry.key] = {"soft": body[..., 3], "knn": body[..., 3]}

@@ -2,9 +2,9 @@ from django.contrib import admin
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from webapp.accounts.views import sign_up
+from webapp.accounts.views import account, revoke, sign_up
+from webapp.api.routes import api
 from webapp.compositions import views
-from webapp.compositions.api import api
 from webapp.compositions.health import healthz
 
 admin.site.site_header = admin.site.site_title = "Passerby admin"
@@ -13,14 +13,14 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("gallery", views.gallery, name="gallery"),
     path("c/<uuid:id>", views.detail, name="composition"),
+    path("c/<uuid:id>/edit", views.editor, name="editor"),
     path("c/<uuid:id>/progress", views.progress, name="progress"),
     path("c/<uuid:id>/shuffle", views.shuffle, name="shuffle"),
     path("c/<uuid:id>/top8", views.top8, name="top8"),
     path("c/<uuid:id>/delete", views.delete, name="delete"),
-    path("c/<uuid:id>/before", views.before, name="before"),
     path("c/<uuid:id>/<int:number>/pick", views.pick, name="pick"),
-    path("c/<uuid:id>/<int:number>/preview", views.preview, name="preview"),
-    path("c/<uuid:id>/<int:number>/download.<slug:format>", views.download, name="download"),
+    path("account", account, name="account"),
+    path("account/tokens/<int:id>/revoke", revoke, name="revoke"),
     path("accounts/login", LoginView.as_view(), name="login"),
     path("accounts/logout", LogoutView.as_view(), name="logout"),
     path("accounts/signup", sign_up, name="signup"),

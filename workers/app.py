@@ -1,4 +1,4 @@
-"""The Celery app. Run one worker for each queue: `celery -A workers.app worker --queues=network`, and `light`."""
+"""The Celery app. Run one worker for each queue: `celery -A workers.app worker --queues=network`, and so on."""
 
 import os
 import warnings

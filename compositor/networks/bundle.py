@@ -10,6 +10,7 @@ from compositor.networks import runtime, weights
 from compositor.networks.detr import Detr
 from compositor.networks.dino import Dino
 from compositor.networks.resnet import Resnet
+from compositor.networks.sam import Sam
 from compositor.where.heads import GroundHead, HeightHead
 from compositor.where.paper_network import BoxNetwork
 
@@ -26,6 +27,10 @@ class Networks:
     @cached_property
     def resnet(self) -> Resnet:
         return Resnet()
+
+    @cached_property
+    def sam(self) -> Sam:
+        return Sam()
 
     @cached_property
     def _ground(self) -> GroundHead:

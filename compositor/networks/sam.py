@@ -1,4 +1,4 @@
-"""Segment Anything (Kirillov et al., 2023), run on a small grid around one person."""
+"""Segment Anything (Kirillov et al., 2023), run on a small grid."""
 
 from types import MethodType
 
@@ -43,13 +43,13 @@ class Sam:
             self.embedding = encoder.neck(hidden).float()
 
     @torch.inference_mode()
-    def masks(self, box: Box, points: Array) -> Array:
-        """SAM's three proposals for a box and (N, 2) points on the object, as (3, H, W) logits."""
+    def masks(self, box: Box | None, points: Array) -> Array:
+        """SAM's three proposals for a box, if any, and (N, 2) points on the object, as (3, H, W) logits."""
         rows, columns = self.embedding.shape[-2:]
         on = self.embedding.device
         clicks = torch.tensor([self.transform.point(p) for p in points], device=on).reshape(1, 1, -1, 2)
         labels = torch.ones(clicks.shape[:3], dtype=torch.int, device=on)
-        boxes = torch.tensor([[self.transform.box(box)]], device=on)
+        boxes = torch.tensor([[self.transform.box(box)]], device=on) if box else None
         sparse, dense = self.model.prompt_encoder(clicks if len(points) else None, labels, boxes, None)
         logits, _ = self.model.mask_decoder(
             image_embeddings=self.embedding,

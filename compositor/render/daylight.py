@@ -28,9 +28,8 @@ _SKYLIGHT = (0.04, 0.07, 0.14)
 
 
 def light_of(scene: Scene) -> Light:
-    horizon = scene.to_photo.point((0, plane(scene).horizon))[1]
     if sunniness(scene) < _SUNNY:
-        return Light(horizon=horizon)
+        return Light()
     chance, darkness = resize(shadow_patches(scene), scene.size), _darkness(scene)
     shadows = chance * (0.3 + 0.7 * np.minimum(darkness / 0.35, 1))
     depth = np.percentile(darkness[chance >= 0.7 * chance.max()], 92)
@@ -42,7 +41,6 @@ def light_of(scene: Scene) -> Light:
         angle, length, softness = math.atan2(0.22, sideways), math.hypot(0.22, sideways), 0.025
         strength = 0.6
     return Light(
-        horizon=horizon,
         direction=round(math.degrees(angle), 1),
         length=round(length, 2),
         softness=softness,
@@ -73,7 +71,7 @@ def _from_objects(scene: Scene, shadows: Array) -> tuple[float, float] | None:
     if scores[best] - scores[np.cos(_ANGLES - _ANGLES[best]) < 0].max() < _MARGIN:
         return None
     # The shadow ends where its running sum, less a toll for each step, peaks. It may go on beyond the frame.
-    along = np.ma.average(rays[:, best], 0, sizes).filled(0.45 * scores[best])
+    along = np.ma.filled(np.ma.average(rays[:, best], 0, sizes), 0.45 * scores[best])
     end = int(np.cumsum(along - 0.5 * scores[best]).argmax())
     return float(_ANGLES[best]), float(_STEPS[end]) + 0.1
 

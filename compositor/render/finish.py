@@ -28,16 +28,19 @@ class Finish:
     light: Callable[[Scene], Light | None]
     look: Callable[[Scene, Role, Array], Look]
 
-    def person(self, scene: Scene, role: Role, pool: Pool) -> Person:
+    def person(self, scene: Scene, role: Role, pool: Pool, id: int) -> Person:
         candidate, box = role.candidate, scene.to_photo.box(role.box)
         cutout = candidate.cutouts[self.matte]
         return Person(
+            id=id,
             segment=candidate.segment,
             cutout=cutout,
             credit=candidate.credit,
+            keypoints=candidate.tags.keypoints,
             foot=box.foot,
             height=box.height,
             aspect=candidate.size[0] / candidate.size[1],
+            stature=candidate.tags.stature,
             flip=role.flip,
             look=Look() if candidate.silhouette else self.look(scene, role, pool.cutout(cutout)),
         )
@@ -76,7 +79,7 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.
     veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.16, 0.28], [0.8, 0])
     gain, lift = (1 - veil) * colour.gain, veil + (1 - veil) * colour.lift
-    return colour.model_copy(update={"gain": tuple(gain.tolist()), "lift": tuple(lift.tolist())})
+    return colour.but(gain=tuple(gain.tolist()), lift=tuple(lift.tolist()))
 
 
 def _missing_blur(scene: Scene, role: Role, enlargement: float) -> float:

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.document import Person
-from compositor.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.document import Person, Style
+from compositor.geometry import Array, Box, Size, warp
 from compositor.photo import from_srgb
 from compositor.render.colour import recolour
 
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
+_FILLS = {"white": 1.0, "dark": 0.14}
 
 
 class Layer(NamedTuple):
@@ -23,43 +24,54 @@ class Layer(NamedTuple):
     colour: Array
     """(h, w, 3) uint8, not premultiplied, in the photo's colour space."""
 
+    @property
+    def rgba(self) -> Array:
+        return np.dstack([self.colour, self.alpha])
 
-def person_layer(person: Person, cutout: Array, size: Size, profile: bytes | None, white: bool) -> Layer | None:
+
+def styled(person: Person, style: Style) -> Person:
+    if style != "translucent":
+        return person
+    return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
+
+
+def tinted(person: Person, cutout: Array, style: Style) -> Array:
+    """(h, w, 4) float32 sRGB with straight alpha: the cut-out, flipped and in the person's colours."""
+    source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
+    colour = _FILLS[style] if style in _FILLS else recolour(source[..., :3], person.look.colour)
+    gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
+    source[..., :3] = np.minimum(colour * gain, 1)
+    return source
+
+
+def person_layer(person: Person, cutout: Array, style: Style, size: Size, profile: bytes | None) -> Layer | None:
     """None if the person is outside the photo."""
-    look = person.look
-    window = person.box.padded(1 + 3 * look.blur, 1 + 3 * look.blur).snapped(size)
+    look, smear = person.look, round(person.retouch.motion * person.height) | 1
+    window = person.box.padded(1 + 3 * look.blur + smear // 2, 1 + 3 * look.blur).snapped(size)
     if not window.area:
         return None
-    source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
-    source[..., :3] = recolour(source[..., :3], look.colour) * source[..., 3:]
+    source = tinted(person, cutout, style)
+    source[..., :3] *= source[..., 3:]
     scale = person.height / len(source)
-    drawn = _warp(source, person.box, window)
+    drawn = warp(source, person.box, window)
     if look.blur:
         drawn = cv2.GaussianBlur(drawn, (0, 0), look.blur, borderType=cv2.BORDER_CONSTANT)
-    alpha = drawn[..., 3]
-    colour = drawn[..., :3] / np.maximum(drawn[..., 3:], 1e-3)
+    if smear > 1:
+        drawn = cv2.blur(drawn, (smear, 1))
+    alpha, colour = drawn[..., 3], _straight(drawn)
     if look.sharpen:
-        soft = cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))
-        colour += look.sharpen * (colour - soft[..., :3] / np.maximum(soft[..., 3:], 1e-3))
-    if scale > 1 and not look.blur:
+        colour += look.sharpen * (colour - _straight(cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))))
+    if scale > 1 and not look.blur and smear == 1:
         alpha = (alpha - 0.5) * min(scale**0.6, _CRISPEST) + 0.5
-    if look.grain:
+    if look.grain and style not in _FILLS:
         random = np.random.default_rng(zlib.crc32(person.segment.encode()))
         colour += look.grain * random.standard_normal((*alpha.shape, 1), np.float32)
-    return Layer(window, to_bytes(alpha), from_srgb(to_bytes(np.ones_like(colour) if white else colour), profile))
+    return Layer(window, to_bytes(alpha.clip(0, 1) * person.retouch.opacity), from_srgb(to_bytes(colour), profile))
 
 
 def to_bytes(values: Array) -> Array:
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
-def _warp(source: Array, box: Box, window: Box) -> Array:
-    """The pixels of `window`, with `source` stretched over `box` to a fraction of a pixel."""
-    if box.height < len(source):
-        source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
-    to_source = Transform.into(box, size_of(source))
-    # OpenCV puts pixel centres at whole numbers.
-    x, y = to_source.point((window.x0 + 0.5, window.y0 + 0.5))
-    matrix = np.array([[to_source.sx, 0, x - 0.5], [0, to_source.sy, y - 0.5]])
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(source, matrix, (int(window.width), int(window.height)), flags=flags)
+def _straight(premultiplied: Array) -> Array:
+    return premultiplied[..., :3] / np.maximum(premultiplied[..., 3:], 1e-3)

@@ -1,38 +1,97 @@
 """The one renderer: a pure function of a document, its photo and its cut-outs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from compositor.document import Document, Light
-from compositor.geometry import Array, Box
+from compositor.document import Document, Light, Person, Style
+from compositor.geometry import Array, Box, Size
 from compositor.photo import Photo
-from compositor.render.layers import Layer, person_layer
+from compositor.render.layers import Layer, person_layer, styled
 from compositor.render.shadow import shadow_of
 
 
-def render(document: Document, photo: Photo, cutout: Callable[[str], Array]) -> Photo:
-    """All shadows, then the people from far to near. Pixels that neither touches keep their exact values."""
-    picture = Photo(photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy(), photo.profile)
-    people = sorted(document.people, key=lambda person: person.foot[1])
-    if light := document.light:
-        shadows = [shadow_of(person, cutout(person.cutout), light, photo.size) for person in people]
-        _darken(picture.pixels, [shadow for shadow in shadows if shadow], light)
-    for person in people:
-        if layer := person_layer(person, cutout(person.cutout), photo.size, photo.profile, document.brief.silhouettes):
-            _paint(picture, layer)
-    return picture
+class Figure(NamedTuple):
+    person: Person
+    whole: Layer
+    unhidden: Array | None
+    """See `unhidden_part`."""
+
+    @property
+    def shown(self) -> Layer:
+        return self.whole._replace(alpha=_masked(self.whole.alpha, self.unhidden))
 
 
-def _darken(pixels: Array, shadows: list[tuple[Box, Array]], light: Light) -> None:
-    """Where shadows overlap the strongest counts, once."""
-    merged = np.zeros(pixels.shape[:2], np.uint8)
-    for window, strength in shadows:
-        np.maximum(window.crop(merged), strength, out=window.crop(merged))
-    factors = (1 - np.linspace(0, 1, 256)[:, None] * (1 - np.array(light.tint))).astype(np.float32)
-    for window, _ in shadows:
-        window.crop(pixels)[:] = window.crop(pixels) * factors[window.crop(merged)] + 0.5
-        window.crop(merged)[:] = 0
+class Renderer:
+    """With `remember`, it keeps that many people's layers and shadows, and so redraws only what changed."""
+
+    def __init__(self, cutout: Callable[[str], Array], remember: int = 0) -> None:
+        self._cutout = cutout
+        self._layer = lru_cache(remember)(self._draw_layer)
+        self._shadow = lru_cache(remember)(self._draw_shadow)
+
+    def render(self, document: Document, photo: Photo) -> Photo:
+        """All shadows, then the people from far to near. Pixels that neither touches keep their exact values."""
+        picture = Photo(photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy(), photo.profile)
+        strength, windows = self.shadows(document)
+        for window in windows:
+            _paint(picture, shadow_layer(document, picture, window, strength))
+            window.crop(strength)[:] = 0
+        for figure in self.figures(document, photo.profile):
+            _paint(picture, figure.shown)
+        return picture
+
+    def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
+        """Those who are in the picture, from far to near."""
+        for person in document.far_to_near:
+            if layer := self._layer(styled(person, document.style), document.style, document.size, profile):
+                yield Figure(person, layer, unhidden_part(document, person, layer.window))
+
+    def shadows(self, document: Document) -> tuple[Array, list[Box]]:
+        """The (H, W) uint8 strength of all shadows, and windows that cover them. Of two, the stronger counts."""
+        merged, windows = np.zeros(document.size[::-1], np.uint8), []
+        if document.light and document.plane:
+            for person in document.people:
+                shadow = self._shadow(
+                    styled(person, document.style), document.light, document.plane.horizon, document.size
+                )
+                if shadow:
+                    window, strength = shadow
+                    strength = _masked(strength, unhidden_part(document, person, window))
+                    np.maximum(window.crop(merged), strength, out=window.crop(merged))
+                    windows.append(window)
+        return merged, windows
+
+    def _draw_layer(self, person: Person, style: Style, size: Size, profile: bytes | None) -> Layer | None:
+        return person_layer(person, self._cutout(person.cutout), style, size, profile)
+
+    def _draw_shadow(self, person: Person, light: Light, horizon: float, size: Size) -> tuple[Box, Array] | None:
+        return shadow_of(person, self._cutout(person.cutout), light, horizon, size)
+
+
+def shadow_tint(document: Document) -> tuple[int, ...]:
+    return tuple(round(255 * value) for value in (document.light or Light()).tint)
+
+
+def shadow_layer(document: Document, photo: Photo, window: Box, strength: Array) -> Layer:
+    """The ordinary layer that has the effect of multiplying the photo by the tint."""
+    under = window.crop(photo.pixels)
+    if photo.alpha is not None:
+        under = ~_masked(~under, np.dstack([window.crop(photo.alpha)] * 3))
+    return Layer(window, window.crop(strength), cv2.transform(under, np.diag(shadow_tint(document)) / 255))
+
+
+def unhidden_part(document: Document, person: Person, window: Box) -> Array | None:
+    """(h, w) uint8 over a window: 0 where an object nearer than the person is. None if there is no such object."""
+    nearer = [o.mask.within(window, document.size) for o in document.occluders if o.base > person.foot[1]]
+    return 255 - np.max(nearer, 0) if nearer else None
+
+
+def _masked(values: Array, mask: Array | None) -> Array:
+    return values if mask is None else cv2.multiply(values, mask, scale=1 / 255)
 
 
 def _paint(picture: Photo, layer: Layer) -> None:
@@ -43,4 +102,4 @@ def _paint(picture: Photo, layer: Layer) -> None:
         below[:] = total * 255 + 0.5
         cover = cover / np.maximum(total, 1e-6)
     under = layer.window.crop(picture.pixels)
-    under[:] = under + (layer.colour.astype(np.float32) - under) * cover[..., None] + 0.5
+    under[:] = cv2.blendLinear(layer.colour, under, cover, 1 - cover)

@@ -19,12 +19,12 @@ def foreshortening(row: float, horizon: float, side: float) -> float:
     return min(max((row - horizon) / side, 0.12), 0.8)
 
 
-def shadow_of(person: Person, cutout: Array, light: Light, size: Size) -> tuple[Box, Array] | None:
+def shadow_of(person: Person, cutout: Array, light: Light, horizon: float, size: Size) -> tuple[Box, Array] | None:
     """A window of whole pixels in the photo, and the shadow's (h, w) uint8 strength there. None if it is outside."""
     tall = person.height
-    squash = foreshortening(person.foot[1], light.horizon, max(size))
+    squash = foreshortening(person.foot[1], horizon, max(size))
     angle = math.radians(light.direction)
-    sun = light.strength * person.look.sunlit
+    sun = light.strength * (1 if light.by_hand else person.look.sunlit)
     reach = np.array([math.cos(angle), math.sin(angle) * squash]) * light.length * bool(sun)
     x, y = person.foot
     span = Box(
@@ -60,7 +60,9 @@ def shadow_of(person: Person, cutout: Array, light: Light, size: Size) -> tuple[
         far = soften(_thicken(far, 0.06, squash), 0.04)
         cast = (1 - far) * soften(flat, 0.4 * light.softness) + far * soften(flat, light.softness)
         shadow = np.maximum(shadow, sun * cast)
-    return window, resize(to_bytes(shadow), (int(window.width), int(window.height)))
+    if person.retouch.motion:
+        shadow = cv2.blur(shadow, (round(person.retouch.motion * _DETAIL) | 1, 1))
+    return window, resize(to_bytes(shadow * person.retouch.opacity), (int(window.width), int(window.height)))
 
 
 def _cast(

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from compositor.assets import ASSETS
 from compositor.cutout.matting import knn_matte
-from compositor.geometry import Array, Box
+from compositor.geometry import Array, Box, Transform
 from compositor.licences import Licence
 from compositor.networks.bundle import Networks
 from compositor.photo import Photo
@@ -81,6 +81,10 @@ def _measure(pixels: Array, alpha: Array, box: Box, person: Instance, pose: str)
         "rear_foot": round(float(np.ptp(person.keypoints[ANKLES, 1]) / box.height), 3),
         "lit_from": round(float((right - left) / (right + left)), 3),
         "edge_width": round(edge_width(box.crop(pixels), box.crop(body)), 2),
+        "keypoints": [
+            (*(round(v, 4) for v in Transform.into(box, (1, 1)).point((x, y))), int(seen)) if seen else (0, 0, 0)
+            for x, y, seen in person.keypoints
+        ],
         "surroundings": [round(value, 3) for value in surroundings(pixels, box, body).tolist()],
     }
 

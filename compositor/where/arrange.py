@@ -1,14 +1,17 @@
 """Arranges N people on free ground: spread in depth and across it, some alone and some in pairs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from compositor.geometry import Array, Box, resize, size_of
 from compositor.scene import Scene
 from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
-from compositor.where.spots import Draw, Layout, Spot, shortfall
+from compositor.where.spots import NOTHING, Draw, Given, Layout, Spot
 from compositor.where.surfaces import PERSON, surfaces
 from compositor.where.survey import Survey, survey
 
+Rooms = dict[Clearance, Array]
 PROMINENT = 0.2
 """The first person is at least this share of the photo's height, wherever the ground allows."""
 _PAIRED = 0.3
@@ -20,29 +23,35 @@ _EFFORT = 36
 """How many people, over all attempts, are tried before settling for fewer than were asked for."""
 
 
-def place_on_ground(scene: Scene, count: int, draw: Draw) -> Layout:
+def place_on_ground(scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout:
     land, random = survey(scene), draw.random(0)
-    if (land.ground > AMPLE.sure).mean() < _LEAST_GROUND:
-        return Layout([], shortfall(0, count, "this photo shows no ground to stand on."))
-    if surfaces(scene)[..., PERSON].mean() > _PORTRAIT:
-        return Layout([], shortfall(0, count, "the people in this photo already fill it."))
-    rooms, appeal = {clearance: room(land, clearance) for clearance in (AMPLE, TIGHT)}, _appeal(land, count)
+    land, permitted = replace(land, plane=given.plane or land.plane), given.permitted(size_of(land.ground))
+    if not given.allowed:
+        if (land.ground > AMPLE.sure).mean() < _LEAST_GROUND:
+            return Layout([], "this photo shows no ground to stand on.")
+        if surfaces(scene)[..., PERSON].mean() > _PORTRAIT:
+            return Layout([], "the people in this photo already fill it.")
+    elif not (room(land, TIGHT) & permitted).any():
+        # The user painted where we see no room, and knows better.
+        land = replace(land, ground=np.ones_like(land.ground), bases=np.zeros_like(land.bases), things=[])
+    rooms, appeal = {kind: room(land, kind) & permitted for kind in (AMPLE, TIGHT)}, _appeal(land, count)
+    for box in given.people:
+        rooms, appeal = _take(land, rooms, appeal, box)
     spots: list[Spot] = []
-    for attempt in range(_EFFORT // count):
+    for attempt in range(_EFFORT // max(count, 1)):
         # One person in the best spot can block the rest, so later attempts start from any spot.
         spots = max(spots, _arrange(land, rooms, appeal, count, random, choosy=attempt < 3), key=len)
         if len(spots) in {0, count}:
             break
-    reason = (
-        "the rest of the ground is taken or too near."
-        if spots
-        else "the ground is too near, too far or too cluttered for a whole person."
-    )
-    return Layout(spots, shortfall(len(spots), count, reason))
+    if not permitted.all():
+        return Layout(spots, "there is no more room where you let people stand.")
+    if spots or given.people:
+        return Layout(spots, "the rest of the ground is taken or too near.")
+    return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
 
 
 def _arrange(
-    land: Survey, rooms: dict[Clearance, Array], appeal: Array, count: int, random: np.random.Generator, choosy: bool
+    land: Survey, rooms: Rooms, appeal: Array, count: int, random: np.random.Generator, choosy: bool
 ) -> list[Spot]:
     """One at a time, each with the most clearance that is left anywhere."""
     (x, y), heights = land.centres, land.heights
@@ -66,18 +75,23 @@ def _arrange(
         height = float(heights[row, 0] * np.clip(random.normal(1, _HEIGHT_SPREAD), 0.94, 1.04))
         box = Box.standing((float(x[0, column]), float(y[row, 0])), clearance.aspect * height, height)
         spots.append(Spot(box, beside, ground_behind(land, box)))
-        rooms = {kind: free & ~crowds(land, box, kind) for kind, free in rooms.items()}
-        same_place = np.exp(-(((x - box.centre[0]) / (0.15 * land.size[0])) ** 2))
-        same_depth = np.exp(-((np.log(np.maximum(heights, 1) / height) / 0.2) ** 2))
-        appeal = appeal - 2 * same_place - 2.5 * same_depth
+        rooms, appeal = _take(land, rooms, appeal, box)
     return spots
+
+
+def _take(land: Survey, rooms: Rooms, appeal: Array, box: Box) -> tuple[Rooms, Array]:
+    """What is left once someone stands in `box`."""
+    same_place = np.exp(-(((land.centres[0] - box.centre[0]) / (0.15 * land.size[0])) ** 2))
+    same_depth = np.exp(-((np.log(np.maximum(land.heights, 1) / box.height) / 0.2) ** 2))
+    left = {kind: free & ~crowds(land, box, kind) for kind, free in rooms.items()}
+    return left, appeal - 2 * same_place - 2.5 * same_depth
 
 
 def _appeal(land: Survey, count: int) -> Array:
     """Sure ground, off the road, away from the frame's sides, at a good size, and not hiding the photo's subjects."""
     sideways = np.abs(2 * land.centres[0] / land.size[0] - 1)
     # A few large people can hide all the ground, so the more are wanted, the smaller they are liked.
-    liked = land.size[1] * 0.3 * min((3 / count) ** 0.3, 1)
+    liked = land.size[1] * 0.3 * min((3 / max(count, 1)) ** 0.3, 1)
     appeal = 12 * np.log(firm_ground(land, TIGHT) + 1e-6) - 3.5 * land.road - 2 * sideways**6
     appeal -= 1.6 * np.log(np.maximum(land.heights, 1) / liked) ** 2
     for subject in sorted([*land.people, *land.things], key=lambda box: -box.area)[:3]:

@@ -28,3 +28,9 @@ def overlay(view: Array, land: Survey) -> Array:
             x0, y0, x1, y1 = map(round, Box.standing(foot, ASPECT * land.heights[row, 0], land.heights[row, 0]))
             cv2.rectangle(drawn, (x0, y0), (x1, y1), _ADULT, 1)
     return drawn
+
+
+def heatmap(land: Survey) -> Array:
+    """RGBA on the survey's grid: the ground and roads of `overlay`, to lay over the photo."""
+    road = (land.road / np.maximum(land.ground, 0.01)).clip(0, 1)[..., None]
+    return np.dstack([(1 - road) * _GROUND + road * _ROAD, 130 * land.ground]).astype(np.uint8)

@@ -9,7 +9,7 @@ from compositor.geometry import Array, Box, Size, Transform
 from compositor.networks import weights
 from compositor.scene import Arrays, Scene
 from compositor.where import paper_input
-from compositor.where.spots import Draw, Layout, Spot, shortfall
+from compositor.where.spots import NOTHING, Draw, Given, Layout, Spot
 
 _DRAWS = 500
 
@@ -29,20 +29,20 @@ def box_at(scene: Scene, location: int, rank: int = 0) -> Box:
     return paper_input.box_of(location, np.argsort(-predictions(scene)["sizes"][location])[rank], scene.size)
 
 
-def place_predicted(scene: Scene, count: int, draw: Draw) -> Layout:
+def place_predicted(scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout:
     """Seed 0 takes the likeliest locations in order. Any other seed samples from the same distribution."""
     scores = np.log(predictions(scene)["locations"] + 1e-12)
     if draw.seed:
         scores = scores + draw.random(0).gumbel(size=scores.shape)
     boxes = [box_at(scene, location, draw.size) for location in np.argsort(-scores)]
-    return _without_overlap([box for box in boxes if _shows(box, scene.size)][draw.location :], count)
+    return _without_overlap(list(_shown(boxes, scene.size, given))[draw.location :], count, given)
 
 
-def place_from_prior(scene: Scene, count: int, draw: Draw) -> Layout:
+def place_from_prior(scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout:
     """Sees the photo's shape, and none of its pixels."""
     to_view = Transform.to_square(scene.size, 1).inverse
     boxes = (to_view.box(Box(*unit)) for unit in draw.random(0).choice(true_boxes(), _DRAWS))
-    return _without_overlap((box for box in boxes if _shows(box, scene.size)), count)
+    return _without_overlap(_shown(boxes, scene.size, given), count, given)
 
 
 @cache
@@ -51,15 +51,15 @@ def true_boxes() -> Array:
     return np.array(weights.PAPER.read()[1]["boxes"])
 
 
-def _shows(box: Box, size: Size) -> bool:
-    """Whether the standing point is on the photo, and not on the padding."""
-    x, y = box.foot
-    return 0 <= x <= size[0] and 0 < y <= size[1]
+def _shown(boxes: Iterable[Box], size: Size, given: Given) -> Iterable[Box]:
+    """Those whose standing point is not on the padding, or where the user forbids it."""
+    permitted = given.permitted(size)
+    return (box for box in boxes if Box(*box.foot, *box.foot).padded(0.01, 0.01).crop(permitted).any())
 
 
-def _without_overlap(boxes: Iterable[Box], count: int) -> Layout:
+def _without_overlap(boxes: Iterable[Box], count: int, given: Given) -> Layout:
     chosen: list[Box] = []
     for box in boxes:
-        if len(chosen) < count and all(box.overlap(other) < 1 for other in chosen):
+        if len(chosen) < count and all(box.overlap(other) < 1 for other in (*chosen, *given.people)):
             chosen.append(box)
-    return Layout([Spot(box) for box in chosen], shortfall(len(chosen), count, "other boxes would overlap these."))
+    return Layout([Spot(box) for box in chosen], "other boxes would overlap these.")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compositor.geometry import Point
+from compositor.geometry import Point, Transform
 
 SCALE_SPREAD = 0.25
 """Of the log of the height that the head predicts in the middle of the ground."""
@@ -21,6 +21,9 @@ class Plane(NamedTuple):
     def height_at(self, row: Any) -> Any:
         """Of an adult whose feet are on this row, or these; zero at the horizon and above."""
         return np.maximum(self.slope * (row - self.horizon), 0)
+
+    def through(self, change: Transform) -> "Plane":
+        return Plane(change.point((0, self.horizon))[1], self.slope)
 
 
 class Ruler(NamedTuple):

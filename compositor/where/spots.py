@@ -1,12 +1,15 @@
 """What every placer returns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from compositor.geometry import Box
+from compositor.document import Document
+from compositor.geometry import Array, Box, Size, resize
+from compositor.masks import Mask
 from compositor.scene import Scene
+from compositor.where.plane import Plane
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class Spot:
 @dataclass(frozen=True)
 class Layout:
     spots: list[Spot]
-    notes: list[str] = field(default_factory=list)
+    shortage: str
+    """Why there are no more."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,28 @@ class Draw:
         return np.random.default_rng([self.seed, purpose])
 
 
-Placer = Callable[[Scene, int, Draw], Layout]
+@dataclass(frozen=True)
+class Given:
+    """What the user has settled, in the view's pixels."""
+
+    people: tuple[Box, ...] = ()
+    plane: Plane | None = None
+    allowed: Mask | None = None
+    forbidden: Mask | None = None
+
+    @classmethod
+    def by(cls, document: Document, scene: Scene) -> "Given":
+        seen = document.resized(scene.size)
+        return cls(tuple(person.box for person in seen.people), seen.plane, seen.allowed, seen.forbidden)
+
+    def permitted(self, grid: Size) -> Array:
+        """For each cell of a grid that spans the photo, whether the user lets feet be there."""
+        allowed = resize(self.allowed.grid(), grid) > 127 if self.allowed else np.ones(grid[::-1], bool)
+        return allowed & (resize(self.forbidden.grid(), grid) == 0) if self.forbidden else allowed
 
 
-def shortfall(placed: int, asked: int, reason: str) -> list[str]:
-    if placed == asked:
-        return []
-    return [f"Placed {placed} of {asked}: {reason}" if placed else f"Nobody was placed: {reason}"]
+NOTHING = Given()
+
+
+class Placer(Protocol):
+    def __call__(self, scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout: ...

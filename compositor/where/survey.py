@@ -40,7 +40,7 @@ class Survey:
     @cached_property
     def centres(self) -> tuple[Array, Array]:
         """The x of each column of cells, (1, columns), and the y of each row, (rows, 1)."""
-        rows, columns = np.indices(self.ground.shape, sparse=True)
+        rows, columns = np.ogrid[: len(self.ground), : self.ground.shape[1]]
         return (columns + 0.5) * self.to_view.sx, (rows + 0.5) * self.to_view.sy
 
     @cached_property

@@ -75,10 +75,12 @@ def cast_fitting(audition: Audition, query: Query, pool: Pool) -> Role | None:
         luck = audition.draw.random(zlib.crc32(f"{len(company)} {candidate.segment}".encode())).gumbel()
         return misfit(candidate, setting, company, partner.candidate.tags if partner else None) - _VARIETY * luck
 
-    if not found:
-        return None
-    best = min(found, key=cost)
-    role = audition.role(best, best.tags.stature)
+    return fitted(audition, min(found, key=cost), partner) if found else None
+
+
+def fitted(audition: Audition, candidate: Candidate, partner: Role | None = None) -> Role:
+    """The candidate in the spot, in their own proportion and facing the better way."""
+    role = audition.role(candidate, candidate.tags.stature)
     return replace(role, flip=_should_flip(audition, role, partner))
 
 

@@ -1,15 +1,17 @@
 """Ways to describe a box in a scene. A segment is described by its own box in its source photo."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from compositor.document import Person
 from compositor.geometry import Array, Box, Transform, size_of
+from compositor.licences import Use, allowed
 from compositor.scene import Scene
 from compositor.where.surfaces import PERSON, surfaces
 from compositor.who.gist import gist
-from compositor.who.pool import Frame, Metric
+from compositor.who.pool import Candidate, Frame, Metric, Query
 
 CONTEXT = 2
 """The local context is the box, this many times as wide and as high."""
@@ -24,6 +26,20 @@ class Descriptor:
     frame: Frame
     from_erased: bool
     """Whether a segment is described in its photo with the person erased."""
+
+    def query(self, scene: Scene, box: Box, use: Use, company: Iterable[Person | Candidate]) -> Query:
+        """For the one segment nearest to a box, among those who may join this company."""
+        unit, others = box.height if self.frame == "height" else max(scene.size), list(company)
+        return Query(
+            descriptor=self.name,
+            vector=self.describe(scene, box),
+            metric=self.metric,
+            shape=(box.width / unit, box.height / unit),
+            frame=self.frame,
+            licences=allowed(use, (other.credit.licence for other in others)),
+            exclude=frozenset(other.segment for other in others),
+            limit=1,
+        )
 
 
 def _dino(scene: Scene, box: Box) -> Array:

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from compositor.document import Credit
 from compositor.geometry import Array, Size
 from compositor.licences import Licence
-from compositor.who.tags import ACTIVITIES, Tags
+from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Tags
 
 Frame = Literal["height", "square"]
 """The unit of a box's sides: its own height, so that only shape counts, or the longer side of its photo."""
@@ -28,6 +28,10 @@ class Query:
     """Between the wanted box and a segment's, with their centres aligned."""
     activities: frozenset[str] = ACTIVITIES
     exclude: frozenset[str] = frozenset()
+    poses: frozenset[str] = POSES
+    facings: frozenset[str] = FACINGS
+    segment: str | None = None
+    """Find only this one."""
 
 
 @dataclass(frozen=True)

@@ -2,17 +2,21 @@
 
 from typing import Literal, get_args
 
-from compositor.document import Frozen
+from compositor.document import Frozen, Keypoints
 
 Activity = Literal["everyday", "tennis", "baseball", "snow", "field"]
+Pose = Literal["standing", "walking", "gesturing", "action"]
+Facing = Literal["front", "back", "left", "right"]
 ACTIVITIES: frozenset[str] = frozenset(get_args(Activity))
+POSES: frozenset[str] = frozenset(get_args(Pose))
+FACINGS: frozenset[str] = frozenset(get_args(Facing))
 
 
 class Tags(Frozen):
     activity: Activity
-    pose: Literal["standing", "walking", "gesturing", "action"]
+    pose: Pose
     """`gesturing` is standing with a gesture that wants an explanation, such as holding something now cut away."""
-    facing: Literal["front", "back", "left", "right"]
+    facing: Facing
     clothing: Literal["summer", "mild", "winter", "formal", "barefoot", "kit"]
     light: Literal["sun", "soft", "indoor"]
     elevation: Literal["level", "high", "low"]
@@ -26,5 +30,6 @@ class Tags(Frozen):
     edge_width: float
     """Sharpness: the sigma, in pixels, of the Gaussian that would blur a step as much as the crispest edges are."""
     monochrome: bool
+    keypoints: Keypoints = ()
     surroundings: list[float] | None = None
     """The light in the source photo, as `render.light_features.surroundings` gives it."""

@@ -1,32 +1,11 @@
 """Chromium against a running `passerby up`, with its real workers."""
 
-import shutil
-
 import numpy as np
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture
-def page(site):
-    installed = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=installed).new_page()
-        page.set_default_timeout(90_000)
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(site)
-        yield page
-        assert errors == []
-
-
-def download(page, label):
-    with page.expect_download() as started:
-        page.get_by_text(label).click()
-    return np.asarray(Image.open(started.value.path()))
+from tests.browser.actions import download
 
 
 def test_upload_shuffle_download_and_delete(page, lawn):
@@ -35,12 +14,12 @@ def test_upload_shuffle_download_and_delete(page, lawn):
     page.get_by_role("button", name="Add people").click()
     expect(page.get_by_alt_text("The photo with 2 added")).to_be_visible()
     expect(page.locator(".credits li")).to_have_count(2)
-    assert download(page, "Download JPG").shape == (720, 960, 3)
+    assert download(page, "JPG").shape == (720, 960, 3)
 
     page.get_by_label("People", exact=True).fill("3")
     page.get_by_role("button", name="Shuffle").click()
     expect(page.get_by_alt_text("The photo with 3 added")).to_be_visible()
-    changed = (download(page, "Download PNG") != np.asarray(Image.open(lawn))).any(-1)
+    changed = (download(page) != np.asarray(Image.open(lawn))).any(-1)
     assert 0.01 < changed.mean() < 0.6
 
     page.set_viewport_size({"width": 360, "height": 700})
@@ -71,10 +50,15 @@ def test_picking_among_the_papers_top_8(page, lawn):
     page.get_by_role("button", name="Add people").click()
     page.get_by_role("button", name="Show top 8").click()
     expect(page.locator(".alternatives button")).to_have_count(8)
-    first = download(page, "Download JPG")
+    first = download(page, "JPG")
 
     sixth = page.get_by_role("button", name="Alternative 6")
     sixth.click()
     expect(sixth).to_have_attribute("aria-pressed", "true")
     assert page.locator(".after").get_attribute("src") == sixth.locator("img").get_attribute("src")
-    assert (download(page, "Download JPG") != first).any()
+    assert (download(page, "JPG") != first).any()
+
+
+def test_the_api_docs_load_from_this_site_alone(page, site):
+    page.goto(f"{site}/api/docs")
+    expect(page.get_by_text("/api/compositions/{id}/edits")).to_be_visible()

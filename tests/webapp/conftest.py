@@ -18,13 +18,15 @@ def stranger():
 
 
 @pytest.fixture
-def work(networks):
-    """Does the waiting jobs as the two workers would: only one has networks."""
+def work(networks, monkeypatch):
+    """Does the waiting jobs as the workers would, also whenever a request waits for one."""
 
     def work():
         while job := Job.objects.filter(status=Job.Status.QUEUED).first():
             jobs.run(queue.claim(job.pk, job.queue), networks if job.queue == Job.Queue.NETWORK else None)
 
+    wait = queue.wait
+    monkeypatch.setattr(queue, "wait", lambda job: work() or wait(job))
     return work
 
 
@@ -43,3 +45,14 @@ def finished(upload, work):
     upload()
     work()
     return Composition.objects.get()
+
+
+@pytest.fixture
+def change(client, finished):
+    """Posts to `finished` from its current revision, unless another is given."""
+
+    def change(*edits, path="edits", **body):
+        body = {"revision": Composition.objects.get().current_id, "edits": edits, **body}
+        return client.post(f"/api/compositions/{finished.id}/{path}", body, "application/json")
+
+    return change

@@ -1,27 +1,81 @@
+import re
+from urllib.parse import quote
+
 import pytest
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
-from webapp.accounts.ownership import GUEST_COOKIE
+from webapp import urls
+from webapp.accounts.models import Token
+from webapp.accounts.ownership import GUEST_COOKIE, owner_for
+from webapp.api.routes import api
+from webapp.compositions.models import Composition
 
 PASSWORD = "a long walk home"
 
 
-def test_strangers_get_404_everywhere(finished, client, stranger, upload, admin_client):
-    base, number = finished.get_absolute_url(), finished.current_id
-    pages = ["", "/progress", "/before", f"/{number}/preview", f"/{number}/download.jpg"]
-    actions = ["/shuffle", "/top8", "/delete", f"/{number}/pick", f"/{number}/download.png"]
-    assert {client.get(base + page).status_code for page in pages} == {200}
+def every_route():
+    """Each method and path of the site and the API, as the URL table and the schema list them."""
+    for pattern in urls.urlpatterns:
+        if hasattr(pattern, "name"):
+            path = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", str(pattern.pattern))
+            yield from (("get", path), ("post", path))
+    for path, methods in api.get_openapi_schema()["paths"].items():
+        yield from ((method, path) for method in methods)
 
-    def answers(visitor):
-        assert base not in visitor.get("/gallery").text
-        return {visitor.get(base + page).status_code for page in pages} | {
-            visitor.post(base + action).status_code for action in actions
-        }
 
-    assert answers(stranger) == answers(admin_client) == {404}
-    own = upload(by=stranger)["Location"]
-    assert answers(stranger) == {404}
-    assert stranger.get(f"{own}/{number}/preview").status_code == 404
+@pytest.mark.parametrize("who", ["nobody", "guest", "token", "admin"])
+def test_no_route_gives_or_changes_anything_of_anothers(who, finished, client, change, upload, lawn, admin_client):
+    change({"op": "paint", "zone": "allowed", "points": [[400, 600]], "radius": 50})
+    mine, token = Composition.objects.get(), Token.issue(owner_for(User.objects.create_user("other")), "theirs")
+    Token.issue(mine.owner, "private-token")
+    visitor = {"token": Client(headers={"Authorization": f"Bearer {token}"}), "admin": admin_client}.get(who, Client())
+    if who == "guest":
+        upload(by=visitor, name="theirs.jpg")
+    served = 0
+
+    for method, route in every_route():
+        if "logout" in route:
+            continue
+        number = mine.background.pk if "backgrounds" in route else 1 if "people" in route else mine.current_id
+        id = mine.owner.token_set.get().pk if "tokens" in route else mine.id
+        path = route.format(id=id, number=number, person=1, format="png", name="allowed", key="figure-0")
+        path += f"?id={mine.id}"
+        body = {"revision": mine.current_id, "edits": [{"op": "delete", "person": 1}]}
+        arguments = [body, "application/json"] if method == "post" and route.startswith("/api") else []
+        if route.endswith("/background"):
+            arguments = [{"revision": mine.current_id, "photo": SimpleUploadedFile("a.jpg", lawn.read_bytes())}]
+        response = getattr(visitor, method)(path, *arguments)
+        if "{id}" in route or "dataset" in route:
+            assert response.status_code in {401, 404, 405}, (method, route)
+            if method == "get" and response.status_code != 405:
+                assert client.get(path).status_code == 200, route
+                served += 1
+        else:
+            content = response.getvalue().replace(quote(path).encode(), b"").replace(path.encode(), b"")
+            assert not re.search(f"{mine.id}|lawn.jpg|private-token".encode(), content), route
+
+    assert served >= 12
+    assert Composition.objects.get(id=mine.id).current_id == mine.current_id
+    assert mine.owner.token_set.exists()
+
+
+def test_a_revision_or_background_is_not_served_under_another_composition(finished, upload, stranger):
+    theirs = upload(by=stranger)["Location"].replace("/c/", "/api/compositions/")
+    for path in (
+        f"revisions/{finished.current_id}.jpg",
+        f"backgrounds/{finished.background.pk}.jpg",
+        f"export.jpg?revision={finished.current_id}",
+    ):
+        assert stranger.get(f"{theirs}/{path}").status_code == 404
+
+
+def test_another_site_cannot_use_the_cookie(finished, client):
+    forger = Client(enforce_csrf_checks=True)
+    forger.cookies = client.cookies
+    assert forger.get(f"/api/compositions/{finished.id}").status_code == 200
+    assert forger.delete(f"/api/compositions/{finished.id}").status_code == 403
 
 
 @pytest.mark.parametrize("way", ["signup", "login"])

@@ -53,7 +53,7 @@ def test_deleting_during_a_job_leaves_no_result_behind(job, networks, monkeypatc
     assert set(settings.MEDIA_ROOT.glob("compositions/*")) == earlier
 
 
-def test_healthz_waits_for_both_workers(client):
+def test_healthz_waits_for_every_worker(client):
     for name in Job.Queue.values:
         assert client.get("/healthz").status_code == 503
         Worker.objects.create(queue=name, host="here", seen=timezone.now())

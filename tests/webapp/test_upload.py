@@ -10,8 +10,8 @@ def test_the_upload_is_stored_untouched_under_a_name_of_ours(upload, lawn):
     response = upload(name="IMG 1.PNG")
     composition = Composition.objects.get()
     assert response["Location"] == composition.get_absolute_url()
-    assert composition.upload.read() == lawn.read_bytes()
-    assert "IMG" not in composition.upload.name
+    assert composition.background.upload.read() == lawn.read_bytes()
+    assert "IMG" not in composition.background.upload.name
     assert response.cookies[GUEST_COOKIE]["max-age"] == 365 * 24 * 3600
 
 

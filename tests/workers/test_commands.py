@@ -7,10 +7,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from pycocotools.coco import COCO
 
 from tests.drawings import saved
 from tests.running import passerby
-from workers.management.base import output_stems
+from workers.management.batch import output_stems
 
 
 def test_compose_goes_on_after_a_bad_photo_and_overwrites_no_input(servers, lawn, tmp_path):
@@ -68,3 +69,27 @@ def test_no_result_replaces_an_input_or_another_result(names):
     results = [out / f"{stem}{ending}" for stem in stems.values() for ending in (".jpg", ".json")]
     assert len({str(result).lower() for result in results}) == 2 * len(photos)
     assert not set(results) & set(photos)
+
+
+def test_a_folder_is_resumed_into_one_coco_set(servers, lawn, tmp_path):
+    folder, out = tmp_path / "photos", tmp_path / "out"
+    folder.mkdir()
+    for name in ("kept.jpg", "changed.JPG", "unfinished.jpg", "notes.txt", "._kept.jpg"):
+        shutil.copy(lawn, folder / name)
+    command = ["compose", folder, "-n", 2, "--out", out, "--format", "coco,psd", "--resume"]
+    assert passerby(*command).returncode == 0
+    Image.open(lawn).resize((800, 600)).save(folder / "changed.JPG")
+    (out / "unfinished.psd").unlink()
+    stamp = (out / "kept.jpg").stat().st_mtime_ns
+
+    assert "3/3" in passerby(*command).stderr
+    assert (out / "kept.jpg").stat().st_mtime_ns == stamp
+    assert (out / "unfinished.psd").exists()
+    data = COCO(out / "annotations.coco.json")
+    assert len(data.anns) == 6
+    sizes = {image["file_name"]: image["width"] for image in data.imgs.values()}
+    assert (
+        sizes
+        == {name: Image.open(out / name).width for name in sizes}
+        == {"changed.jpg": 800, "kept.jpg": 960, "unfinished.jpg": 960}
+    )

@@ -27,7 +27,7 @@ def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_pa
     with up(tmp_path / "first.log", **environment) as (process, url):
         first = submit(url)
         assert finishes(url + first)
-        picture = api.get(f"{url}{first}/image").content
+        picture = api.get(f"{url}{first}/export.jpg", timeout=60).raise_for_status().content
         listening = [c for p in processes_in(home) for c in p.net_connections() if c.status == psutil.CONN_LISTEN]
         assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
         assert "already running" in passerby("up", **environment).stderr
@@ -42,7 +42,7 @@ def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_pa
                 orphan.kill()
 
     with up(tmp_path / "second.log", **environment) as (process, url):
-        assert api.get(f"{url}{first}/image").content == picture
+        assert api.get(f"{url}{first}/export.jpg").content == picture
         assert finishes(url + second)
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 0

@@ -16,4 +16,4 @@ class ViewOnlyAdmin(admin.ModelAdmin):
 
 @admin.register(Token)
 class TokenAdmin(ViewOnlyAdmin):
-    list_display = fields = ("owner", "created")
+    list_display = fields = ("owner", "name", "created")

@@ -24,6 +24,7 @@ class Token(models.Model):
     """An API token. Only its hash is stored."""
 
     owner = models.ForeignKey(Owner, models.CASCADE)
+    name = models.CharField(max_length=60)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(auto_now_add=True)
 
@@ -31,7 +32,7 @@ class Token(models.Model):
         return f"Token of {self.owner}"
 
     @classmethod
-    def issue(cls, owner: Owner) -> str:
+    def issue(cls, owner: Owner, name: str) -> str:
         secret = f"pb_{secrets.token_urlsafe(32)}"
-        cls.objects.create(owner=owner, digest=digest(secret))
+        cls.objects.create(owner=owner, name=name, digest=digest(secret))
         return secret

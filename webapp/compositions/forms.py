@@ -10,7 +10,7 @@ from compositor.licences import Use
 from compositor.methods import METHODS
 from webapp.accounts.models import Owner
 from webapp.compositions import queue
-from webapp.compositions.models import Composition, Job
+from webapp.compositions.models import Background, Composition, Job
 
 
 class BriefForm(forms.Form):
@@ -28,7 +28,7 @@ class BriefForm(forms.Form):
         return Brief(**{name: value for name in Brief.model_fields if (value := self.cleaned_data.get(name))})
 
 
-class UploadForm(BriefForm):
+class PhotoForm(forms.Form):
     photo = forms.FileField(allow_empty_file=True, error_messages={"required": "Choose a photo."})
 
     def clean_photo(self) -> UploadedFile:
@@ -39,10 +39,15 @@ class UploadForm(BriefForm):
             raise forms.ValidationError(str(error)) from error
         return upload
 
+    def add_to(self, composition: Composition) -> Background:
+        background = Background(composition=composition)
+        background.upload.save("upload", self.cleaned_data["photo"])
+        return background
+
+
+class UploadForm(PhotoForm, BriefForm):
     @transaction.atomic
     def save(self, owner: Owner) -> Composition:
-        upload = self.cleaned_data["photo"]
-        composition = Composition(owner=owner, name=upload.name)
-        composition.upload.save("upload", upload)
-        queue.submit(composition, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"))
+        composition = owner.compositions.create(name=self.cleaned_data["photo"].name)
+        queue.submit(self.add_to(composition), None, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"))
         return composition

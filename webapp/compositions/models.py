@@ -1,7 +1,7 @@
 import uuid
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db import models, transaction
 from django.db.models.signals import post_delete
@@ -9,7 +9,13 @@ from django.dispatch import receiver
 from django.urls import reverse
 
 from compositor.document import Document
+from compositor.export import suffix
+from compositor.photo import Photo, decode
+from compositor.scene import Scene
 from webapp.accounts.models import Owner
+
+if TYPE_CHECKING:
+    from compositor.networks.bundle import Networks
 
 
 def stored_name(_: models.Model, filename: str) -> str:
@@ -23,9 +29,6 @@ class Composition(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     owner = models.ForeignKey(Owner, models.CASCADE, related_name="compositions")
     name = models.CharField(max_length=255)
-    upload = models.FileField(upload_to=stored_name)
-    before = models.FileField(upload_to=stored_name, blank=True)
-    analysis = models.FileField(upload_to=stored_name, blank=True)
     current = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
@@ -40,19 +43,59 @@ class Composition(models.Model):
 
     @cached_property
     def job(self) -> "Job":
-        """The latest job that casts people. Every composition is created with one."""
-        return self.jobs.exclude(kind=Job.Kind.EXPORT).latest("id")
+        """The latest job that casts people from a brief. Every composition is created with one."""
+        return self.jobs.filter(kind__in=[Job.Kind.COMPOSE, Job.Kind.TOP8]).latest("id")
+
+    def progress(self) -> "tuple[Job, Revision | None]":
+        """That job and the current revision, read in this order so that a finished job always has its picture."""
+        job = self.job
+        self.refresh_from_db(fields=["current"])
+        return job, self.current
+
+    @transaction.atomic
+    def remove(self) -> None:
+        """Delete it and its files, once any job that is saving has finished."""
+        for locked in Composition.objects.select_for_update().filter(id=self.id):
+            locked.delete()
+
+    @property
+    def background(self) -> "Background":
+        return self.current.background if self.current else self.backgrounds.earliest("id")
+
+    def file_name(self, format: str) -> str:
+        return f"{PurePath(self.name).stem}-passerby{suffix(format)}"
+
+
+class Background(models.Model):
+    """An upload, untouched, with a copy for the screen and its analysis."""
+
+    composition = models.ForeignKey(Composition, models.CASCADE, related_name="backgrounds")
+    upload = models.FileField(upload_to=stored_name)
+    small = models.FileField(upload_to=stored_name, blank=True)
+    analysis = models.FileField(upload_to=stored_name, blank=True)
+
+    def __str__(self) -> str:
+        return f"Background {self.pk}"
+
+    def photo(self) -> Photo:
+        with self.upload.open("rb") as file:
+            return decode(file)
+
+    def scene(self, networks: "Networks | None") -> Scene:
+        with self.analysis.open("rb") as file:
+            return Scene.load(file, networks)
 
 
 class Revision(models.Model):
-    """A document, and the pictures rendered from it so far."""
+    """A document, and its preview."""
 
     composition = models.ForeignKey(Composition, models.CASCADE, related_name="revisions")
+    background = models.ForeignKey(Background, models.CASCADE, related_name="+")
     made_by = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="revisions")
+    undo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    redo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     content = models.JSONField()
     preview = models.FileField(upload_to=stored_name)
-    jpg = models.FileField(upload_to=stored_name, blank=True)
-    png = models.FileField(upload_to=stored_name, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -64,6 +107,24 @@ class Revision(models.Model):
     def document(self) -> Document:
         return Document.model_validate(self.content)
 
+    def siblings(self) -> "models.QuerySet[Revision]":
+        """All that its job made: eight, for a top 8."""
+        return Revision.objects.filter(composition=self.composition_id, made_by=self.made_by_id)
+
+
+class Export(models.Model):
+    """A revision at full size, in one format."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="exports")
+    format = models.CharField(max_length=10)
+    file = models.FileField(upload_to=stored_name)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["revision", "format"], name="one_export_each")]
+
+    def __str__(self) -> str:
+        return f"{self.format} of {self.revision}"
+
 
 class Job(models.Model):
     """A piece of work. This row is the truth; the message in Redis is only a nudge."""
@@ -71,6 +132,8 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         COMPOSE = "compose"
         TOP8 = "top8"
+        EDIT = "edit"
+        BACKGROUND = "background"
         EXPORT = "export"
 
     class Status(models.TextChoices):
@@ -82,6 +145,7 @@ class Job(models.Model):
     class Queue(models.TextChoices):
         NETWORK = "network"
         LIGHT = "light"
+        EXPORT = "export"
 
     class Stage(models.TextChoices):
         WAITING = "waiting", "Waiting for a worker"
@@ -90,6 +154,8 @@ class Job(models.Model):
         RENDERING = "rendering", "Painting them in"
 
     composition = models.ForeignKey(Composition, models.CASCADE, related_name="jobs")
+    background = models.ForeignKey(Background, models.CASCADE, related_name="+")
+    base = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="What it starts from.")
     kind = models.CharField(max_length=10, choices=Kind)
     arguments = models.JSONField()
     queue = models.CharField(max_length=10, choices=Queue)
@@ -126,7 +192,8 @@ class Worker(models.Model):
         return f"{self.queue}@{self.host}"
 
 
-@receiver(post_delete, sender=Composition)
+@receiver(post_delete, sender=Background)
+@receiver(post_delete, sender=Export)
 @receiver(post_delete, sender=Revision)
 def _delete_files(instance: models.Model, **_: Any) -> None:
     for field in instance._meta.fields:

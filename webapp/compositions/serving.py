@@ -1,6 +1,6 @@
 """Hands stored work to its owner, and to nobody else."""
 
-from pathlib import PurePath
+from typing import IO, Any
 from uuid import UUID
 
 from django.db.models.fields.files import FieldFile
@@ -8,23 +8,23 @@ from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 
 from webapp.accounts.models import Owner
-from webapp.compositions.models import Composition, Revision
+from webapp.compositions import queue
+from webapp.compositions.models import Composition, Job, Revision
 
 
 def owned(owner: Owner | None, id: UUID) -> Composition:
     """The composition, or 404 for anyone but its owner."""
     if owner is None:
         raise Http404
-    return get_object_or_404(owner.compositions.select_related("current"), id=id)
+    return get_object_or_404(owner.compositions.select_related("current__background"), id=id)
 
 
-def picture(file: FieldFile) -> FileResponse:
-    if not file:
-        raise Http404
-    return FileResponse(file.open("rb"), headers={"Cache-Control": "private, no-cache"})
+def private(file: IO[bytes], **options: Any) -> FileResponse:
+    return FileResponse(file, headers={"Cache-Control": "private, no-cache"}, **options)
 
 
-def attachment(revision: Revision, format: str) -> FileResponse:
-    name = f"{PurePath(revision.composition.name).stem}-passerby.{format}"
-    file = getattr(revision, format).open("rb")
-    return FileResponse(file, as_attachment=True, filename=name, headers={"Cache-Control": "private, no-cache"})
+def exported(revision: Revision, format: str) -> FieldFile:
+    """The revision at full size, open for reading. If it is not stored yet, wait for the export worker."""
+    if not revision.exports.filter(format=format).exists():
+        queue.wait(queue.submit(revision.background, revision, Job.Kind.EXPORT, {"format": format}))
+    return get_object_or_404(revision.exports, format=format).file.open("rb")

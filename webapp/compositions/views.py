@@ -1,26 +1,25 @@
 """The pages."""
 
 import secrets
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db import transaction
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh, trigger_client_event
+from django_htmx.http import HttpResponseClientRefresh
 
 from compositor.compose import SILHOUETTE_NOTE
 from compositor.document import MAX_SEED
-from compositor.export import FORMATS
 from compositor.methods import METHODS
 from compositor.photo import MAX_BYTES, TOO_MANY_BYTES
+from compositor.who.tags import Activity, Facing, Pose
 from webapp.accounts.ownership import ensure_owner, owner_of
 from webapp.compositions import queue, serving
 from webapp.compositions.forms import BriefForm, UploadForm
-from webapp.compositions.models import Composition, Job, Revision
+from webapp.compositions.models import Composition, Job
 from webapp.pool.models import Segment
 
 PAGE = 24
@@ -47,14 +46,18 @@ def gallery(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, id: UUID) -> HttpResponse:
     composition = _mine(request, id)
-    job = composition.job
-    composition.refresh_from_db()  # The job may have ended since the first read.
-    brief = composition.current.document.brief.model_dump(mode="json") if composition.current else job.arguments
+    job, revision = composition.progress()
+    brief = job.arguments
+    if revision:
+        document = revision.document
+        brief = document.brief.model_dump(mode="json")
+        if revision.made_by_id != job.pk:
+            brief["people"] = len(document.people) or document.brief.people
     context = {
         **_progress(composition),
-        "revision": composition.current,
+        "revision": revision,
         "form": BriefForm(initial=brief),
-        "alternatives": job.revisions.all() if job.kind == Job.Kind.TOP8 else None,
+        "alternatives": revision.siblings() if revision else [],
         "has_top8": METHODS[brief["method"]].ranked,
     }
     return render(request, "compositions/detail.html", context)
@@ -79,45 +82,26 @@ def top8(request: HttpRequest, id: UUID) -> HttpResponse:
 
 @require_POST
 def pick(request: HttpRequest, id: UUID, number: int) -> HttpResponse:
-    revision = _my_revision(request, id, number)
-    Composition.objects.filter(id=id).update(current=revision)
-    return redirect(revision.composition)
+    composition = _mine(request, id)
+    chosen = get_object_or_404(composition.revisions, id=number)
+    if not Composition.objects.filter(id=id, current__in=chosen.siblings()).update(current=chosen):
+        messages.error(request, queue.STALE)
+    return redirect(composition)
 
 
 @require_POST
-@transaction.atomic
 def delete(request: HttpRequest, id: UUID) -> HttpResponse:
-    Composition.objects.select_for_update().filter(id=_mine(request, id).id).get().delete()
+    _mine(request, id).remove()
     messages.success(request, "The photo and its pictures were deleted.")
     return redirect("gallery")
 
 
-def before(request: HttpRequest, id: UUID) -> HttpResponseBase:
-    return serving.picture(_mine(request, id).before)
-
-
-def preview(request: HttpRequest, id: UUID, number: int) -> HttpResponseBase:
-    return serving.picture(_my_revision(request, id, number).preview)
-
-
-def download(request: HttpRequest, id: UUID, number: int, format: str) -> HttpResponseBase:
-    """GET serves a full-size picture. POST has it rendered if need be, and is repeated by htmx until it is there."""
-    revision = _my_revision(request, id, number)
-    if format not in FORMATS:
-        raise Http404
-    if request.method != "POST":
-        if not getattr(revision, format):
-            raise Http404
-        return serving.attachment(revision, format)
-    context: dict[str, Any] = {"revision": revision, "format": format}
-    if getattr(revision, format):
-        response = render(request, "compositions/download.html", context)
-        return trigger_client_event(response, "download", {"url": request.path})
-    arguments = {"revision": number, "format": format}
-    job = revision.composition.jobs.filter(kind=Job.Kind.EXPORT, arguments=arguments).order_by("id").last()
-    if job is None or (job.status == Job.Status.FAILED and "waiting" not in request.POST):
-        job = queue.submit(revision.composition, Job.Kind.EXPORT, arguments)
-    return render(request, "compositions/download.html", {**context, "export": job})
+def editor(request: HttpRequest, id: UUID) -> HttpResponse:
+    composition = _mine(request, id)
+    if composition.current is None:
+        return redirect(composition)
+    filters = {"pose": get_args(Pose), "facing": get_args(Facing), "activity": get_args(Activity)}
+    return render(request, "compositions/editor.html", {"composition": composition, "filters": filters})
 
 
 def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpResponse:
@@ -128,8 +112,11 @@ def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpRe
             messages.error(request, f"{form[name].label}: {errors[0]}")
     elif kind == Job.Kind.TOP8 and not METHODS[form.brief().method].ranked:
         messages.error(request, "That method has no top 8. Use Shuffle instead.")
+    elif request.POST.get("revision", "") != str(composition.current_id or ""):
+        messages.error(request, queue.STALE)
     elif not composition.job.pending:
-        queue.submit(composition, kind, {**form.brief().model_dump(mode="json"), "seed": seed})
+        brief = form.brief().but(seed=seed).model_dump(mode="json")
+        queue.submit(composition.background, composition.current, kind, brief)
     return redirect(composition)
 
 
@@ -140,7 +127,3 @@ def _progress(composition: Composition) -> dict[str, Any]:
 
 def _mine(request: HttpRequest, id: UUID) -> Composition:
     return serving.owned(owner_of(request), id)
-
-
-def _my_revision(request: HttpRequest, id: UUID, number: int) -> Revision:
-    return get_object_or_404(_mine(request, id).revisions, id=number)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db.models import Expression, F, FloatField, Value
+from django.db.models import Expression, F, FloatField, Q, Value
 from django.db.models.functions import Cast, Least
 from pgvector import HalfVector
 from pgvector.django import CosineDistance, L2Distance
@@ -29,6 +29,8 @@ class DatabasePool:
         nearest = (
             Embedding.objects.filter(descriptor=query.descriptor, segment__active=True)
             .filter(segment__licence__in=query.licences, segment__tags__activity__in=query.activities)
+            .filter(segment__tags__pose__in=query.poses, segment__tags__facing__in=query.facings)
+            .filter(Q() if query.segment is None else Q(segment__key=query.segment))
             .exclude(segment__key__in=query.exclude)
             .alias(iou=_centred_iou(query))
             .filter(iou__gte=query.min_iou)

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from compositor import export
 from compositor.assets import ASSETS
 from compositor.compose import compose
 from compositor.document import Brief, Document
+from compositor.export.flat import preview
 from compositor.files import write_whole
-from compositor.geometry import Array, Box, Transform, resize, shrink
+from compositor.geometry import Array, Box, Transform, resize
 from compositor.methods import METHODS
-from compositor.photo import Photo, read_srgb
-from compositor.render.picture import render
+from compositor.photo import Photo, read_srgb, shrunk
+from compositor.render.picture import Renderer
 from compositor.scene import Scene
 from compositor.training.evaluation.bench import Bench, seed_for
 from compositor.training.evaluation.footing import PEOPLE
@@ -52,21 +52,20 @@ class Pictures:
     @classmethod
     def make(cls, bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], folder: Path) -> "Pictures":
         """Compose on each photo, and write the pictures to be reviewed into `folder`, named by fingerprint alone."""
-        pictures, review = cls(), json.loads(REVIEW.read_bytes())
+        pictures, review, renderer = cls(), json.loads(REVIEW.read_bytes()), Renderer(pool.cutout)
         unseen = [photo.path for photo in bench.val if photo.id in review["unseen"]]
         for path in tqdm([*scenes, *others, *unseen], "Composing"):
             photo, digest = Photo(read_srgb(path)), hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-            thumbnails = {}
+            thumbnails, small = {}, shrunk(photo, _THUMBNAIL)
             with bench.scene(digest, partial(np.asarray, photo.pixels)) as scene:
                 for name in METHODS if path in scenes else REVIEWED:
                     seed = seed_for(name, int(digest[:7], 16))
                     document = compose(scene, Brief(people=PEOPLE, method=name, seed=seed), pool)
-                    picture = render(document, photo, pool.cutout)
-                    thumbnails[name] = shrink(picture.pixels, _THUMBNAIL)
+                    thumbnails[name] = renderer.render(document.resized(small.size), small).pixels
                     if name in REVIEWED:
                         mark = fingerprint(digest, document)
                         if document.people:
-                            write_whole(folder / f"{mark}.jpg", export.preview(picture))
+                            write_whole(folder / f"{mark}.jpg", preview(document, photo, renderer))
                         group = "unseen" if path in unseen else "familiar"
                         has_room = path.name not in review["no_room"]
                         pictures._score(digest, document, group, has_room, review["defects"].get(mark))

@@ -7,17 +7,17 @@ from PIL import ImageCms
 from compositor.document import Light
 from compositor.geometry import Box
 from compositor.photo import Photo, to_srgb
-from compositor.render.picture import render
+from compositor.render.picture import Renderer
 from tests.drawings import document, figure, person
 
 NOISE = np.random.default_rng(0).integers(0, 256, (200, 300, 3), np.uint8)
 WHITE = np.full((200, 300, 3), 255, np.uint8)
 CUTOUTS = {"a": figure(), "blue": figure(colour=(0, 0, 250)), "white": figure(colour=(255, 255, 255))}
-SUN = Light(horizon=0, direction=0, length=1.5, softness=0.02, strength=0.6, ambient=0.1)
+SUN = Light(direction=0, length=1.5, softness=0.02, strength=0.6, ambient=0.1)
 
 
 def draw(*people, photo=None, **settings):
-    return render(document(*people, **settings), photo or Photo(WHITE), CUTOUTS.get)
+    return Renderer(CUTOUTS.get).render(document(*people, **settings), photo or Photo(WHITE))
 
 
 @given(st.floats(-100, 400), st.floats(-50, 400), st.floats(2, 400))
@@ -31,7 +31,7 @@ def test_pixels_outside_a_person_stay_exactly_as_they_were(x, y, height):
 @given(st.floats(-100, 400), st.floats(-50, 400), st.floats(2, 400), st.floats(0, 360))
 def test_shadows_only_darken_wherever_a_person_stands(x, y, height, direction):
     someone, photo = person((x, y), height), Photo(NOISE)
-    shaded = draw(someone, photo=photo, light=SUN.model_copy(update={"direction": direction}))
+    shaded = draw(someone, photo=photo, light=SUN.but(direction=direction))
     assert (shaded.pixels <= draw(someone, photo=photo).pixels).all()
 
 
@@ -53,7 +53,7 @@ def test_the_nearer_person_is_on_top_in_any_order():
 
 
 def test_silhouettes_are_white():
-    assert draw(person(), photo=Photo(NOISE), silhouettes=True).pixels[80, 100].tolist() == [255] * 3
+    assert draw(person(), photo=Photo(NOISE), style="white").pixels[80, 100].tolist() == [255] * 3
 
 
 def test_a_person_is_opaque_on_a_transparent_photo():
@@ -71,14 +71,14 @@ def test_people_are_converted_into_the_colour_space_of_the_photo():
 
 
 def test_each_foot_has_a_contact_shadow_even_in_flat_light():
-    below = draw(person(), light=Light(horizon=0, ambient=0)).pixels[180, :, 0]
+    below = draw(person(), light=Light(ambient=0)).pixels[180, :, 0]
     assert below[87] < 200 > below[113]
     assert below[20] == below[180] == 255
 
 
 @pytest.mark.parametrize(("direction", "dark", "clear"), [(0, 200, 100), (180, 100, 200)])
 def test_the_cast_shadow_falls_where_the_light_says(direction, dark, clear):
-    pixels = draw(person((150, 150), 80), light=SUN.model_copy(update={"direction": direction})).pixels
+    pixels = draw(person((150, 150), 80), light=SUN.but(direction=direction)).pixels
     assert pixels[:, dark].min() < 150
     assert pixels[:, clear].min() == 255
 
@@ -86,3 +86,15 @@ def test_the_cast_shadow_falls_where_the_light_says(direction, dark, clear):
 def test_overlapping_shadows_do_not_darken_twice():
     someone = person((50, 150), 80)
     assert (draw(someone, someone, light=SUN).pixels[:, 100:] == draw(someone, light=SUN).pixels[:, 100:]).all()
+
+
+def test_only_what_changed_is_redrawn():
+    asked = []
+    renderer = Renderer(lambda name: asked.append(name) or CUTOUTS[name], remember=10)
+    still, moving = person(), person((200, 180), cutout="blue")
+    renderer.render(document(still, moving, light=SUN), Photo(NOISE))
+    asked.clear()
+    moved = document(still, moving.but(foot=(220, 190)), light=SUN)
+    again = renderer.render(moved, Photo(NOISE))
+    assert set(asked) == {"blue"}
+    assert (again.pixels == Renderer(CUTOUTS.get).render(moved, Photo(NOISE)).pixels).all()

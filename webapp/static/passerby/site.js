@@ -53,6 +53,10 @@ document.addEventListener("submit", (event) => {
   }
 });
 
-document.addEventListener("download", (event) => {
-  Object.assign(document.createElement("a"), { href: event.detail.url, download: "" }).click();
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  await navigator.clipboard.writeText(button.dataset.copy);
+  button.classList.add("copied");
+  setTimeout(() => button.classList.remove("copied"), 2000);
 });

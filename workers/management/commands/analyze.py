@@ -7,11 +7,12 @@ from django.core.management import CommandParser
 from PIL import Image
 
 from compositor.files import write_whole
-from compositor.photo import Photo
+from compositor.photo import read
 from compositor.scene import Scene
 from compositor.where.overlay import overlay
 from compositor.where.survey import survey
-from workers.management.base import PasserbyCommand, add_batch_arguments, for_each_photo, output_stems
+from workers.management.base import PasserbyCommand
+from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
 
 
 class Command(PasserbyCommand):
@@ -27,8 +28,8 @@ class Command(PasserbyCommand):
 
         networks = Networks()
 
-        def work(photo: Photo, stem: str) -> list[str]:
-            scene = Scene.of(photo, networks)
+        def work(path: Path, stem: str) -> list[str]:
+            scene = Scene.of(read(path), networks)
             land = survey(scene)
             grids, picture = io.BytesIO(), io.BytesIO()
             np.savez(grids, ground=land.ground, height=land.height_grid())
@@ -37,4 +38,4 @@ class Command(PasserbyCommand):
             write_whole(out / f"{stem}.png", picture.getvalue())
             return []
 
-        for_each_photo(output_stems(photos, out, [".png", ".npz"]), work)
+        for_each_photo(output_stems(photos_in(photos, out), out, [".png", ".npz"]), work)

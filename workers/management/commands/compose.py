@@ -1,5 +1,7 @@
 import argparse
+import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,27 +10,33 @@ from django.core.management import CommandError, CommandParser
 from compositor import export
 from compositor.compose import compose, top8
 from compositor.document import MAX_PEOPLE, MAX_SEED, Brief
+from compositor.export import coco
+from compositor.export.flat import Work
 from compositor.files import write_whole
 from compositor.licences import Use
 from compositor.methods import METHODS
-from compositor.photo import Photo
-from compositor.render.picture import render
+from compositor.photo import read
+from compositor.render.picture import Renderer
 from compositor.scene import Scene
 from webapp.pool.database import DatabasePool
-from workers.management.base import PasserbyCommand, add_batch_arguments, for_each_photo, output_stems, whole_number
+from workers.management.base import PasserbyCommand, whole_number
+from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
 from workers.services.shared import services
 from workers.starter import load_starter_pool
 
+DATA_SET = "annotations.coco.json"
+
 
 def _formats(text: str) -> list[str]:
-    formats = text.lower().split(",")
-    if unknown := set(formats) - set(export.FORMATS):
-        raise argparse.ArgumentTypeError(f"cannot write {unknown.pop()!r}; choose from {', '.join(export.FORMATS)}")
-    return formats
+    formats = list(dict.fromkeys(text.lower().split(",")))
+    if unknown := set(formats) - set(export.WRITERS):
+        raise argparse.ArgumentTypeError(f"cannot write {unknown.pop()!r}; choose from {', '.join(export.WRITERS)}")
+    needs_picture = "coco" in formats and not {"jpg", "png"} & set(formats)
+    return [*formats, "jpg"] if needs_picture else formats
 
 
 class Command(PasserbyCommand):
-    help = "Add people to photos. Writes STEM.jpg and STEM.json for each."
+    help = "Add people to photos, or to every photo in a folder. Writes STEM.jpg and STEM.json for each."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_batch_arguments(parser)
@@ -36,32 +44,64 @@ class Command(PasserbyCommand):
         parser.add_argument("--seed", type=whole_number(0, MAX_SEED), default=0, help="One seed gives one picture.")
         parser.add_argument("--method", choices=list(METHODS), default="default")
         parser.add_argument("--use", choices=[use.value for use in Use], default=Use.PERSONAL.value)
-        parser.add_argument("--format", dest="formats", type=_formats, default=["jpg"], metavar="jpg,png")
+        parser.add_argument(
+            "--format", dest="formats", type=_formats, default=["jpg"], metavar=",".join(export.WRITERS)
+        )
         parser.add_argument("--silhouettes", action="store_true", help="Fill each person with white.")
         parser.add_argument("--top8", action="store_true", help="Write the paper's top 8, as STEM-1 to STEM-8.")
+        parser.add_argument("--resume", action="store_true", help="Skip photos that DIR holds finished results of.")
 
     def handle(self, *args: Any, photos: list[Path], out: Path, formats: list[str], **options: Any) -> None:
         brief = Brief(**{name: options[name] for name in Brief.model_fields})
         if options["top8"] and not METHODS[brief.method].ranked:
             raise CommandError(f"The method {brief.method} has no top 8. Use --method paper, or try other seeds.")
         variants = [f"-{number}" for number in range(1, 9)] if options["top8"] else [""]
+        suffixes = [*map(export.suffix, formats), ".json"]
+        endings = [variant + suffix for variant in variants for suffix in suffixes]
+        stems = output_stems(photos_in(photos, out), out, endings, reserved=[DATA_SET] * ("coco" in formats))
+        picture = ".png" if "jpg" not in formats else ".jpg"
         out.mkdir(parents=True, exist_ok=True)
-        stems = output_stems(photos, out, [f"{v}.{suffix}" for v in variants for suffix in (*formats, "json")])
 
         from compositor.networks.bundle import Networks
 
         networks, pool = Networks(), DatabasePool()
+        done: list[str] = []
 
-        def work(photo: Photo, stem: str) -> list[str]:
+        def request(path: Path) -> dict[str, Any]:
+            with path.open("rb") as file:
+                checksum = hashlib.file_digest(file, "sha256").hexdigest()
+            return {**brief.model_dump(mode="json"), "formats": sorted(formats), "photo_sha256": checksum}
+
+        def is_finished(path: Path, stem: str) -> bool:
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                recorded = json.loads((out / f"{stem}{endings[-1]}").read_bytes())["request"]
+                return all((out / f"{stem}{ending}").exists() for ending in endings) and recorded == request(path)
+            return False
+
+        def make(path: Path, stem: str) -> list[str]:
+            photo = read(path)
             scene = Scene.of(photo, networks)
             documents = top8(scene, brief, pool) if options["top8"] else [compose(scene, brief, pool)]
+            # The last summary is removed first and written last, so that it vouches for the other files.
+            (out / f"{stem}{endings[-1]}").unlink(missing_ok=True)
             for variant, document in zip(variants, documents, strict=True):
-                picture = render(document, photo, pool.cutout)
+                work = Work(document, photo, Renderer(pool.cutout, MAX_PEOPLE), stem + variant + picture)
                 for format in formats:
-                    write_whole(out / f"{stem}{variant}.{format}", export.encode(picture, document, format))
-                write_whole(out / f"{stem}{variant}.json", json.dumps(document.summary(), indent=2).encode())
+                    write_whole(out / f"{stem}{variant}{export.suffix(format)}", export.WRITERS[format](work))
+                summary = {**document.summary(), "request": request(path)}
+                write_whole(out / f"{stem}{variant}.json", json.dumps(summary, indent=2).encode())
             return documents[0].notes
+
+        def work(path: Path, stem: str) -> list[str]:
+            notes = [] if options["resume"] and is_finished(path, stem) else make(path, stem)
+            done.extend(stem + variant for variant in variants)
+            return notes
 
         with services():
             load_starter_pool()
-            for_each_photo(stems, work)
+            try:
+                for_each_photo(stems, work)
+            finally:
+                if "coco" in formats and done:
+                    sets = ((stem + picture, (out / f"{stem}{export.suffix('coco')}").read_bytes()) for stem in done)
+                    write_whole(out / DATA_SET, coco.merge(sets))

@@ -24,4 +24,4 @@ class Command(PasserbyCommand):
             raise CommandError(" ".join(error.messages)) from error
         with services():
             account = User.objects.filter(username=name).first() or User.objects.create_user(name)
-            self.stdout.write(Token.issue(owner_for(account)))
+            self.stdout.write(Token.issue(owner_for(account), "Command line"))

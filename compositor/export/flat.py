@@ -1,16 +1,17 @@
 """Encodes pictures. Only the colour profile, the credits and the composite mark go in: no camera data, no GPS."""
 
 import io
+from dataclasses import dataclass
+from functools import cached_property
 from xml.sax.saxutils import escape
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from compositor.document import Document
-from compositor.geometry import shrink
-from compositor.photo import Photo, flatten
+from compositor.photo import Photo, flatten, shrunk
+from compositor.render.picture import Renderer
 
-FORMATS = ("jpg", "png")
 PREVIEW_SIDE = 1600
 COMPOSITE = "http://cv.iptc.org/newscodes/digitalsourcetype/composite"
 _NAMESPACES = {
@@ -22,6 +23,25 @@ _NAMESPACES = {
 }
 
 
+@dataclass(frozen=True)
+class Work:
+    """What is being exported."""
+
+    document: Document
+    photo: Photo
+    renderer: Renderer
+    name: str
+    """Of the picture's file, for annotations to refer to."""
+
+    @cached_property
+    def picture(self) -> Photo:
+        return self.renderer.render(self.document, self.photo)
+
+
+def to_image(photo: Photo) -> Image.Image:
+    return Image.fromarray(photo.pixels if photo.alpha is None else np.dstack([photo.pixels, photo.alpha]))
+
+
 def encode(picture: Photo, document: Document | None, format: str) -> bytes:
     """A JPEG or PNG file. JPEG has no alpha, so transparent parts become white."""
     content, packet = io.BytesIO(), xmp(document) if document else ""
@@ -31,23 +51,23 @@ def encode(picture: Photo, document: Document | None, format: str) -> bytes:
     else:
         text = PngImagePlugin.PngInfo()
         text.add_itxt("XML:com.adobe.xmp", packet)
-        image = Image.fromarray(picture.pixels if picture.alpha is None else np.dstack([picture.pixels, picture.alpha]))
-        image.save(content, "PNG", compress_level=1, icc_profile=picture.profile, pnginfo=text)
+        to_image(picture).save(content, "PNG", compress_level=1, icc_profile=picture.profile, pnginfo=text)
     return content.getvalue()
 
 
-def preview(picture: Photo, document: Document | None = None) -> bytes:
-    """A JPEG for the screen."""
-    return encode(Photo(shrink(flatten(picture), PREVIEW_SIDE), None, picture.profile), document, "jpg")
+def preview(document: Document, photo: Photo, renderer: Renderer) -> bytes:
+    """A JPEG for the screen, drawn at that size. `photo` may already be shrunk."""
+    small = shrunk(photo, PREVIEW_SIDE)
+    return encode(renderer.render(document.resized(small.size), small), document, "jpg")
 
 
 def xmp(document: Document) -> str:
     fields = {"Iptc4xmpExt:DigitalSourceType": COMPOSITE, "xmp:CreatorTool": "Passerby"}
     if licence := document.licence:
-        credit = escape(f"People cut out and adapted from: {'; '.join(map(str, document.credits))}")
+        credit = escape(document.attribution)
         fields |= {
             "photoshop:Credit": credit,
-            "dc:rights": f'<rdf:Alt><rdf:li xml:lang="x-default">{licence}. {credit}</rdf:li></rdf:Alt>',
+            "dc:rights": f'<rdf:Alt><rdf:li xml:lang="x-default">{credit}</rdf:li></rdf:Alt>',
             "xmpRights:WebStatement": licence.url,
         }
     declarations = " ".join(f'xmlns:{prefix}="{url}"' for prefix, url in _NAMESPACES.items())

@@ -1,0 +1,29 @@
+"""Edits: each is a small model that turns one document into the next."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from compositor.editing import objects, people, setting
+
+AnyEdit = Annotated[
+    people.Add
+    | people.Swap
+    | people.Move
+    | people.Scale
+    | people.Flip
+    | people.Lock
+    | people.Adjust
+    | people.Delete
+    | people.Shuffle
+    | setting.Horizon
+    | setting.Reference
+    | setting.Sun
+    | setting.Restyle
+    | setting.Paint
+    | objects.Occlude
+    | objects.Brush
+    | objects.Base
+    | objects.Reveal,
+    Field(discriminator="op"),
+]

@@ -1,0 +1,82 @@
+"""Edits to the objects that people pass behind."""
+
+from typing import Literal
+
+from compositor.cutout.objects import object_at
+from compositor.document import Document, Occluder
+from compositor.editing.desk import Desk, Edit, EditError, Pixels, Place, Stroke, inside
+from compositor.geometry import Box
+from compositor.masks import GRID, Mask, brushed
+from compositor.photo import shrunk_srgb
+
+MAX_OBJECTS = 20
+
+
+class Occlude(Edit):
+    """Cut out the object at a point. People whose feet are above its base pass behind it."""
+
+    op: Literal["occlude"]
+    point: Place
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        if len(document.occluders) >= MAX_OBJECTS:
+            raise EditError(f"A picture holds at most {MAX_OBJECTS} objects.")
+        x, y = inside(document, self.point)
+        sam, image = desk.scene.networks.sam, shrunk_srgb(desk.photo(), GRID)
+        scale = len(image) / document.height
+        found = object_at(sam, image, (x * scale, y * scale))
+        if not found.any():
+            raise EditError("No object was found at that point.")
+        id = 1 + max((occluder.id for occluder in document.occluders), default=0)
+        occluder = Occluder(id=id, mask=Mask.of(found), base=Box.around(found).y1 / scale)
+        return document.but(occluders=[*document.occluders, occluder])
+
+
+class Brush(Stroke):
+    """Add a stroke to an object's mask, or rub it out. If that changes its lowest point, its base goes there."""
+
+    op: Literal["brush"]
+    object: int
+    add: bool = True
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        old = _object(document, self.object)
+        mask = brushed(old.mask, document.size, self.points, self.radius, self.add)
+        if mask is None:
+            return _with(document, old, None)
+        before, after = (Box.around(m.grid()).y1 * document.height / m.height for m in (old.mask, mask))
+        return _with(document, old, old.but(mask=mask, base=old.base if before == after else after))
+
+
+class Base(Edit):
+    """Set the row at which an object meets the ground."""
+
+    op: Literal["base"]
+    object: int
+    row: Pixels
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        old = _object(document, self.object)
+        return _with(document, old, old.but(base=self.row))
+
+
+class Reveal(Edit):
+    """Forget an object, so that it hides nobody."""
+
+    op: Literal["reveal"]
+    object: int
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        return _with(document, _object(document, self.object), None)
+
+
+def _object(document: Document, id: int) -> Occluder:
+    for occluder in document.occluders:
+        if occluder.id == id:
+            return occluder
+    raise EditError(f"There is no object {id} in this picture.")
+
+
+def _with(document: Document, old: Occluder, new: Occluder | None) -> Document:
+    occluders = (new if occluder == old else occluder for occluder in document.occluders)
+    return document.but(occluders=[occluder for occluder in occluders if occluder])

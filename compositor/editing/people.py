@@ -1,0 +1,157 @@
+"""Edits to who is in the picture, and where."""
+
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from compositor.compose import SILHOUETTE_NOTE, compose, next_id
+from compositor.document import MAX_PEOPLE, MAX_SEED, Document, Person
+from compositor.editing.candidates import adult_box, audition_for
+from compositor.editing.desk import Desk, Edit, EditError, Length, Place, adult_at, bounded, inside, person_in, plane_of
+from compositor.geometry import Box
+from compositor.methods import METHODS
+from compositor.where.room import ASPECT
+from compositor.who.casting import cast_fitting, fitted
+
+Key = Annotated[str, Field(pattern=r"^[\w.-]{1,80}$")]
+_SMALLEST_ADDED = 0.02
+
+
+class Add(Edit):
+    """Put someone's feet at a point: the best fit, or a segment of your choice."""
+
+    op: Literal["add"]
+    foot: Place
+    segment: Key | None = None
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        if len(document.people) >= MAX_PEOPLE:
+            raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
+        row, plane = inside(document, self.foot)[1], plane_of(document)
+        if adult_at(document, row) < _SMALLEST_ADDED * document.height:
+            if document.people:
+                raise EditError("That point is at or above the horizon. Pick one below it, or drag the horizon up.")
+            # The first person shows where the ground is.
+            document = document.but(plane=plane._replace(horizon=row - 0.25 * document.height / plane.slope))
+        height = bounded(document, adult_at(document, row))
+        box = Box.standing(self.foot, ASPECT * height, height)
+        person = _cast(document, desk, box, document.people, self.segment, None, next_id(document.people))
+        return _with_people(document, [*document.people, person])
+
+
+class PersonEdit(Edit):
+    person: int
+
+    @abstractmethod
+    def change(self, person: Person, document: Document, desk: Desk) -> Person: ...
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        changed = self.change(person_in(document, self.person), document, desk)
+        return document.but(people=[changed if other.id == self.person else other for other in document.people])
+
+
+class Swap(PersonEdit):
+    """Replace a person with another segment, of the same standing height."""
+
+    op: Literal["swap"]
+    segment: Key
+    flip: bool | None = None
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        others = [other for other in document.people if other != person]
+        new = _cast(document, desk, adult_box(person), others, self.segment, self.flip, person.id)
+        return new.but(foot=person.foot, locked=person.locked, retouch=person.retouch)
+
+
+class Move(PersonEdit):
+    """Their size follows the ground plane, and their light the new place."""
+
+    op: Literal["move"]
+    foot: Place
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        growth = adult_at(document, inside(document, self.foot)[1]) / adult_at(document, person.foot[1])
+        return desk.relit(document, person.but(foot=self.foot, height=bounded(document, person.height * growth)))
+
+
+class Scale(PersonEdit):
+    """Set the height of their box, in pixels."""
+
+    op: Literal["scale"]
+    height: Length
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        return desk.relit(document, person.but(height=bounded(document, self.height)))
+
+
+class Flip(PersonEdit):
+    op: Literal["flip"]
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        return person.but(flip=not person.flip)
+
+
+class Lock(PersonEdit):
+    """Shuffle keeps locked people."""
+
+    op: Literal["lock"]
+    locked: bool = True
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        return person.but(locked=self.locked)
+
+
+class Adjust(PersonEdit):
+    """Set any of these, and keep the others."""
+
+    op: Literal["adjust"]
+    exposure: float | None = Field(None, ge=-2, le=2)
+    warmth: float | None = Field(None, ge=-1, le=1)
+    opacity: float | None = Field(None, ge=0.05, le=1)
+    motion: float | None = Field(None, ge=0, le=0.3)
+
+    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+        return person.but(retouch=person.retouch.but(**self.model_dump(exclude={"op", "person"}, exclude_none=True)))
+
+
+class Delete(Edit):
+    op: Literal["delete"]
+    person: int
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        gone = person_in(document, self.person)
+        return _with_people(document, [person for person in document.people if person != gone])
+
+
+class Shuffle(Edit):
+    """Cast again. `people` counts the locked ones, and by default stays as it is."""
+
+    op: Literal["shuffle"]
+    people: int | None = Field(None, ge=1, le=MAX_PEOPLE)
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
+        brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
+        return compose(desk.scene, brief, desk.pool, document)
+
+
+def _with_people(document: Document, people: list[Person]) -> Document:
+    """A note on how many were placed no longer holds."""
+    return document.but(people=people, notes=[note for note in document.notes if note == SILHOUETTE_NOTE])
+
+
+def _cast(
+    document: Document, desk: Desk, box: Box, company: list[Person], segment: str | None, flip: bool | None, id: int
+) -> Person:
+    audition, query = audition_for(document, desk, box), desk.query(document, box, company)
+    if segment is None:
+        role = cast_fitting(audition, query, desk.pool)
+    else:
+        role = next((fitted(audition, found) for found in desk.pool.search(replace(query, segment=segment))), None)
+    if role is None:
+        raise EditError("The pool has no such person who is not here already and whose licence suits this picture.")
+    role = role if flip is None else replace(role, flip=flip)
+    return METHODS[document.brief.method].finish.person(desk.scene, role, desk.pool, id)

@@ -1,0 +1,95 @@
+"""Edits to the whole picture: its ground plane, sun, style, zones and background."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from compositor.document import Document, Light, Style
+from compositor.editing.desk import Desk, Edit, EditError, Length, Pixels, Place, Stroke, adult_at, bounded, plane_of
+from compositor.masks import brushed
+from compositor.methods import METHODS
+from compositor.where.objects import ADULT
+from compositor.where.plane import Plane
+
+
+class Horizon(Edit):
+    """Move the horizon to a row, keeping the camera's height. Everybody resizes."""
+
+    op: Literal["horizon"]
+    row: Pixels
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        return _replaned(document, desk, plane_of(document)._replace(horizon=self.row))
+
+
+class Reference(Edit):
+    """Set the scale: something that stands at `foot` is `height` pixels and `metres` tall. Everybody resizes."""
+
+    op: Literal["reference"]
+    foot: Place
+    height: Length
+    metres: float = Field(ge=0.05, le=1000)
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        plane = plane_of(document)
+        depth = self.foot[1] - plane.horizon
+        if depth < 0.005 * document.height:
+            raise EditError("The reference must stand on the ground, below the horizon.")
+        return _replaned(document, desk, plane._replace(slope=max(self.height * ADULT / self.metres / depth, 1e-3)))
+
+
+class Sun(Edit):
+    """Set any of these for all shadows, and keep the others."""
+
+    op: Literal["sun"]
+    direction: float | None = Field(None, ge=-360, le=360)
+    length: float | None = Field(None, ge=0, le=4)
+    softness: float | None = Field(None, ge=0.002, le=0.12)
+    strength: float | None = Field(None, ge=0, le=1)
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        settings = self.model_dump(exclude={"op"}, exclude_none=True)
+        return document.but(light=(document.light or Light()).but(**settings, by_hand=True))
+
+
+class Restyle(Edit):
+    op: Literal["style"]
+    style: Style
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        return document.but(style=self.style, brief=document.brief.but(silhouettes=self.style == "white"))
+
+
+class Paint(Stroke):
+    """Paint where Shuffle may or may not put people's feet, or rub either out."""
+
+    op: Literal["paint"]
+    zone: Literal["allowed", "forbidden", "erase"]
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        zones = {
+            name: brushed(getattr(document, name), document.size, self.points, self.radius, add=name == self.zone)
+            for name in ("allowed", "forbidden")
+        }
+        return document.but(**zones)
+
+
+def on_new_background(document: Document, desk: Desk) -> Document:
+    """The same people and settings, lit for the desk's photo, which shows the same view at any size."""
+    width, height = desk.scene.photo_size
+    if abs(width * document.height / (height * document.width) - 1) > 0.015:
+        raise EditError(
+            f"The new background is {width} × {height} pixels, which is not the shape of "
+            f"{document.width} × {document.height}. It must show the same view."
+        )
+    document = document.resized((width, height))
+    if not (document.light and document.light.by_hand):
+        document = document.but(light=METHODS[document.brief.method].finish.light(desk.scene))
+    return document.but(people=[desk.relit(document, person) for person in document.people])
+
+
+def _replaned(document: Document, desk: Desk, plane: Plane) -> Document:
+    new = document.but(plane=plane)
+    growths = (adult_at(new, person.foot[1]) / adult_at(document, person.foot[1]) for person in document.people)
+    people = [p.but(height=bounded(new, p.height * growth)) for p, growth in zip(new.people, growths, strict=True)]
+    return new.but(people=[desk.relit(new, person) for person in people])

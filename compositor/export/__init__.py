@@ -1,0 +1,20 @@
+"""Every kind of file that a composition can be saved as."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from compositor.export import coco, flat, layered
+from compositor.export.flat import Work
+
+Format = Literal["jpg", "png", "psd", "zip", "coco"]
+WRITERS: dict[str, Callable[[Work], bytes]] = {
+    "jpg": lambda work: flat.encode(work.picture, work.document, "jpg"),
+    "png": lambda work: flat.encode(work.picture, work.document, "png"),
+    "psd": layered.psd,
+    "zip": layered.archive,
+    "coco": coco.annotate,
+}
+
+
+def suffix(format: str) -> str:
+    return ".coco.json" if format == "coco" else f".{format}"

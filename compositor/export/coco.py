@@ -1,0 +1,93 @@
+"""The added people as COCO annotations: boxes, visible masks and keypoints."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from compositor.document import Person, Retouch
+from compositor.export.flat import COMPOSITE, Work
+from compositor.geometry import Array, Box, Transform
+from compositor.licences import Licence
+from compositor.masks import Mask
+
+_PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_NAMES = ["nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right"))]
+_MIRRORED = [0, *(index + 1 if index % 2 else index - 1 for index in range(1, len(_NAMES)))]
+_SKELETON = [
+    *([16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9], [8, 10]),
+    *([9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7]),
+]
+_LICENCES = {licence: number for number, licence in enumerate(Licence, 1)}
+
+
+def annotate(work: Work) -> bytes:
+    """A data set of one picture. `merge` names its file."""
+    document = work.document
+    solid = document.but(
+        style="white", people=[p.but(retouch=Retouch(motion=p.retouch.motion)) for p in document.people]
+    )
+    figures = list(work.renderer.figures(solid, None))
+    owners = np.zeros(document.size[::-1], np.uint8, order="F")
+    for number, figure in enumerate(figures, 1):
+        figure.whole.window.crop(owners)[figure.shown.alpha > 127] = number
+    annotations = []
+    for number, figure in enumerate(figures, 1):
+        window, visible = figure.whole.window, owners == number
+        if area := int(window.crop(visible).sum()):
+            box = Box.around(window.crop(visible))
+            covered = np.zeros_like(visible)
+            window.crop(covered)[:] = (figure.whole.alpha > 127) & ~window.crop(visible)
+            joints = _keypoints(figure.person, covered)
+            annotations.append(
+                {
+                    "category_id": 1,
+                    "iscrowd": 0,
+                    "bbox": [window.x0 + box.x0, window.y0 + box.y0, box.width, box.height],
+                    "area": area,
+                    "segmentation": {"size": visible.shape, "counts": Mask.of(visible).counts},
+                    "keypoints": [value for joint in joints for value in joint],
+                    "num_keypoints": sum(joint[2] > 0 for joint in joints),
+                    "segment": figure.person.segment,
+                }
+            )
+    image = {"width": document.width, "height": document.height, "attribution": document.attribution}
+    image["license"] = document.licence and _LICENCES[document.licence]
+    return merge([(work.name, json.dumps({"images": [image], "annotations": annotations}).encode())])
+
+
+def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:
+    """One data set from those of single pictures, each with the name of its picture's file."""
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    for number, (name, content) in enumerate(sets, 1):
+        data = json.loads(content)
+        images.append({**data["images"][0], "id": number, "file_name": name})
+        for annotation in data["annotations"]:
+            annotations.append({**annotation, "id": len(annotations) + 1, "image_id": number})
+    person = {"id": 1, "name": "person", "supercategory": "person", "keypoints": _NAMES, "skeleton": _SKELETON}
+    description = "Composites made by Passerby. Only the added people are annotated. Keypoints are COCO's, CC BY 4.0."
+    data = {
+        "info": {"description": description, "digital_source_type": COMPOSITE},
+        "licenses": [{"id": id, "name": licence, "url": licence.url} for licence, id in _LICENCES.items()],
+        "categories": [person],
+        "images": images,
+        "annotations": annotations,
+    }
+    return json.dumps(data).encode()
+
+
+def _keypoints(person: Person, covered: Array) -> list[tuple[float, float, int]]:
+    """In the photo. A flip swaps left and right; a joint is hidden where covered, and unlabelled beyond the frame."""
+    joints = list(person.keypoints) or [(0, 0, 0)] * len(_NAMES)
+    if person.flip:
+        joints = [(1 - x, y, seen) for x, y, seen in (joints[index] for index in _MIRRORED)]
+    placed = []
+    for x, y, seen in joints:
+        x, y = Transform.into(person.box, (1, 1)).inverse.point((x, y))
+        if seen and 0 <= x < covered.shape[1] and 0 <= y < covered.shape[0]:
+            placed.append((round(x, 1), round(y, 1), 1 if covered[int(y), int(x)] else seen))
+        else:
+            placed.append((0, 0, 0))
+    return placed

@@ -1,0 +1,50 @@
+"""Create, read, list and delete."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from webapp.api.access import Request
+from webapp.api.schemas import FormError, Page, State, multipart, state_of
+from webapp.compositions.forms import UploadForm
+from webapp.compositions.serving import owned
+
+router = Router(tags=["Compositions"])
+
+
+class Created(BaseModel):
+    id: UUID
+
+
+@router.post("/compositions", response={202: Created}, openapi_extra=multipart(UploadForm))
+def create(request: Request) -> Status:
+    """Queue a photo. Read the composition until its status is `done` or `failed`."""
+    form = UploadForm(request.POST, request.FILES)
+    if not form.is_valid():
+        raise FormError(form)
+    return Status(202, {"id": form.save(request.auth).id})
+
+
+@router.get("/compositions", response=Page, summary="List")
+def index(
+    request: Request,
+    limit: Query[Annotated[int, Field(ge=1, le=100)]] = 24,
+    offset: Query[Annotated[int, Field(ge=0, le=10**9)]] = 0,
+) -> dict[str, Any]:
+    """Your compositions, newest first."""
+    work = request.auth.compositions
+    return {"count": work.count(), "items": [state_of(item) for item in work.all()[offset : offset + limit]]}
+
+
+@router.get("/compositions/{uuid:id}", response=State)
+def read(request: Request, id: UUID) -> dict[str, Any]:
+    return state_of(owned(request.auth, id))
+
+
+@router.delete("/compositions/{uuid:id}", response={204: None})
+def delete(request: Request, id: UUID) -> Status:
+    """Delete a composition, with its photos and every picture made from them."""
+    owned(request.auth, id).remove()
+    return Status(204, None)

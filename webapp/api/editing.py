@@ -1,0 +1,131 @@
+"""Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from django import forms
+from django.db import transaction
+from django.urls import reverse
+from ninja import Query, Router
+from pydantic import BaseModel, Field
+
+from compositor.editing import AnyEdit
+from compositor.editing.candidates import Wish, candidates
+from compositor.editing.desk import Desk, EditError, analysed, person_in
+from compositor.scene import NeedsNetworksError
+from compositor.who.tags import Activity, Facing, Pose
+from webapp.api.access import Request, revision_of
+from webapp.api.schemas import Candidates, FormError, State, multipart, state_of
+from webapp.compositions import queue
+from webapp.compositions.forms import PhotoForm
+from webapp.compositions.models import Composition, Job, Revision
+from webapp.pool.database import DatabasePool
+
+router = Router(tags=["Editing"])
+
+
+class Change(BaseModel):
+    revision: int = Field(description="The revision that you last saw.")
+
+
+class Edits(Change):
+    edits: list[AnyEdit] = Field(max_length=50)
+
+
+class BackgroundForm(PhotoForm):
+    revision = forms.IntegerField(min_value=0, max_value=2**53)
+
+
+@router.post("/compositions/{uuid:id}/edits", response=State)
+def edit(request: Request, id: UUID, body: Edits) -> dict[str, Any]:
+    """Make all of these edits, as one step of undo, or none."""
+    base = _current(request, id, body.revision)
+    queue.wait(queue.submit(base.background, base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"})))
+    return state_of(base.composition)
+
+
+@router.post("/compositions/{uuid:id}/undo", response=State)
+@transaction.atomic
+def undo(request: Request, id: UUID, body: Change) -> dict[str, Any]:
+    base = _current(request, id, body.revision)
+    _step(base, base.undo_id, "undo")
+    base.composition.revisions.filter(id=base.undo_id).update(redo=base)  # type: ignore[misc]
+    return state_of(base.composition)
+
+
+@router.post("/compositions/{uuid:id}/redo", response=State)
+def redo(request: Request, id: UUID, body: Change) -> dict[str, Any]:
+    base = _current(request, id, body.revision)
+    _step(base, base.redo_id, "redo")
+    return state_of(base.composition)
+
+
+@router.post("/compositions/{uuid:id}/background", response=State, openapi_extra=multipart(BackgroundForm))
+def swap_background(request: Request, id: UUID) -> dict[str, Any]:
+    """Keep the people, and put a new picture of the same view behind them."""
+    revision_of(request, id)
+    form = BackgroundForm(request.POST, request.FILES)
+    if not form.is_valid():
+        raise FormError(form)
+    base = _current(request, id, form.cleaned_data["revision"])
+    background = form.add_to(base.composition)
+    try:
+        queue.wait(queue.submit(background, base, Job.Kind.BACKGROUND, {}))
+    except queue.JobFailedError:
+        background.delete()
+        raise
+    return state_of(base.composition)
+
+
+@router.get("/compositions/{uuid:id}/people/{int:person}/candidates", response=Candidates, summary="Candidates")
+def list_candidates(
+    request: Request,
+    id: UUID,
+    person: int,
+    pose: Pose | None = None,
+    facing: Facing | None = None,
+    activity: Activity | None = None,
+    limit: Query[Annotated[int, Field(ge=1, le=100)]] = 9,
+    offset: Query[Annotated[int, Field(ge=0)]] = 0,
+) -> dict[str, Any]:
+    """Who else could stand in this person's place, best first."""
+    revision, wish = revision_of(request, id), Wish(pose=pose, facing=facing, activity=activity)
+    roles = candidates(revision.document, desk_for(revision), person_in(revision.document, person), wish)
+    items = [
+        {
+            "segment": role.candidate.segment,
+            "flip": role.flip,
+            "image": reverse("api:segment", args=[role.candidate.segment]),
+            **role.candidate.tags.model_dump(include={"pose", "activity"}),
+            "facing": {-1: "left", 1: "right"}.get(role.heading, role.candidate.tags.facing),
+            **role.candidate.credit.model_dump(),
+        }
+        for role in roles[offset : offset + limit]
+    ]
+    return {"items": items, "more": len(roles) > offset + limit}
+
+
+def desk_for(revision: Revision) -> Desk:
+    """For reading. If newer weights have outdated the stored analysis, an edit of nothing has a worker renew it."""
+    background = revision.background
+    try:
+        scene = analysed(background.scene(None))
+    except NeedsNetworksError:
+        queue.wait(queue.submit(background, revision, Job.Kind.EDIT, {"edits": []}))
+        background.refresh_from_db()
+        scene = background.scene(None)
+    return Desk(scene, DatabasePool(), background.photo)
+
+
+def _current(request: Request, id: UUID, seen: int) -> Revision:
+    revision = revision_of(request, id)
+    if revision.pk != seen:
+        raise queue.JobFailedError(queue.STALE)
+    return revision
+
+
+def _step(base: Revision, to: int | None, name: str) -> None:
+    if to is None:
+        raise EditError(f"There is nothing to {name}.")
+    if not Composition.objects.filter(id=base.composition_id, current=base).update(current=to):
+        raise queue.JobFailedError(queue.STALE)

@@ -1,0 +1,105 @@
+"""Exports, and the pictures that the editor draws with."""
+
+import io
+import tempfile
+from typing import Annotated, Literal
+from uuid import UUID
+from zipfile import ZipFile
+
+import numpy as np
+from django.http import FileResponse, Http404
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router
+from PIL import Image
+from pydantic import Field
+
+from compositor.export import Format, coco
+from compositor.export.flat import PREVIEW_SIDE
+from compositor.geometry import Array, shrink
+from compositor.render.layers import tinted, to_bytes
+from compositor.where.overlay import heatmap
+from compositor.where.survey import survey
+from webapp.api.access import Request, revision_of
+from webapp.api.editing import desk_for
+from webapp.compositions.serving import exported, owned, private
+from webapp.pool.database import DatabasePool
+from webapp.pool.models import Segment
+
+router = Router(tags=["Pictures"])
+_THUMBNAIL = 256
+
+
+@router.get("/compositions/{uuid:id}/export.{format}", url_name="export")
+def export(request: Request, id: UUID, format: Format, revision: int | None = None) -> FileResponse:
+    """The picture at full resolution. The answer waits for it to be rendered."""
+    chosen = revision_of(request, id, revision)
+    return private(exported(chosen, format), as_attachment=True, filename=chosen.composition.file_name(format))
+
+
+@router.get("/dataset.zip", url_name="dataset")
+def dataset(request: Request, id: Query[Annotated[list[UUID], Field(min_length=1, max_length=80)]]) -> FileResponse:
+    """A COCO data set of these compositions: `images/ID.jpg` and `annotations.json`."""
+    revisions = {f"{one}.jpg": revision_of(request, one) for one in id}
+    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with ZipFile(content, "w") as archive:
+        sets = []
+        for name, revision in revisions.items():
+            with exported(revision, "jpg") as picture, exported(revision, "coco") as labels:
+                archive.writestr(f"images/{name}", picture.read())
+                sets.append((name, labels.read()))
+        archive.writestr("annotations.json", coco.merge(sets))
+    content.seek(0)
+    return private(content, as_attachment=True, filename="passerby-dataset.zip")
+
+
+@router.get("/compositions/{uuid:id}/revisions/{int:number}.jpg", url_name="preview")
+def preview(request: Request, id: UUID, number: int) -> FileResponse:
+    """A revision, at the size of a screen."""
+    return private(revision_of(request, id, number).preview.open("rb"))
+
+
+@router.get("/compositions/{uuid:id}/backgrounds/{int:number}.jpg", url_name="background")
+def background(request: Request, id: UUID, number: int) -> FileResponse:
+    """A photo without the added people, at the size of a screen."""
+    return private(get_object_or_404(owned(request.auth, id).backgrounds.exclude(small=""), id=number).small.open("rb"))
+
+
+@router.get("/compositions/{uuid:id}/people/{int:number}.png")
+def sprite(request: Request, id: UUID, number: int) -> FileResponse:
+    """A person's cut-out, flipped and coloured as in the picture."""
+    document = revision_of(request, id).document
+    for person in document.people:
+        if person.id == number:
+            return _png(to_bytes(tinted(person, DatabasePool().cutout(person.cutout), document.style)))
+    raise Http404
+
+
+@router.get("/compositions/{uuid:id}/masks/{name}.png")
+def mask(request: Request, id: UUID, name: int | Literal["allowed", "forbidden"]) -> FileResponse:
+    """A painted zone, or the object with this id: opaque inside, over the whole photo."""
+    document = revision_of(request, id).document
+    masks = {"allowed": document.allowed, "forbidden": document.forbidden} | {o.id: o.mask for o in document.occluders}
+    if not (found := masks.get(name)):
+        raise Http404
+    alpha = shrink(found.grid(), PREVIEW_SIDE)
+    return _png(np.dstack([np.zeros_like(alpha), alpha]))
+
+
+@router.get("/compositions/{uuid:id}/ground.png")
+def ground(request: Request, id: UUID) -> FileResponse:
+    """Where the photo has ground, as a translucent layer over it."""
+    return _png(heatmap(survey(desk_for(revision_of(request, id)).scene)))
+
+
+@router.get("/segments/{key}.png", url_name="segment")
+def segment(request: Request, key: Annotated[str, Field(pattern=r"^[\w.-]+$")]) -> FileResponse:
+    """A thumbnail of someone in the pool."""
+    cutout = DatabasePool().cutout(get_object_or_404(Segment, key=key, active=True).cutouts["soft"])
+    return _png(shrink(cutout, _THUMBNAIL))
+
+
+def _png(pixels: Array) -> FileResponse:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG", compress_level=1)
+    content.seek(0)
+    return private(content, content_type="image/png")

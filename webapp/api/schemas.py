@@ -1,0 +1,108 @@
+"""What the API answers."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django import forms
+from django.urls import reverse
+from pydantic import BaseModel, Field
+
+from compositor.document import Document
+from compositor.licences import Licence
+from webapp.compositions.models import Composition
+
+
+class FormError(Exception):
+    def __init__(self, form: forms.Form) -> None:
+        self.errors = form.errors
+
+
+class Placed(BaseModel):
+    id: int
+    segment: str
+    box: tuple[float, float, float, float]
+    foot: tuple[float, float]
+    source: str
+    licence: Licence
+
+
+class Summary(BaseModel):
+    id: UUID
+    name: str
+    created: datetime
+    status: Literal["queued", "running", "done", "failed"]
+    error: str | None
+    revision: int | None = Field(None, description="Send it with each change, which is refused if it is out of date.")
+    image: str | None = Field(None, description="The path of the full-size JPEG.")
+    preview: str | None = None
+
+
+class State(Summary):
+    background: str | None = Field(None, description="The path of the photo, at the preview's size.")
+    width: int | None = None
+    height: int | None = None
+    people: list[Placed] = []
+    notes: list[str] = []
+    licence: Licence | None = None
+    attribution: str = ""
+    can_undo: bool = False
+    can_redo: bool = False
+    document: Document | None = None
+
+
+class Page(BaseModel):
+    count: int
+    items: list[Summary]
+
+
+class Candidate(BaseModel):
+    segment: str
+    flip: bool
+    image: str
+    pose: str
+    facing: str
+    activity: str
+    source: str
+    licence: Licence
+
+
+class Candidates(BaseModel):
+    items: list[Candidate]
+    more: bool
+
+
+def state_of(composition: Composition) -> dict[str, Any]:
+    (job, revision), id = composition.progress(), composition.id
+    state = {"id": id, "name": composition.name, "created": composition.created}
+    state |= {"status": job.status, "error": job.error or None}
+    if revision is None:
+        return state
+    return state | {
+        **revision.document.summary(),
+        "revision": revision.pk,
+        "image": reverse("api:export", args=[id, "jpg"]),
+        "preview": reverse("api:preview", args=[id, revision.pk]),
+        "background": reverse("api:background", args=[id, revision.background_id]),
+        "can_undo": revision.undo_id is not None,
+        "can_redo": revision.redo_id is not None,
+        "document": revision.document,
+    }
+
+
+def multipart(form: type[forms.Form]) -> dict[str, Any]:
+    """A form's fields, for the OpenAPI schema."""
+
+    def describe(field: Any) -> dict[str, Any]:
+        if isinstance(field, forms.ChoiceField):
+            return {"type": "string", "enum": list(dict(field.choices))}  # type: ignore[arg-type]
+        if isinstance(field, forms.IntegerField):
+            return {"type": "integer", "minimum": field.min_value, "maximum": field.max_value}
+        return {"type": "string", "format": "binary"} if isinstance(field, forms.FileField) else {"type": "boolean"}
+
+    schema = {
+        "type": "object",
+        "properties": {name: describe(field) for name, field in form.base_fields.items()},
+        "required": [name for name, field in form.base_fields.items() if field.required],
+    }
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
