@@ -18,6 +18,7 @@ from workers.downloads import Downloads
 from workers.services.shared import exclusively
 
 _SILHOUETTE_GREY = 60
+_OPEN_FIELD = 509403
 
 
 def load_starter_pool() -> None:
@@ -40,8 +41,8 @@ def load_starter_pool() -> None:
 
 
 def some_pool_photo() -> Path | None:
-    """The source photo of the pool's smallest person, which is likely to show plenty of ground."""
-    entry = min(Manifest(settings.STARTER_DIR).entries, key=lambda entry: entry.box.height)
+    """One with plenty of ground, unless the pool is not the packaged one."""
+    entry = max(Manifest(settings.STARTER_DIR).entries, key=lambda entry: entry.photo_id == _OPEN_FIELD)
     return _downloads().fetch({entry.path: entry.sha256}).get(entry.path)
 
 

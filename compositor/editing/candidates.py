@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from compositor.document import Document, Frozen, Person
+from pydantic import BaseModel
+
+from compositor.document import Document, Person
 from compositor.editing.desk import Desk
 from compositor.geometry import Box
 from compositor.where.room import ASPECT
@@ -15,7 +17,7 @@ _NEAREST = 300
 _SIDEWAYS = {"left": -1, "right": 1}
 
 
-class Wish(Frozen):
+class Wish(BaseModel):
     pose: Pose | None = None
     facing: Facing | None = None
     activity: Activity | None = None

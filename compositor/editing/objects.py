@@ -5,9 +5,10 @@ from typing import Literal
 from compositor.cutout.objects import object_at
 from compositor.document import Document, Occluder
 from compositor.editing.desk import Desk, Edit, EditError, Pixels, Place, Stroke, inside
-from compositor.geometry import Box
+from compositor.geometry import Box, Transform, size_of
 from compositor.masks import GRID, Mask, brushed
 from compositor.photo import shrunk_srgb
+from compositor.where.survey import base_of, survey
 
 MAX_OBJECTS = 20
 
@@ -21,19 +22,23 @@ class Occlude(Edit):
     def apply(self, document: Document, desk: Desk) -> Document:
         if len(document.occluders) >= MAX_OBJECTS:
             raise EditError(f"A picture holds at most {MAX_OBJECTS} objects.")
-        x, y = inside(document, self.point)
+        point = inside(document, self.point)
         sam, image = desk.scene.networks.sam, shrunk_srgb(desk.photo(), GRID)
-        scale = len(image) / document.height
-        found = object_at(sam, image, (x * scale, y * scale))
+        land = survey(desk.scene)
+        from_photo, from_view = (Transform.between(size, size_of(image)) for size in (document.size, land.size))
+        found = object_at(
+            sam, image, from_photo.point(point), [from_view.box(box) for box in land.people + land.things]
+        )
         if not found.any():
             raise EditError("No object was found at that point.")
         id = 1 + max((occluder.id for occluder in document.occluders), default=0)
-        occluder = Occluder(id=id, mask=Mask.of(found), base=Box.around(found).y1 / scale)
+        base = desk.scene.to_photo.sy * base_of(land, from_view.inverse.box(Box.around(found)))
+        occluder = Occluder(id=id, mask=Mask.of(found), base=base)
         return document.but(occluders=[*document.occluders, occluder])
 
 
 class Brush(Stroke):
-    """Add a stroke to an object's mask, or rub it out. If that changes its lowest point, its base goes there."""
+    """Add a stroke to an object's mask, or rub it out. A stroke that adds below its base lowers that."""
 
     op: Literal["brush"]
     object: int
@@ -45,7 +50,7 @@ class Brush(Stroke):
         if mask is None:
             return _with(document, old, None)
         before, after = (Box.around(m.grid()).y1 * document.height / m.height for m in (old.mask, mask))
-        return _with(document, old, old.but(mask=mask, base=old.base if before == after else after))
+        return _with(document, old, old.but(mask=mask, base=max(old.base, after) if after > before else old.base))
 
 
 class Base(Edit):

@@ -67,6 +67,15 @@ def survey(scene: Scene) -> Survey:
     )
 
 
+def base_of(land: Survey, box: Box) -> float:
+    """The row at which something meets the ground: its own lowest, unless it is a raised part of an obstacle."""
+    below = land.to_view.inverse.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.07 * land.size[1]))
+    whole = any(box.iou(thing) > 0.6 for thing in land.people + land.things)
+    if whole or not below.crop(land.ground).size or below.crop(land.ground)[-1].mean() > 0.5:
+        return box.y1
+    return max(box.y1, float(np.median(below.crop(land.bases)[0])) - 2 * CELL)
+
+
 def detections(scene: Scene) -> list[tuple[str, Box]]:
     return [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
 

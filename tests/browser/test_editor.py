@@ -241,7 +241,7 @@ def test_the_keyboard_alone(editor, page):
         pytest.approx(1.03, abs=0.01),
     )
     assert_drawn(editor, moved)
-    keys.press("Delete")
+    page.get_by_role("button", name="Person 1").press("Delete")
     assert editor.people() == {}
     keys.press("Control+z")
     assert editor.people() == {1: moved}

@@ -1,13 +1,13 @@
 """Create, read, list and delete."""
 
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from ninja import Query, Router, Status
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from webapp.api.access import Request
-from webapp.api.schemas import FormError, Page, State, multipart, state_of
+from webapp.api.schemas import FormError, Page, Paging, State, multipart, state_of
 from webapp.compositions.forms import UploadForm
 from webapp.compositions.serving import owned
 
@@ -28,14 +28,10 @@ def create(request: Request) -> Status:
 
 
 @router.get("/compositions", response=Page, summary="List")
-def index(
-    request: Request,
-    limit: Query[Annotated[int, Field(ge=1, le=100)]] = 24,
-    offset: Query[Annotated[int, Field(ge=0, le=10**9)]] = 0,
-) -> dict[str, Any]:
+def index(request: Request, page: Query[Paging]) -> dict[str, Any]:
     """Your compositions, newest first."""
     work = request.auth.compositions
-    return {"count": work.count(), "items": [state_of(item) for item in work.all()[offset : offset + limit]]}
+    return {"count": work.count(), "items": [state_of(item) for item in work.all()[page.offset : page.end]]}
 
 
 @router.get("/compositions/{uuid:id}", response=State)

@@ -1,6 +1,6 @@
 """Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
 
-from typing import Annotated, Any
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -13,9 +13,8 @@ from compositor.editing import AnyEdit
 from compositor.editing.candidates import Wish, candidates
 from compositor.editing.desk import Desk, EditError, analysed, person_in
 from compositor.scene import NeedsNetworksError
-from compositor.who.tags import Activity, Facing, Pose
 from webapp.api.access import Request, revision_of
-from webapp.api.schemas import Candidates, FormError, State, multipart, state_of
+from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
 from webapp.compositions import queue
 from webapp.compositions.forms import PhotoForm
 from webapp.compositions.models import Composition, Job, Revision
@@ -30,6 +29,10 @@ class Change(BaseModel):
 
 class Edits(Change):
     edits: list[AnyEdit] = Field(max_length=50)
+
+
+class Nine(Paging):
+    limit: int = Field(9, ge=1, le=100)
 
 
 class BackgroundForm(PhotoForm):
@@ -78,18 +81,9 @@ def swap_background(request: Request, id: UUID) -> dict[str, Any]:
 
 
 @router.get("/compositions/{uuid:id}/people/{int:person}/candidates", response=Candidates, summary="Candidates")
-def list_candidates(
-    request: Request,
-    id: UUID,
-    person: int,
-    pose: Pose | None = None,
-    facing: Facing | None = None,
-    activity: Activity | None = None,
-    limit: Query[Annotated[int, Field(ge=1, le=100)]] = 9,
-    offset: Query[Annotated[int, Field(ge=0)]] = 0,
-) -> dict[str, Any]:
+def list_candidates(request: Request, id: UUID, person: int, wish: Query[Wish], page: Query[Nine]) -> dict[str, Any]:
     """Who else could stand in this person's place, best first."""
-    revision, wish = revision_of(request, id), Wish(pose=pose, facing=facing, activity=activity)
+    revision = revision_of(request, id)
     roles = candidates(revision.document, desk_for(revision), person_in(revision.document, person), wish)
     items = [
         {
@@ -100,9 +94,9 @@ def list_candidates(
             "facing": {-1: "left", 1: "right"}.get(role.heading, role.candidate.tags.facing),
             **role.candidate.credit.model_dump(),
         }
-        for role in roles[offset : offset + limit]
+        for role in roles[page.offset : page.end]
     ]
-    return {"items": items, "more": len(roles) > offset + limit}
+    return {"items": items, "more": len(roles) > page.end}
 
 
 def desk_for(revision: Revision) -> Desk:

@@ -11,7 +11,7 @@ from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from PIL import Image
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
@@ -29,6 +29,10 @@ router = Router(tags=["Pictures"])
 _THUMBNAIL = 256
 
 
+class Batch(BaseModel):
+    id: list[UUID] = Field(min_length=1, max_length=80)
+
+
 @router.get("/compositions/{uuid:id}/export.{format}", url_name="export")
 def export(request: Request, id: UUID, format: Format, revision: int | None = None) -> FileResponse:
     """The picture at full resolution. The answer waits for it to be rendered."""
@@ -37,9 +41,9 @@ def export(request: Request, id: UUID, format: Format, revision: int | None = No
 
 
 @router.get("/dataset.zip", url_name="dataset")
-def dataset(request: Request, id: Query[Annotated[list[UUID], Field(min_length=1, max_length=80)]]) -> FileResponse:
+def dataset(request: Request, batch: Query[Batch]) -> FileResponse:
     """A COCO data set of these compositions: `images/ID.jpg` and `annotations.json`."""
-    revisions = {f"{one}.jpg": revision_of(request, one) for one in id}
+    revisions = {f"{one}.jpg": revision_of(request, one) for one in batch.id}
     content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with ZipFile(content, "w") as archive:
         sets = []

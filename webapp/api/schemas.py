@@ -18,6 +18,15 @@ class FormError(Exception):
         self.errors = form.errors
 
 
+class Paging(BaseModel):
+    limit: int = Field(24, ge=1, le=100)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+
 class Placed(BaseModel):
     id: int
     segment: str

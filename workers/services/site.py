@@ -67,7 +67,9 @@ def _start(listener: socket.socket) -> dict[str, subprocess.Popen[bytes]]:
     worker = [*python, "celery", "--quiet", "-A", "workers.app", "worker", "--pool=prefork", "--concurrency=1"]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     started = {
-        f"{queue} worker": processes.start(_folder(), [*worker, *alone, f"--queues={queue}", f"--hostname={queue}@%h"])
+        f"{queue} worker": processes.start(
+            _folder(), [*worker, *alone, f"--queues={queue}", f"--hostname={queue}@%h"], stdout=subprocess.DEVNULL
+        )
         for queue in Job.Queue.values
     }
     web = [*python, "gunicorn", "webapp.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=16"]

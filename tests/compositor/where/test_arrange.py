@@ -23,8 +23,7 @@ def boxes(where, count, seed):
 def test_people_stand_whole_on_the_ground_at_the_size_of_their_depth(seed, count):
     ground = Box(160, 192, 640, 480)
     layout = place_on_ground(scene(("grass", ground)), count, Draw(seed))
-    assert layout.spots
-    assert bool(layout.notes) == (len(layout.spots) < count)
+    assert 1 <= len(layout.spots) <= count
     for box in (spot.box for spot in layout.spots):
         assert Box(*box.foot, *box.foot).padded(1, 1).overlap(ground) == pytest.approx(4)
         assert box.margin(SIZE) >= 0

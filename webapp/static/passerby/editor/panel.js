@@ -64,6 +64,7 @@ function drawControls(doc, person) {
 export function drawPanel() {
   const [doc, [next], { state }] = [draft(), unsaved(), store];
   const person = selected(doc);
+  store.person = person?.id; // Whoever is added next may get a removed person's id.
   if (!doc.occluders.some(({ id }) => id === store.object)) store.object = doc.occluders.at(-1)?.id;
   $("#editor").dataset.tool = store.tool;
   $("#editor").ariaBusy = $(".downloads").inert = Boolean(next);

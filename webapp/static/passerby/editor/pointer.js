@@ -19,11 +19,11 @@ stage.addEventListener("pointerdown", (event) => {
   pointers.set(event.pointerId, event);
   if (pointers.size > 1 || event.button === 1) return cancel();
   event.preventDefault();
-  store.cross = null;
   const handle = event.target.closest("[data-handle]");
   action = { ...press(pointOf(event), handle?.dataset.handle), start: event };
   const person = action.drag && stage.querySelector(".person[aria-pressed=true]");
-  (person || handle || stage).focus({ preventScroll: true });
+  (person || handle || stage).focus({ preventScroll: true, focusVisible: false });
+  update({ cross: null });
 });
 
 stage.addEventListener("pointermove", (event) => {

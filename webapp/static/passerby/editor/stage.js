@@ -56,7 +56,7 @@ function overlays(doc, whole) {
   ]);
   return [
     store.heatmap && image("ground", address("ground", store.state.background), whole),
-    ...(store.tool === "zones" ? [mask("allowed", doc.allowed, "green"), mask("forbidden", doc.forbidden, "red")] : []),
+    ...(store.tool === "zones" ? [mask("allowed", doc.allowed, "blue"), mask("forbidden", doc.forbidden, "red")] : []),
     ...(store.tool === "behind" ? doc.occluders.map((o) => mask(o.id, o.mask, "blue", o.id === store.object ? 1 : 0.5)) : []),
     ...strokes,
   ];
