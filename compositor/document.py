@@ -113,7 +113,7 @@ class Light(Frozen):
     """The blur at a shadow's far end, in heights of the person."""
     strength: float = 0
     """Of the cast shadow."""
-    ambient: float = 0.3
+    ambient: float = 0.24
     """The strength of the soft pool around the feet."""
     tint: Rgb = (0, 0, 0)
     """What a shadow of full strength multiplies the ground by."""

@@ -38,8 +38,9 @@ def light_of(scene: Scene) -> Light:
         (angle, length), softness = ray, 0.011
     else:
         sideways = 0.6 * _from_edges(scene, shadows)
-        angle, length, softness = math.atan2(0.22, sideways), math.hypot(0.22, sideways), 0.025
-        strength = 0.6
+        # Away from the camera: a short shadow in front of the feet makes a person hover.
+        angle, length, softness = math.atan2(-0.15, sideways), math.hypot(0.15, sideways), 0.018
+        strength = 0.55
     return Light(
         direction=round(math.degrees(angle), 1),
         length=round(length, 2),
@@ -70,9 +71,9 @@ def _from_objects(scene: Scene, shadows: Array) -> tuple[float, float] | None:
     best = int(scores.argmax())
     if scores[best] - scores[np.cos(_ANGLES - _ANGLES[best]) < 0].max() < _MARGIN:
         return None
-    # The shadow ends where its running sum, less a toll for each step, peaks. It may go on beyond the frame.
+    # The shadow ends where its running sum, less a growing toll, peaks. It may go on beyond the frame.
     along = np.ma.filled(np.ma.average(rays[:, best], 0, sizes), 0.45 * scores[best])
-    end = int(np.cumsum(along - 0.5 * scores[best]).argmax())
+    end = int(np.cumsum(along - (0.35 + 0.35 * _STEPS) * scores[best]).argmax())
     return float(_ANGLES[best]), float(_STEPS[end]) + 0.1
 
 

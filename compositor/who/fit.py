@@ -83,10 +83,11 @@ def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner:
     }[tags.light]
     if tags.surroundings:
         cost += 2.5 * float(np.abs(setting.light - tags.surroundings).mean())
+    cost += 1.5 * (tags.activity == "everyday" and len(setting.activities) > 1)
     cost += 3 * (tags.clothing == "winter") * setting.sun * (1 - setting.grounds["snow"])
     cost += abs(setting.looking_down - {"low": -8, "level": 4, "high": 18}[tags.elevation]) / 12
     enlargement = setting.viewed_height * tags.stature / candidate.size[1]
-    cost += 1.2 * max(enlargement * tags.edge_width - 1, 0) + 4 * (enlargement > 2)
+    cost += 3 * max(enlargement * tags.edge_width - 0.8, 0) + 4 * (enlargement > 2)
     cost += 12 * max(tags.stature * candidate.size[0] / candidate.size[1] - setting.aspect - 0.07, 0)
     cost += 50 * max(tags.rear_foot + 0.03 - setting.ground_behind, 0)
     cost += 1.5 * (tags.facing == "back" and setting.ground_behind < 0.12)
