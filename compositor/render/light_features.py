@@ -64,7 +64,7 @@ def surroundings(view: Array, box: Box, body: Array | None = None) -> Array:
 def toning(scene: Scene) -> Array | None:
     """For a grey or toned photo, (2, 3): the gain and lift that give each channel from brightness. Else None."""
     pixels = resize(scene.view, (64, 48)).reshape(-1, 3) / 255
-    basis = np.column_stack([luma(pixels), np.ones(len(pixels))])
-    fit = np.linalg.lstsq(basis, pixels)[0]
-    colourless = np.percentile(np.abs(basis @ fit - pixels).max(1), 99) < 0.02
-    return fit if colourless and basis[:, 0].std() > 0.02 else None
+    # In a toned print the colour follows from the brightness, though not in a straight line.
+    basis = np.vander(luma(pixels), 4)
+    colourless = np.percentile(np.abs(basis @ np.linalg.lstsq(basis, pixels)[0] - pixels).max(1), 99) < 0.031
+    return np.linalg.lstsq(basis[:, 2:], pixels)[0] if colourless and basis[:, 2].std() > 0.02 else None
