@@ -11,11 +11,13 @@ from compositor.geometry import Array, Box
 from compositor.render.colour import luma, recolour
 from compositor.render.daylight import light_of
 from compositor.render.harmonize import harmonize
-from compositor.render.light_features import body_samples, statistics, surroundings, toning
+from compositor.render.light_features import body_samples, cast_of, statistics, surroundings, toning
 from compositor.render.sun import sunlit
 from compositor.render.texture import edge_width
 from compositor.scene import Scene
+from compositor.where.spots import Spot
 from compositor.who.casting import Role
+from compositor.who.fit import Setting
 from compositor.who.pool import Pool
 
 _MOST_GRAIN = 0.012
@@ -65,6 +67,12 @@ def _colour(scene: Scene, role: Role, cutout: Array) -> Colour:
     body = body_samples(cutout[..., :3], cutout[..., 3] > 200)
     place = surroundings(scene.view, role.box)
     colour = harmonize(statistics(body), place, None if source is None else np.array(source))
+    if source is not None:
+        # Indoors a photo's overall colour is mostly that of its lamps, and the walls throw the rest on people too.
+        indoors = Setting.at(scene, Spot(role.box)).grounds["floor"]
+        before = cast_of(np.array(source)) if role.candidate.tags.light == "indoor" else 1
+        lamps = (cast_of(place) / before) ** (0.4 * indoors)
+        colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
     colour = _no_blacker_than(role.box.padded(role.box.height, role.box.height / 2).crop(scene.view), body[0], colour)
     if (tone := toning(scene)) is not None:
         gain, lift = tone[0] * luma(np.array(colour.gain)), tone[0] * luma(np.array(colour.lift)) + tone[1]

@@ -61,6 +61,12 @@ def surroundings(view: Array, box: Box, body: Array | None = None) -> Array:
     return statistics(scene_samples(view, box, body))
 
 
+def cast_of(place: Array) -> Array:
+    """(3,): the colour of the brighter half of a photo over its brightness, from `surroundings`."""
+    brightness, (red, blue) = (place[4] + 1) / 2 + 0.05, place[11:13] / 10
+    return (1 + np.array([red, -(0.299 * red + 0.114 * blue) / 0.587, blue]) / brightness).clip(0.4, None)
+
+
 def toning(scene: Scene) -> Array | None:
     """For a grey or toned photo, (2, 3): the gain and lift that give each channel from brightness. Else None."""
     pixels = resize(scene.view, (64, 48)).reshape(-1, 3) / 255

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 from pycocotools import mask as rle
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from compositor.geometry import Array, Box, Size
 from compositor.photo import read_srgb
 
 KEYPOINTS = 17
+_BOX = TypeAdapter(tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat])
 SHOULDERS, HIPS, KNEES, ANKLES = [5, 6], [11, 12], [13, 14], [15, 16]
 
 
@@ -116,8 +118,11 @@ def read_split(root: Path, split: str) -> list[CocoPhoto]:
     licences = {entry["id"]: entry["url"] for entry in data["licenses"]}
     instances = defaultdict(list)
     for a in data["annotations"]:
+        try:
+            box = Box.from_xywh(*_BOX.validate_python(a["bbox"]))
+        except ValidationError as error:
+            raise CocoError(f"A box in instances_{name}.json is not four numbers: {a['bbox']}.") from error
         pose = poses.get((a["image_id"], *a["bbox"]), no_pose)
-        box = Box.from_xywh(*a["bbox"])
         instances[a["image_id"]].append(
             Instance(categories[a["category_id"]], box, a["area"], bool(a["iscrowd"]), a["segmentation"], pose)
         )

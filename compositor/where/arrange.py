@@ -33,7 +33,19 @@ def place_on_ground(scene: Scene, count: int, draw: Draw, given: Given = NOTHING
             return Layout([], "the people in this photo already fill it.")
     elif not (room(land, TIGHT) & permitted).any():
         # The user painted where we see no room, and knows better.
-        land = replace(land, ground=np.ones_like(land.ground), bases=np.zeros_like(land.bases), things=[])
+        land = replace(land, ground=np.ones_like(land.ground), solid=np.zeros_like(land.solid), things=[])
+    spots = _fullest(land, permitted, given, count, random)
+    if len(spots) < count:
+        # Furniture that touches in the picture runs together, and seems to shut off the floor beside it.
+        spots = max(spots, _fullest(replace(land, overhang=0.2), permitted, given, count, random), key=len)
+    if not permitted.all():
+        return Layout(spots, "there is no more room where you let people stand.")
+    if spots or given.people:
+        return Layout(spots, "the rest of the ground is taken or too near.")
+    return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
+
+
+def _fullest(land: Survey, permitted: Array, given: Given, count: int, random: np.random.Generator) -> list[Spot]:
     rooms, appeal = {kind: room(land, kind) & permitted for kind in (AMPLE, TIGHT)}, _appeal(land, count)
     for box in given.people:
         rooms, appeal = _take(land, rooms, appeal, box)
@@ -43,11 +55,7 @@ def place_on_ground(scene: Scene, count: int, draw: Draw, given: Given = NOTHING
         spots = max(spots, _arrange(land, rooms, appeal, count, random, choosy=attempt < 3), key=len)
         if len(spots) in {0, count}:
             break
-    if not permitted.all():
-        return Layout(spots, "there is no more room where you let people stand.")
-    if spots or given.people:
-        return Layout(spots, "the rest of the ground is taken or too near.")
-    return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
+    return spots
 
 
 def _arrange(

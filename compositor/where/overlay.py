@@ -14,7 +14,7 @@ _HORIZON, _ADULT = (0, 200, 255), (255, 255, 255)
 def overlay(view: Array, land: Survey) -> Array:
     """Ground in green, roads in amber, obstacles in red, the horizon, and adult-sized boxes at a few depths."""
     picture = view.astype(np.float32)
-    layers = [(land.ground - land.road, _GROUND), (land.road, _ROAD), (0.6 * (land.bases > 0), _OBSTACLE)]
+    layers = [(land.ground - land.road, _GROUND), (land.road, _ROAD), (0.6 * land.solid, _OBSTACLE)]
     for strength, colour in layers:
         picture += 0.45 * resize(strength.astype(np.float32), land.size)[..., None] * (np.array(colour) - picture)
     drawn = picture.clip(0, 255).astype(np.uint8)

@@ -28,10 +28,12 @@ class Survey:
     """For each cell, the probability that a person can stand there."""
     road: Array
     """The probability that it is a traffic lane."""
-    bases: Array
-    """For each cell of an obstacle or a person, the row at which that thing meets the ground; else 0."""
+    solid: Array
+    """Whether it shows an obstacle or a person."""
     people: list[Box]
     things: list[Box]
+    overhang: float = 1
+    """How far an obstacle is taken to reach sideways from its base, for each step upwards: from 0 to 1."""
 
     @property
     def to_view(self) -> Transform:
@@ -48,6 +50,19 @@ class Survey:
         """(rows, 1): an adult's height on each row of cells."""
         return self.plane.height_at(self.centres[1])
 
+    @cached_property
+    def bases(self) -> Array:
+        """For each solid cell, the row at which that thing meets the ground; else 0.
+
+        Each obstacle's lowest row is carried upwards and sideways, as a table top spreads from its legs.
+        """
+        bases = np.zeros((len(self.solid) + 1, self.solid.shape[1]), np.float32)
+        for row in reversed(range(len(self.solid))):
+            sideways = int((row + 1) * self.overhang) - int(row * self.overhang)
+            below = cv2.dilate(bases[row + 1 : row + 2], np.ones((1, 1 + 2 * sideways)))[0]
+            bases[row] = np.maximum(below, row + 1) * self.solid[row]
+        return bases[:-1] * self.to_view.sy
+
     def height_grid(self) -> Array:
         """An adult's height for each cell, as a fraction of the photo's."""
         return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
@@ -61,7 +76,7 @@ def survey(scene: Scene) -> Survey:
         plane=plane(scene),
         ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
-        bases=_bases(resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6) * scene.size[1] / grid[1],
+        solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
         people=[box for name, box in found if name == "person"],
         things=[box for name, box in found if name != "person"],
     )
@@ -137,12 +152,3 @@ def _standable(chances: Array) -> Array:
 def _shows_anything(scene: Scene) -> bool:
     """To the head, a blank picture is snow or concrete."""
     return edge_width(scene.view) > 0
-
-
-def _bases(solid: Array) -> Array:
-    """Carry each obstacle's lowest row upwards, and sideways at 45°, as a table top spreads from its legs."""
-    bases = np.zeros((len(solid) + 1, solid.shape[1]), np.float32)
-    for row in reversed(range(len(solid))):
-        below = cv2.dilate(bases[row + 1 : row + 2], np.ones((1, 3)))[0]
-        bases[row] = np.maximum(below, row + 1) * solid[row]
-    return bases[:-1]
