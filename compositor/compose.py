@@ -1,8 +1,9 @@
 """From a scene to a document: place, retrieve and light."""
 
+from collections.abc import Iterable
 from itertools import count, product
 
-from compositor.document import Brief, Document, Person
+from compositor.document import Brief, Document, Occluder, Person
 from compositor.licences import allowed
 from compositor.methods import METHODS
 from compositor.scene import Scene
@@ -50,8 +51,8 @@ def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None
     return [compose(scene, brief, pool, earlier, Draw(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
 
 
-def next_id(people: list[Person]) -> int:
-    return 1 + max((person.id for person in people), default=0)
+def next_id(items: Iterable[Person | Occluder]) -> int:
+    return 1 + max((item.id for item in items), default=0)
 
 
 def with_plane(document: Document, scene: Scene) -> Document:

@@ -129,7 +129,8 @@ def _export(job: Job, files: NewFiles) -> None:
     assert job.base, "An export is of a revision."
     format = job.arguments["format"]
     stored = job.base.exports.filter(format=format)
-    work = Work(job.base.document, job.background.photo(), Renderer(_POOL.cutout), job.composition.file_name("jpg"))
+    renderer = Renderer(_POOL.cutout, remember=MAX_PEOPLE)
+    work = Work(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
     content = export.WRITERS[format](work)
     with queue.finishing(job):
         if not stored.exists():

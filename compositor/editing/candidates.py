@@ -14,7 +14,7 @@ from compositor.who.fit import Setting, misfit
 from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 
 _NEAREST = 300
-_SIDEWAYS = {"left": -1, "right": 1}
+_SIDEWAYS = {"left", "right"}
 
 
 class Wish(BaseModel):

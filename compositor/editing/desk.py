@@ -46,7 +46,7 @@ class Desk:
         query = replace(self.query(document, person.box, []), segment=person.segment, licences=frozenset(Licence))
         for candidate in self.pool.search(query):
             role = Role(candidate, self.scene.to_photo.inverse.box(person.box), person.flip)
-            return person.but(look=METHODS[document.brief.method].finish.person(self.scene, role, self.pool, 0).look)
+            return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, role, self.pool))
         return person
 
 

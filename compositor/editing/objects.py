@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from compositor.compose import next_id
 from compositor.cutout.objects import object_at
 from compositor.document import Document, Occluder
 from compositor.editing.desk import Desk, Edit, EditError, Pixels, Place, Stroke, inside
@@ -31,9 +32,8 @@ class Occlude(Edit):
         )
         if not found.any():
             raise EditError("No object was found at that point.")
-        id = 1 + max((occluder.id for occluder in document.occluders), default=0)
         base = desk.scene.to_photo.sy * base_of(land, from_view.inverse.box(Box.around(found)))
-        occluder = Occluder(id=id, mask=Mask.of(found), base=base)
+        occluder = Occluder(id=next_id(document.occluders), mask=Mask.of(found), base=base)
         return document.but(occluders=[*document.occluders, occluder])
 
 

@@ -32,10 +32,10 @@ def light_of(scene: Scene) -> Light:
         return Light()
     chance, darkness = resize(shadow_patches(scene), scene.size), _darkness(scene)
     shadows = chance * (0.3 + 0.7 * np.minimum(darkness / 0.35, 1))
-    depth = np.percentile(darkness[chance >= 0.7 * chance.max()], 92)
-    strength = float(np.clip(1.1 * (1 - math.exp(-depth)), 0.45, 0.75))
     if ray := _from_objects(scene, shadows):
         (angle, length), softness = ray, 0.011
+        depth = np.percentile(darkness[chance >= 0.7 * chance.max()], 92)
+        strength = float(np.clip(1.1 * (1 - math.exp(-depth)), 0.45, 0.75))
     else:
         sideways = 0.6 * _from_edges(scene, shadows)
         # Away from the camera: a short shadow in front of the feet makes a person hover.

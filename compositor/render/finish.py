@@ -15,9 +15,8 @@ from compositor.render.light_features import body_samples, cast_of, statistics, 
 from compositor.render.sun import sunlit
 from compositor.render.texture import edge_width
 from compositor.scene import Scene
-from compositor.where.spots import Spot
+from compositor.where.surfaces import grounds_around
 from compositor.who.casting import Role
-from compositor.who.fit import Setting
 from compositor.who.pool import Pool
 
 _MOST_GRAIN = 0.012
@@ -32,11 +31,10 @@ class Finish:
 
     def person(self, scene: Scene, role: Role, pool: Pool, id: int) -> Person:
         candidate, box = role.candidate, scene.to_photo.box(role.box)
-        cutout = candidate.cutouts[self.matte]
         return Person(
             id=id,
             segment=candidate.segment,
-            cutout=cutout,
+            cutout=candidate.cutouts[self.matte],
             credit=candidate.credit,
             keypoints=candidate.tags.keypoints,
             foot=box.foot,
@@ -44,8 +42,12 @@ class Finish:
             aspect=candidate.size[0] / candidate.size[1],
             stature=candidate.tags.stature,
             flip=role.flip,
-            look=Look() if candidate.silhouette else self.look(scene, role, pool.cutout(cutout)),
+            look=self.look_of(scene, role, pool),
         )
+
+    def look_of(self, scene: Scene, role: Role, pool: Pool) -> Look:
+        candidate = role.candidate
+        return Look() if candidate.silhouette else self.look(scene, role, pool.cutout(candidate.cutouts[self.matte]))
 
 
 def _matched(scene: Scene, role: Role, cutout: Array) -> Look:
@@ -69,7 +71,7 @@ def _colour(scene: Scene, role: Role, cutout: Array) -> Colour:
     colour = harmonize(statistics(body), place, None if source is None else np.array(source))
     if source is not None:
         # Indoors a photo's overall colour is mostly that of its lamps, and the walls throw the rest on people too.
-        indoors = Setting.at(scene, Spot(role.box)).grounds["floor"]
+        indoors = grounds_around(scene, role.box)["floor"]
         before = cast_of(np.array(source)) if role.candidate.tags.light == "indoor" else 1
         lamps = (cast_of(place) / before) ** (0.4 * indoors)
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))

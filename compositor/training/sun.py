@@ -51,7 +51,8 @@ def fit_probes(scenes: list[Scene], sunny: Array) -> dict[str, Array]:
 
 def train(photos: list[CocoPhoto], weights: Weights) -> None:
     labels, networks = json.loads(LABELS.read_bytes()), Networks()
-    known = [photo for photo in photos if photo.id in {*labels["sun"], *labels["soft"]}]
+    labelled = {*labels["sun"], *labels["soft"]}
+    known = [photo for photo in photos if photo.id in labelled]
     if not known:
         raise CocoError(f"None of these photos is listed in {LABELS}.")
     scenes = [Scene.of(Photo(photo.pixels()), networks) for photo in known]

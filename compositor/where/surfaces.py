@@ -1,6 +1,6 @@
 """What the ground head tells apart."""
 
-from compositor.geometry import Array
+from compositor.geometry import Array, Box, Transform, size_of
 from compositor.networks import weights
 from compositor.scene import Scene
 
@@ -20,3 +20,11 @@ def surfaces(scene: Scene) -> Array:
 def ground_of(chances: Array) -> Array:
     """The probability of any kind of ground."""
     return chances[..., : len(GROUNDS)].sum(-1).clip(0, 1)
+
+
+def grounds_around(scene: Scene, box: Box) -> dict[str, float]:
+    """The share of each kind of ground around the feet of someone in this box."""
+    chances = surfaces(scene)[..., : len(GROUNDS)]
+    around = Box(*box.foot, *box.foot).padded(box.height, box.height / 3)
+    kinds = Transform.between(scene.size, size_of(chances)).box(around).crop(chances).sum((0, 1)) + 1e-6
+    return dict(zip(GROUNDS, (kinds / kinds.sum()).tolist(), strict=True))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.geometry import Array, Box, Transform, size_of
+from compositor.geometry import Array
 from compositor.render.light_features import surroundings, toning
 from compositor.render.sun import sunlit, sunniness
 from compositor.scene import Scene
 from compositor.where.spots import Spot
-from compositor.where.surfaces import GROUNDS, surfaces
+from compositor.where.surfaces import grounds_around
 from compositor.where.survey import plane
 from compositor.who.pool import Candidate
 from compositor.who.tags import Tags
@@ -50,12 +50,9 @@ class Setting:
 
     @classmethod
     def at(cls, scene: Scene, spot: Spot) -> "Setting":
-        box, chances = spot.box, surfaces(scene)[..., : len(GROUNDS)]
-        around = Box(*box.foot, *box.foot).padded(box.height, box.height / 3)
-        kinds = Transform.between(scene.size, size_of(chances)).box(around).crop(chances).sum((0, 1)) + 1e-6
-        side = max(scene.size)
+        box, side = spot.box, max(scene.size)
         return cls(
-            grounds=dict(zip(GROUNDS, (kinds / kinds.sum()).tolist(), strict=True)),
+            grounds=grounds_around(scene, box),
             sun=sunniness(scene) * sunlit(scene, box),
             light=surroundings(scene.view, box),
             looking_down=math.degrees(math.atan((box.centre[1] - plane(scene).horizon) / side)),

@@ -79,7 +79,7 @@ class Command(PasserbyCommand):
             return False
 
         def make(path: Path, stem: str) -> list[str]:
-            photo = read(path)
+            photo, asked = read(path), request(path)
             scene = Scene.of(photo, networks)
             documents = top8(scene, brief, pool) if options["top8"] else [compose(scene, brief, pool)]
             # The last summary is removed first and written last, so that it vouches for the other files.
@@ -88,7 +88,7 @@ class Command(PasserbyCommand):
                 work = Work(document, photo, Renderer(pool.cutout, MAX_PEOPLE), stem + variant + picture)
                 for format in formats:
                     write_whole(out / f"{stem}{variant}{export.suffix(format)}", export.WRITERS[format](work))
-                summary = {**document.summary(), "request": request(path)}
+                summary = {**document.summary(), "request": asked}
                 write_whole(out / f"{stem}{variant}.json", json.dumps(summary, indent=2).encode())
             return documents[0].notes
 
