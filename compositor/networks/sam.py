@@ -27,6 +27,7 @@ class Sam:
         self.model = runtime.load(SamModel, SAM, torch.float32)
         for layer in self.model.vision_encoder.layers:
             layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
+        self._positions = self.model.get_image_wide_positional_embeddings()
 
     @torch.inference_mode()
     def look_at(self, image: Array, longest: int = 672) -> None:
@@ -43,19 +44,31 @@ class Sam:
             self.embedding = encoder.neck(hidden).float()
 
     @torch.inference_mode()
-    def masks(self, box: Box | None, points: Array) -> Array:
-        """SAM's three proposals for a box, if any, and (N, 2) points on the object, as (3, H, W) logits."""
+    def propose(self, boxes: Array | None, points: Array | None, labels: Array | None = None) -> tuple[Array, Array]:
+        """For P prompts, each a box (P, 4), points (P, N, 2) or both: (P, 3, h, w) logits and SAM's (P, 3) scores.
+
+        The logits span the image at a quarter of the size that it was looked at. A label of 0 puts a point outside.
+        """
         rows, columns = self.embedding.shape[-2:]
-        on = self.embedding.device
-        clicks = torch.tensor([self.transform.point(p) for p in points], device=on).reshape(1, 1, -1, 2)
-        labels = torch.ones(clicks.shape[:3], dtype=torch.int, device=on)
-        boxes = torch.tensor([[self.transform.box(box)]], device=on) if box else None
-        sparse, dense = self.model.prompt_encoder(clicks if len(points) else None, labels, boxes, None)
-        logits, _ = self.model.mask_decoder(
-            image_embeddings=self.embedding,
-            image_positional_embeddings=self.model.get_image_wide_positional_embeddings()[..., :rows, :columns],
-            sparse_prompt_embeddings=sparse,
-            dense_prompt_embeddings=dense[..., :rows, :columns],
-            multimask_output=True,
-        )
-        return np.stack([resize(proposal, self.size) for proposal in runtime.array(logits[0, 0])])
+        scale = np.array(self.transform[:2])
+        corners = None if boxes is None else runtime.tensor(boxes * np.tile(scale, 2))[None]
+        clicks = inside = None
+        if points is not None:
+            clicks = runtime.tensor(points * scale)[None]
+            inside = runtime.tensor(np.ones(points.shape[:2]) if labels is None else labels)[None].int()
+        sparse, dense = self.model.prompt_encoder(clicks, inside, corners, None)
+        with runtime.autocast():
+            logits, scores = self.model.mask_decoder(
+                image_embeddings=self.embedding,
+                image_positional_embeddings=self._positions[..., :rows, :columns],
+                sparse_prompt_embeddings=sparse,
+                dense_prompt_embeddings=dense[..., :rows, :columns],
+                multimask_output=True,
+            )
+        return runtime.array(logits[0]), runtime.array(scores[0])
+
+    def masks(self, box: Box | None, points: Array, labels: Array | None = None) -> Array:
+        """SAM's three proposals for a box, if any, and (N, 2) points, as (3, H, W) logits."""
+        prompt = (np.array([box]) if box else None, points[None] if len(points) else None)
+        logits, _ = self.propose(*prompt, None if labels is None else labels[None])
+        return np.stack([resize(proposal, self.size) for proposal in logits[0]])

@@ -31,6 +31,8 @@ class Instance:
     segmentation: Any
     keypoints: Array
     """(17, 3): x, y, and 0 for unlabelled, 1 for hidden, 2 for visible."""
+    outlined: bool = False
+    """Whether its mask is by COCO's annotators, and so may serve as the truth."""
 
     @property
     def is_whole(self) -> bool:
@@ -123,8 +125,10 @@ def read_split(root: Path, split: str) -> list[CocoPhoto]:
         except ValidationError as error:
             raise CocoError(f"A box in instances_{name}.json is not four numbers: {a['bbox']}.") from error
         pose = poses.get((a["image_id"], *a["bbox"]), no_pose)
+        shape = a["segmentation"]
+        outlined = bool(shape) and not a.get("model_labelled_mask")
         instances[a["image_id"]].append(
-            Instance(categories[a["category_id"]], box, a["area"], bool(a["iscrowd"]), a["segmentation"], pose)
+            Instance(categories[a["category_id"]], box, a["area"], bool(a["iscrowd"]), shape, pose, outlined)
         )
     return [
         CocoPhoto(
