@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count, product
 
-from compositor.document import Brief, Document, Occluder, Person
+from compositor.document import Brief, Document, Erasure, Occluder, Person
 from compositor.licences import allowed
 from compositor.methods import METHODS
 from compositor.scene import Scene
@@ -28,10 +28,10 @@ def compose(
     roles: list[Role] = []
     shortage = layout.shortage
     for spot in layout.spots:
-        query = method.descriptor.query(scene, spot.box, brief.use, [*start.people, *(r.candidate for r in roles)])
+        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(r.candidate for r in roles)])
         role = method.cast(Audition(scene, spot, start.light, roles, draw), query, pool)
         if role is None:
-            shortage = "the pool has nobody else whose licence allows this use."
+            shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else whose licence allows this use."
             break
         roles.append(role)
 
@@ -51,7 +51,7 @@ def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None
     return [compose(scene, brief, pool, earlier, Draw(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
 
 
-def next_id(items: Iterable[Person | Occluder]) -> int:
+def next_id(items: Iterable[Person | Occluder | Erasure]) -> int:
     return 1 + max((item.id for item in items), default=0)
 
 

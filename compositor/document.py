@@ -35,14 +35,21 @@ class Brief(Frozen):
     method: str = "default"
     seed: int = 0
     silhouettes: bool = False
+    mine: bool = False
+    """Cast from their private people alone."""
 
 
 class Credit(Frozen):
     source: str
     licence: Licence
+    author: str = ""
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(filter(None, [self.author, self.source])) or "an unnamed source"
 
     def __str__(self) -> str:
-        return f"{self.source} ({self.licence}, {self.licence.url})"
+        return f"{self.origin} ({', '.join(filter(None, [self.licence, self.licence.url]))})"
 
 
 class Colour(Frozen):
@@ -86,8 +93,11 @@ class Person(Frozen):
     """The stored name of an RGBA picture that never changes."""
     credit: Credit
     keypoints: Keypoints = ()
+    estimated: bool = False
+    """Whether the keypoints are."""
     foot: Point
-    """The middle of the box's bottom edge."""
+    anchor: Point = (0.5, 1)
+    """Which point of the unflipped cut-out stands on `foot`, as fractions of it."""
     height: float
     aspect: float
     stature: float = 1
@@ -99,7 +109,9 @@ class Person(Frozen):
 
     @property
     def box(self) -> Box:
-        return Box.standing(self.foot, self.height * self.aspect, self.height)
+        width, across = self.height * self.aspect, (0.5 - self.anchor[0]) * (-1 if self.flip else 1)
+        middle = (self.foot[0] + across * width, self.foot[1] + (1 - self.anchor[1]) * self.height)
+        return Box.standing(middle, width, self.height)
 
 
 class Light(Frozen):
@@ -130,6 +142,15 @@ class Occluder(Frozen):
     """The row at which it meets the ground."""
 
 
+class Erasure(Frozen):
+    """What is painted over a real person."""
+
+    id: int
+    patch: str
+    """The stored name of an RGBA picture in the photo's own colours, opaque where it replaces the photo."""
+    box: Box
+
+
 class Document(Frozen):
     format: Literal[1] = 1
     width: int
@@ -142,6 +163,7 @@ class Document(Frozen):
     style: Style = "photographic"
     people: list[Person]
     occluders: list[Occluder] = []
+    erasures: list[Erasure] = []
     allowed: Mask | None = None
     """If there is one, people are placed only inside it."""
     forbidden: Mask | None = None
@@ -169,7 +191,8 @@ class Document(Frozen):
         if not (licence := self.licence):
             return ""
         sources = "; ".join(map(str, self.credits))
-        return f"A composite picture, under {licence} ({licence.url}). People cut out and adapted from: {sources}."
+        terms = f", under {licence} ({licence.url})" if licence.url else ""
+        return f"A composite picture{terms}. People cut out and adapted from: {sources}."
 
     def resized(self, size: Size) -> "Document":
         """The same picture, for a copy of the photo at another size. Masks span the photo, whatever its size."""
@@ -186,7 +209,10 @@ class Document(Frozen):
         ]
         occluders = [occluder.but(base=occluder.base * change.sy) for occluder in self.occluders]
         plane = self.plane and self.plane.through(change)
-        return self.but(width=size[0], height=size[1], plane=plane, people=people, occluders=occluders)
+        erasures = [erasure.but(box=change.box(erasure.box)) for erasure in self.erasures]
+        return self.but(
+            width=size[0], height=size[1], plane=plane, people=people, occluders=occluders, erasures=erasures
+        )
 
     def summary(self) -> dict[str, Any]:
         """What the command line and the API tell users."""

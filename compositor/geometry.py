@@ -62,9 +62,12 @@ class Box(NamedTuple):
         """Scaled about its centre."""
         return self.padded(self.width * (factor - 1) / 2, self.height * (factor - 1) / 2)
 
+    def overlapping(self, other: "Box") -> "Box":
+        return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1))
+
     def overlap(self, other: "Box") -> float:
         """The area shared with `other`."""
-        return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1)).area
+        return self.overlapping(other).area
 
     def iou(self, other: "Box") -> float:
         shared = self.overlap(other)
@@ -131,6 +134,11 @@ def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
 
 
+def pixel_grid(size: Size) -> Array:
+    """(H, W, 2): each pixel's column and row."""
+    return np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1])))
+
+
 def size_with_area(size: Size, area: float, multiple: int = 1) -> Size:
     """A size of about this area and the same shape, with sides that are multiples of `multiple`.
 
@@ -157,13 +165,13 @@ def shrink(image: Array, longest: int) -> Array:
     return image if max(size_of(image)) <= longest else resize(image, size_within(size_of(image), longest))
 
 
-def warp(source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT) -> Array:
+def warp(source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT, how: int = cv2.INTER_CUBIC) -> Array:
     """The whole pixels of `window`, with `source` stretched over `box` to a fraction of a pixel."""
-    if box.height < 0.75 * len(source):
+    if box.height < 0.75 * len(source) and how != cv2.INTER_NEAREST:
         source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
     to_source = Transform.into(box, size_of(source))
     # OpenCV puts pixel centres at whole numbers.
     x, y = to_source.point((window.x0 + 0.5, window.y0 + 0.5))
     matrix = np.array([[to_source.sx, 0, x - 0.5], [0, to_source.sy, y - 0.5]])
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    flags = how | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(source, matrix, (int(window.width), int(window.height)), flags=flags, borderMode=border)

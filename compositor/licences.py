@@ -1,5 +1,6 @@
 """What each licence allows, and which can share a picture."""
 
+import re
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -10,33 +11,52 @@ class Use(StrEnum):
 
 
 class Licence(StrEnum):
+    """COCO exports number these in order, so new ones go last."""
+
     PUBLIC = "No known restrictions"
     BY = "CC BY 2.0"
     BY_SA = "CC BY-SA 2.0"
     BY_NC = "CC BY-NC 2.0"
     BY_NC_SA = "CC BY-NC-SA 2.0"
+    CC0 = "CC0 1.0"
+    BY_4 = "CC BY 4.0"
+    BY_SA_4 = "CC BY-SA 4.0"
+    BY_NC_4 = "CC BY-NC 4.0"
+    BY_NC_SA_4 = "CC BY-NC-SA 4.0"
+    OWN = "Own or licensed"
+    UNKNOWN = "Unknown licence"
+    NO_DERIVS = "NoDerivs"
 
     @property
     def url(self) -> str:
-        if self is Licence.PUBLIC:
-            return "https://www.flickr.com/commons/usage/"
-        return f"https://creativecommons.org/licenses/{self.split()[1].lower()}/2.0/"
+        """Empty if there is no one text."""
+        if self.startswith("CC "):
+            return "https://creativecommons.org/licenses/{}/{}/".format(*self.lower().split()[1:])
+        return {
+            Licence.PUBLIC: "https://www.flickr.com/commons/usage/",
+            Licence.CC0: "https://creativecommons.org/publicdomain/zero/1.0/",
+        }.get(self, "")
 
     @classmethod
-    def from_url(cls, url: str) -> "Licence | None":
-        """The licence behind one of COCO's URLs. None for NoDerivs and for any we do not know."""
-        if url.endswith(("flickr.com/commons/usage/", "usa.gov/copyright.shtml")):
+    def from_url(cls, url: str, name: str = "") -> "Licence":
+        """The licence behind an entry in a COCO file."""
+        if re.search(r"\bby[- ](nc[- ])?nd\b|no.?deriv", f"{url} {name}", re.IGNORECASE):
+            return cls.NO_DERIVS
+        plain = url.strip().lower().partition("//")[2].removeprefix("www.").rstrip("/") + "/"
+        if plain in {"flickr.com/commons/usage/", "usa.gov/copyright.shtml/"}:
             return cls.PUBLIC
-        return next((licence for licence in cls if licence.url == url.replace("http://", "https://")), None)
+        return next((licence for licence in cls if licence.url == f"https://{plain}"), cls.UNKNOWN)
 
 
-_COMMERCIAL = (Licence.PUBLIC, Licence.BY, Licence.BY_SA)
-_NON_COMMERCIAL = (Licence.PUBLIC, Licence.BY, Licence.BY_NC, Licence.BY_NC_SA)
-"""Each family runs from loosest to strictest, and a picture keeps to one family."""
+_FREE = (Licence.OWN, Licence.CC0, Licence.PUBLIC, Licence.BY, Licence.BY_4)
+_COMMERCIAL = (*_FREE, Licence.BY_SA, Licence.BY_SA_4)
+_NON_COMMERCIAL = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.BY_NC_SA, Licence.BY_NC_SA_4)
+_UNCLEARED = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.UNKNOWN)
+"""Each family runs from loosest to strictest, and a picture keeps to one family. NoDerivs is in none."""
 
 
 def _families(use: Use, present: Iterable[Licence]) -> list[tuple[Licence, ...]]:
-    families = [_COMMERCIAL] if use is Use.COMMERCIAL else [_COMMERCIAL, _NON_COMMERCIAL]
+    families = [_COMMERCIAL] if use is Use.COMMERCIAL else [_COMMERCIAL, _NON_COMMERCIAL, _UNCLEARED]
     needed = set(present)
     return [family for family in families if needed <= set(family)]
 

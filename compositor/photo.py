@@ -49,6 +49,12 @@ class Photo:
     def size(self) -> Size:
         return size_of(self.pixels)
 
+    @property
+    def rgba(self) -> Array:
+        """(H, W, 4) uint8 sRGB."""
+        opaque = np.full(self.size[::-1], 255, np.uint8)
+        return np.dstack([to_srgb(self.pixels, self.profile), opaque if self.alpha is None else self.alpha])
+
 
 def check(file: IO[bytes]) -> None:
     """Refuse, from its length and header alone, a file that `decode` would not take."""

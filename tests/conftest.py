@@ -5,8 +5,8 @@ from django.conf import settings
 from compositor.networks.bundle import Networks
 from tests import drawings, running
 from tests.environment import ROOT, SHARED
+from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
-from workers.starter import load_starter_pool
 
 # Hypothesis draws no floats on a thread that flushes subnormals, as the networks' runtime has it do.
 torch.set_flush_denormal(False)

@@ -20,4 +20,6 @@ def environment(**_: Any) -> list[Error]:
     if "postgresql" not in str(settings.DATABASES["default"]["ENGINE"]):
         hint = "Use a postgres:// URL of a server that has pgvector, or unset it."
         errors.append(Error("DATABASE_URL does not name a Postgres server.", hint, id="passerby.E003"))
+    for name in (name for name, limit in settings.LIMITS.items() if limit < 1):
+        errors.append(Error(f"PASSERBY_MAX_{name} is not a whole number above 0.", id="passerby.E004"))
     return errors

@@ -18,8 +18,13 @@ STARTER_DIR = Path(os.environ.get("PASSERBY_STARTER_DIR") or ASSETS / "starter")
 PUBLIC_URL = os.environ.get("PASSERBY_PUBLIC_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
+S3_BUCKET = os.environ.get("PASSERBY_S3_BUCKET", "")
+LIMITS = {
+    name: int(text) if (text := os.environ.get(f"PASSERBY_MAX_{name}", str(usual))).isdecimal() else 0
+    for name, usual in {"QUEUED": 500, "STORAGE_MB": 10_240, "UPLOADS": 10_000}.items()
+}
 
-SECRET_KEY = secret_key(PASSERBY_HOME)
+SECRET_KEY = os.environ.get("PASSERBY_SECRET_KEY") or secret_key(PASSERBY_HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 if PUBLIC_URL:
@@ -29,12 +34,15 @@ if PUBLIC_URL:
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    # These ask to bind every subdomain to HTTPS, and for good. That is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = bool(PUBLIC_URL)
 
 INSTALLED_APPS = [
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
@@ -43,6 +51,7 @@ INSTALLED_APPS = [
     "webapp.accounts",
     "webapp.compositions",
     "webapp.pool",
+    "webapp.studies",
     "workers",
 ]
 MIDDLEWARE = [
@@ -54,7 +63,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "webapp.compositions.middleware.refuse_oversized",
+    "webapp.middleware.Guard",
 ]
 ROOT_URLCONF = "webapp.urls"
 TEMPLATES = [
@@ -68,6 +77,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "webapp.accounts.ownership.tell",
             ]
         },
     }
@@ -90,13 +100,19 @@ CELERY_TASK_TIME_LIMIT = 300
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2}
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_DB_REUSE_MAX = 1000
 CELERY_WORKER_PROC_ALIVE_TIMEOUT = 600
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
 MEDIA_ROOT = PASSERBY_HOME / "media"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-DATA_UPLOAD_MAX_NUMBER_FILES = 1
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
+_S3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": S3_BUCKET, "max_memory_size": 2**26}}
+STORAGES = {
+    "default": _S3 if S3_BUCKET else {"BACKEND": "webapp.storage.LocalStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True
@@ -112,11 +128,15 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    # A 503 is /healthz saying "not yet", which is an answer and not a fault.
-    "filters": {
-        "faults": {"()": "django.utils.log.CallbackFilter", "callback": lambda r: getattr(r, "status_code", 0) != 503}
-    },
-    "handlers": {"console": {"class": "logging.StreamHandler", "filters": ["faults"]}},
+    "filters": {"lines": {"()": "webapp.logs.Lines"}},
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(job)s%(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "filters": ["lines"], "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        **{
+            name: {"level": "INFO" if os.environ.get("PASSERBY_VERBOSE") else "WARNING"}
+            for name in ("webapp", "workers")
+        },
+    },
 }

@@ -1,5 +1,6 @@
-"""The Celery app. Run one worker for each queue: `celery -A workers.app worker --queues=network`, and so on."""
+"""The Celery app. `passerby worker` runs one worker for each queue."""
 
+import logging
 import os
 import warnings
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import django
 from celery import signals
 from celery.exceptions import SecurityWarning
+from django.db import InterfaceError, OperationalError, close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 django.setup()
@@ -15,7 +17,7 @@ warnings.simplefilter("ignore", SecurityWarning)
 
 from webapp.compositions import queue  # noqa: E402
 from webapp.compositions.models import Job  # noqa: E402
-from workers import jobs  # noqa: E402
+from workers import runner  # noqa: E402
 from workers.heartbeat import Heartbeat  # noqa: E402
 
 if TYPE_CHECKING:
@@ -39,8 +41,19 @@ def _warm_up(**_: Any) -> None:
     _heartbeat.start(queues)
 
 
+@signals.setup_logging.connect
+def _keep_our_logging(**_: Any) -> None:
+    """With a receiver here, Celery leaves Django's logging as it is."""
+
+
 @app.task(name=queue.TASK)
-def run_job(job_id: int, queue_name: str) -> None:
-    if job := queue.claim(job_id, queue_name):
-        with _heartbeat.working_on(job):
-            jobs.run(job, _networks)
+def work(queue_name: str) -> None:
+    """One job for each message, which passes the word on if more are waiting."""
+    close_old_connections()
+    try:
+        if job := queue.claim(queue_name):
+            with _heartbeat.working_on(job):
+                runner.run(job, _networks)
+            queue.nudge_if_waiting(queue_name)
+    except (OperationalError, InterfaceError) as error:
+        logging.getLogger(__name__).warning("Postgres does not answer: %s", error)

@@ -28,9 +28,15 @@ usage: passerby COMMAND [options]
   up               Run the site, with everything that it needs
   compose          Add people to photos
   analyze          Show where people can stand in photos, and how tall they would be
+  cutout           Cut the people out of photos
+  erase            Fill a masked part of a photo
+  match            Match two pictures, pixel by pixel
+  pool             Import, grow and export the pool of people
+  study            Build and run real-or-fake studies
+  backup, restore  Save the whole site to a file, or fill an empty home from one
   token            Print an API token
   createsuperuser  Make an admin account
-  benchmark        Time each stage
+  benchmark        Measure speed
   evaluate         Measure every method on COCO's val split
   train            Retrain our networks, or rebuild the starter pool
 

@@ -5,16 +5,22 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from django.conf import settings
 from django.db import Error, connection
 from django.db.models.functions import Now
 
+from webapp.accounts.limits import forget_expired
 from webapp.compositions import queue
 from webapp.compositions.models import Job, Worker
 
 INTERVAL = 2
 logger = logging.getLogger(__name__)
+
+
+def host() -> str:
+    return f"{socket.gethostname()}:{settings.PASSERBY_HOME}"[:255]
 
 
 class Heartbeat:
@@ -43,7 +49,12 @@ class Heartbeat:
     def _beat(self, queues: list[str]) -> None:
         if job := self.job:
             queue.held(job).update(heartbeat=Now())
+        elif queues:
+            forget_expired()
         for name in queues:
-            Worker.objects.update_or_create(queue=name, host=socket.gethostname(), defaults={"seen": Now()})
+            Worker.objects.update_or_create(queue=name, host=host(), defaults={"seen": Now()})
+            alive = settings.PASSERBY_HOME / f"{name}.alive"
+            with suppress(OSError):
+                alive.touch()
             if not job:
                 queue.recover(name)

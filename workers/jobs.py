@@ -1,92 +1,59 @@
-"""What each kind of job does."""
+"""The jobs that make, change and export pictures."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import OperationalError, transaction
-from django.db.models.fields.files import FieldFile
+from django.db.models import F
 from pydantic import TypeAdapter
 
-from compositor import export
 from compositor.compose import compose, top8, with_plane
 from compositor.document import MAX_PEOPLE, Brief, Document
 from compositor.editing import AnyEdit
-from compositor.editing.desk import Desk, EditError, analysed
+from compositor.editing.desk import Desk, analysed
+from compositor.editing.people import Swap
 from compositor.editing.setting import on_new_background
+from compositor.export import WRITERS
 from compositor.export.flat import PREVIEW_SIDE, Work, encode, preview
-from compositor.networks.catalogue import DownloadError
-from compositor.photo import Photo, PhotoError, decode, shrunk
+from compositor.geometry import Array
+from compositor.photo import Photo, decode, shrunk
 from compositor.render.picture import Renderer
-from compositor.scene import NeedsNetworksError, Scene
+from compositor.scene import Scene
 from webapp.compositions import queue
-from webapp.compositions.models import Export, Job, Revision
+from webapp.compositions.models import Composition, Export, Job, Patch, Revision
+from webapp.errors import RefusalError
 from webapp.pool.database import DatabasePool
+from webapp.pool.files import png, read_cutout
+from webapp.pool.models import Segment, Tombstone
+from webapp.storage import NewFiles, delete_later
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
-logger = logging.getLogger(__name__)
-_POOL = DatabasePool()
-_PREVIEWS = Renderer(_POOL.cutout, remember=3 * MAX_PEOPLE)
+_PREVIEWS = Renderer(read_cutout, remember=3 * MAX_PEOPLE)
 _EDITS = TypeAdapter(list[AnyEdit])
 
 
-def run(job: Job, networks: "Networks | None") -> None:
-    """Do a claimed job, and leave it done, failed, or with the worker that can do it."""
-    try:
-        with _new_files() as files:
-            if job.kind == Job.Kind.EXPORT:
-                _export(job, files)
-            else:
-                _revise(job, networks, files)
-    except queue.JobLostError:
-        logger.info("%s was deleted or taken over.", job)
-    except NeedsNetworksError:
-        queue.hand_to_network_worker(job)
-    except (PhotoError, EditError, DownloadError, queue.JobFailedError) as error:
-        queue.fail(queue.held(job), str(error))
-    except OperationalError:
-        logger.warning("%s lost Postgres, and will be tried again.", job)
-    except Exception:
-        logger.exception("%s failed.", job)
-        queue.fail(queue.held(job), queue.OUR_FAULT)
+class PurgedError(Exception):
+    """Someone in the picture was purged while it was being made, so it must be made again."""
 
 
-class NewFiles(list[str]):
-    """The files that a job has stored."""
-
-    def add(self, field: FieldFile, suffix: str, content: bytes) -> None:
-        field.save(f"file.{suffix}", ContentFile(content), save=False)
-        self.append(str(field.name))
-
-
-@contextmanager
-def _new_files() -> Iterator[NewFiles]:
-    """Deletes them if the job does not finish. A lost connection may hide a commit, so then they stay."""
-    files = NewFiles()
-    try:
-        yield files
-    except OperationalError:
-        raise
-    except BaseException:
-        for name in files:
-            default_storage.delete(name)
-        raise
-
-
-def _revise(job: Job, networks: "Networks | None", files: NewFiles) -> None:
+def revise(job: Job, networks: "Networks | None", files: NewFiles) -> None:
     queue.advance(job, Job.Stage.READING)
-    background = job.background
+    background, patches = job.background, []
+    assert background and job.composition
     photo = cache(background.photo)
     scene = background.scene(networks) if background.analysis else Scene.of(photo(), networks)
 
+    def keep(rgba: Array) -> str:
+        patches.append(patch := Patch(composition_id=job.composition_id))
+        files.add(patch.file, "png", png(rgba))
+        return str(patch.file.name)
+
     queue.advance(job, Job.Stage.CASTING)
-    documents = _documents(job, Desk(analysed(scene), _POOL, photo))
+    documents = _documents(job, Desk(analysed(scene), DatabasePool(job.composition.owner_id), photo, keep))
 
     queue.advance(job, Job.Stage.RENDERING)
     if not background.small:
@@ -96,17 +63,56 @@ def _revise(job: Job, networks: "Networks | None", files: NewFiles) -> None:
         for content in (with_plane(document, scene).model_dump(mode="json") for document in documents)
     ]
     for revision in revisions:
-        files.add(revision.preview, "jpg", preview(revision.document, _small(background.small.name), _PREVIEWS))
+        _draw(revision, files)
 
-    with queue.finishing(job) as composition:
+    with _finishing(job, documents, files) as composition:
+        if composition.current_id != job.base_id:
+            raise RefusalError(queue.STALE, 409)
         if scene.changed:
-            if outdated := background.analysis.name:
-                transaction.on_commit(lambda: default_storage.delete(outdated))
+            delete_later(background.analysis.name)
             files.add(background.analysis, "npz", scene.dump())
             background.save()
         if revisions:
+            Patch.objects.bulk_create(patches)
             composition.current = Revision.objects.bulk_create(revisions)[0]
-            composition.save()
+            composition.save(update_fields=["current"])
+            _count_swaps(job)
+
+
+def export(job: Job, _: "Networks | None", files: NewFiles) -> None:
+    queue.advance(job, Job.Stage.RENDERING)
+    assert job.base and job.background and job.composition, "An export is of a revision."
+    format, renderer = job.arguments["format"], Renderer(read_cutout, remember=MAX_PEOPLE)
+    content = WRITERS[format](
+        Work(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
+    )
+    with _finishing(job, [job.base.document], files):
+        if not job.base.exports.filter(format=format).exists():
+            result = Export(revision=job.base, format=format)
+            files.add(result.file, format, content)
+            result.save()
+
+
+def redraw(job: Job, _: "Networks | None", files: NewFiles) -> None:
+    """A preview that a purge deleted."""
+    assert job.base
+    _draw(job.base, files)
+    with _finishing(job, [job.base.document], files):
+        if not Revision.objects.filter(id=job.base.pk, preview="").update(preview=job.base.preview.name):
+            delete_later(job.base.preview.name)
+
+
+def refuse_purged(documents: list[Document]) -> None:
+    if Tombstone.objects.filter(key__in={p.segment for document in documents for p in document.people}).exists():
+        raise PurgedError
+
+
+@contextmanager
+def _finishing(job: Job, documents: list[Document], files: NewFiles) -> Iterator[Composition]:
+    with queue.finishing(job, Composition.objects.filter(jobs=job)) as composition:
+        refuse_purged(documents)
+        yield composition
+        composition.grow(files.size)
 
 
 def _documents(job: Job, desk: Desk) -> list[Document]:
@@ -124,19 +130,15 @@ def _documents(job: Job, desk: Desk) -> list[Document]:
     return [] if document == earlier else [document]
 
 
-def _export(job: Job, files: NewFiles) -> None:
-    queue.advance(job, Job.Stage.RENDERING)
-    assert job.base, "An export is of a revision."
-    format = job.arguments["format"]
-    stored = job.base.exports.filter(format=format)
-    renderer = Renderer(_POOL.cutout, remember=MAX_PEOPLE)
-    work = Work(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
-    content = export.WRITERS[format](work)
-    with queue.finishing(job):
-        if not stored.exists():
-            result = Export(revision=job.base, format=format)
-            files.add(result.file, format, content)
-            result.save()
+def _count_swaps(job: Job) -> None:
+    swapped = {e.person for e in _EDITS.validate_python(job.arguments.get("edits", [])) if isinstance(e, Swap)}
+    if job.base and swapped:
+        keys = [person.segment for person in job.base.document.people if person.id in swapped]
+        Segment.objects.common().filter(key__in=keys).update(swapped_out=F("swapped_out") + 1)
+
+
+def _draw(revision: Revision, files: NewFiles) -> None:
+    files.add(revision.preview, "jpg", preview(revision.document, _small(revision.background.small.name), _PREVIEWS))
 
 
 @lru_cache(maxsize=8)

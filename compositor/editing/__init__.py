@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from compositor.editing import objects, people, setting
+from compositor.editing import erasing, objects, people, setting
 
 AnyEdit = Annotated[
     people.Add
@@ -24,6 +24,7 @@ AnyEdit = Annotated[
     | objects.Occlude
     | objects.Brush
     | objects.Base
-    | objects.Reveal,
+    | objects.Reveal
+    | erasing.Erase,
     Field(discriminator="op"),
 ]

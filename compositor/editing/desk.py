@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from compositor.document import Document, Frozen, Person
-from compositor.geometry import Box, Point
+from compositor.geometry import Array, Box, Point
 from compositor.licences import Licence
 from compositor.methods import METHODS
 from compositor.photo import MAX_SIDE, Photo
@@ -35,15 +35,18 @@ class Desk:
     pool: Pool
     photo: Callable[[], Photo]
     """Decodes the whole photo, which few edits need."""
+    keep: Callable[[Array], str] | None = None
+    """Stores an RGBA picture for a document to pin, and gives the name that `pool.cutout` reads it by."""
 
     def query(self, document: Document, box: Box, company: list[Person]) -> Query:
         """For anyone who may stand in a box of the photo, whatever their shape."""
-        query = DINO.query(self.scene, self.scene.to_photo.inverse.box(box), document.brief.use, company)
+        query = DINO.query(self.scene, self.scene.to_photo.inverse.box(box), document.brief, company)
         return replace(query, min_iou=0)
 
     def relit(self, document: Document, person: Person) -> Person:
         """With the look of where they now stand. Someone who has left the pool keeps the look that they had."""
-        query = replace(self.query(document, person.box, []), segment=person.segment, licences=frozenset(Licence))
+        query = self.query(document, person.box, [])
+        query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False)
         for candidate in self.pool.search(query):
             role = Role(candidate, self.scene.to_photo.inverse.box(person.box), person.flip)
             return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, role, self.pool))

@@ -37,8 +37,8 @@ class Add(Edit):
             document = document.but(plane=plane._replace(horizon=row - 0.25 * document.height / plane.slope))
         height = bounded(document, adult_at(document, row))
         box = Box.standing(self.foot, ASPECT * height, height)
-        person = _cast(document, desk, box, document.people, self.segment, None, next_id(document.people))
-        return _with_people(document, [*document.people, person])
+        person = cast_in(document, desk, box, document.people, self.segment, None, next_id(document.people))
+        return with_people(document, [*document.people, person])
 
 
 class PersonEdit(Edit):
@@ -61,7 +61,7 @@ class Swap(PersonEdit):
 
     def change(self, person: Person, document: Document, desk: Desk) -> Person:
         others = [other for other in document.people if other != person]
-        new = _cast(document, desk, adult_box(person), others, self.segment, self.flip, person.id)
+        new = cast_in(document, desk, adult_box(person), others, self.segment, self.flip, person.id)
         return new.but(foot=person.foot, locked=person.locked, retouch=person.retouch)
 
 
@@ -122,7 +122,7 @@ class Delete(Edit):
 
     def apply(self, document: Document, desk: Desk) -> Document:
         gone = person_in(document, self.person)
-        return _with_people(document, [person for person in document.people if person != gone])
+        return with_people(document, [person for person in document.people if person != gone])
 
 
 class Shuffle(Edit):
@@ -131,19 +131,20 @@ class Shuffle(Edit):
     op: Literal["shuffle"]
     people: int | None = Field(None, ge=1, le=MAX_PEOPLE)
     seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    mine: bool | None = None
 
     def apply(self, document: Document, desk: Desk) -> Document:
         seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
         brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
-        return compose(desk.scene, brief, desk.pool, document)
+        return compose(desk.scene, brief if self.mine is None else brief.but(mine=self.mine), desk.pool, document)
 
 
-def _with_people(document: Document, people: list[Person]) -> Document:
+def with_people(document: Document, people: list[Person]) -> Document:
     """A note on how many were placed no longer holds."""
     return document.but(people=people, notes=[note for note in document.notes if note == SILHOUETTE_NOTE])
 
 
-def _cast(
+def cast_in(
     document: Document, desk: Desk, box: Box, company: list[Person], segment: str | None, flip: bool | None, id: int
 ) -> Person:
     audition, query = audition_for(document, desk, box), desk.query(document, box, company)

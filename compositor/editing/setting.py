@@ -82,7 +82,9 @@ def on_new_background(document: Document, desk: Desk) -> Document:
             f"The new background is {width} × {height} pixels, which is not the shape of "
             f"{document.width} × {document.height}. It must show the same view."
         )
-    document = document.resized((width, height))
+    # An erasure holds the old photo's pixels.
+    notes = ["Erased people are not carried over to a new background."] * bool(document.erasures)
+    document = document.but(erasures=[], notes=[*document.notes, *notes]).resized((width, height))
     if not (document.light and document.light.by_hand):
         document = document.but(light=METHODS[document.brief.method].finish.light(desk.scene))
     return document.but(people=[desk.relit(document, person) for person in document.people])

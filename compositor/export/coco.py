@@ -11,10 +11,10 @@ from compositor.export.flat import COMPOSITE, Work
 from compositor.geometry import Array, Box, Transform
 from compositor.licences import Licence
 from compositor.masks import Mask
+from compositor.skeleton import MIRRORED
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _NAMES = ["nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right"))]
-_MIRRORED = [0, *(index + 1 if index % 2 else index - 1 for index in range(1, len(_NAMES)))]
 _SKELETON = [
     *([16, 14], [14, 12], [17, 15], [15, 13], [12, 13], [6, 12], [7, 13], [6, 7], [6, 8], [7, 9], [8, 10]),
     *([9, 11], [2, 3], [1, 2], [1, 3], [2, 4], [3, 5], [4, 6], [5, 7]),
@@ -49,6 +49,7 @@ def annotate(work: Work) -> bytes:
                     "segmentation": {"size": visible.shape, "counts": Mask.of(visible).counts},
                     "keypoints": [value for joint in joints for value in joint],
                     "num_keypoints": sum(joint[2] > 0 for joint in joints),
+                    "keypoints_estimated": figure.person.estimated,
                     "segment": figure.person.segment,
                 }
             )
@@ -67,7 +68,7 @@ def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:
         for annotation in data["annotations"]:
             annotations.append({**annotation, "id": len(annotations) + 1, "image_id": number})
     person = {"id": 1, "name": "person", "supercategory": "person", "keypoints": _NAMES, "skeleton": _SKELETON}
-    description = "Composites made by Passerby. Only the added people are annotated. Keypoints are COCO's, CC BY 4.0."
+    description = "Composites by Passerby. Only the added people are annotated. Keypoints come from COCO, CC BY 4.0."
     data = {
         "info": {"description": description, "digital_source_type": COMPOSITE},
         "licenses": [{"id": id, "name": licence, "url": licence.url} for licence, id in _LICENCES.items()],
@@ -82,7 +83,7 @@ def _keypoints(person: Person, covered: Array) -> list[tuple[float, float, int]]
     """In the photo. A flip swaps left and right; a joint is hidden where covered, and unlabelled beyond the frame."""
     joints = list(person.keypoints) or [(0, 0, 0)] * len(_NAMES)
     if person.flip:
-        joints = [(1 - x, y, seen) for x, y, seen in (joints[index] for index in _MIRRORED)]
+        joints = [(1 - x, y, seen) for x, y, seen in (joints[index] for index in MIRRORED)]
     placed = []
     for x, y, seen in joints:
         x, y = Transform.into(person.box, (1, 1)).inverse.point((x, y))

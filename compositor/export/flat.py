@@ -34,6 +34,10 @@ class Work:
     """Of the picture's file, for annotations to refer to."""
 
     @cached_property
+    def background(self) -> Photo:
+        return self.renderer.background(self.document, self.photo)
+
+    @cached_property
     def picture(self) -> Photo:
         return self.renderer.render(self.document, self.photo)
 

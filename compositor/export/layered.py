@@ -20,7 +20,7 @@ _PSD_SIDE = 30_000
 
 
 def psd(work: Work) -> bytes:
-    document, photo = work.document, work.photo
+    document, photo = work.document, work.background
     if max(photo.size) > _PSD_SIDE:
         raise PhotoError(f"A PSD cannot have a side longer than {_PSD_SIDE:,} pixels. Use the ZIP of layers.")
     file = PSDImage.frompil(to_image(work.picture).convert("RGBA"))
@@ -52,7 +52,7 @@ def psd(work: Work) -> bytes:
 
 def archive(work: Work) -> bytes:
     """Stacked in the order of their names, with normal blending, the PNGs give the picture."""
-    document, photo, content = work.document, work.photo, io.BytesIO()
+    document, photo, content = work.document, work.background, io.BytesIO()
 
     def whole(layer: Layer) -> bytes:
         canvas = Photo(np.zeros_like(photo.pixels), alpha := np.zeros(photo.size[::-1], np.uint8), photo.profile)

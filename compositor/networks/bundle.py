@@ -1,18 +1,27 @@
-"""Every network that composing can need, each loaded when first used."""
+"""Every network and compiled kernel that a job can need, each loaded when first used."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 
 from compositor.geometry import Array
-from compositor.networks import runtime, weights
+from compositor.networks import weights
+from compositor.networks.catalogue import DETR, DINO, RESNET, fetch
 from compositor.networks.detr import Detr
 from compositor.networks.dino import Dino
+from compositor.networks.graph import Graph, graph
 from compositor.networks.resnet import Resnet
-from compositor.networks.sam import Sam
-from compositor.where.heads import GroundHead, HeightHead
-from compositor.where.paper_network import BoxNetwork
+
+if TYPE_CHECKING:
+    from compositor.networks.sam import Sam
+
+
+def prepare() -> None:
+    """Download what composing needs, so that a failure is reported before any worker starts."""
+    for backbone in (DINO, DETR, RESNET):
+        fetch(backbone)
 
 
 class Networks:
@@ -29,34 +38,41 @@ class Networks:
         return Resnet()
 
     @cached_property
-    def sam(self) -> Sam:
+    def sam(self) -> "Sam":
+        from compositor.networks.sam import Sam
+
         return Sam()
 
     @cached_property
-    def _ground(self) -> GroundHead:
-        return runtime.restore(GroundHead(), weights.GROUND)
+    def inpaint(self) -> Callable[[Array, Array, Array | None], Array]:
+        from compositor.correspondence.inpaint import inpaint
+
+        return inpaint
 
     @cached_property
-    def _height(self) -> HeightHead:
-        return runtime.restore(HeightHead(), weights.HEIGHT)
+    def paper_boxes(self) -> Callable[[Array], list[Array]]:
+        """See `BoxNetwork.predict`."""
+        from compositor.networks import runtime
+        from compositor.where.paper_network import BoxNetwork
+
+        network = runtime.restore(BoxNetwork(), weights.PAPER)
+        return lambda inputs: [runtime.array(output) for output in network.predict(runtime.tensor(inputs))]
 
     @cached_property
-    def _paper(self) -> BoxNetwork:
-        return runtime.restore(BoxNetwork(), weights.PAPER)
+    def _ground(self) -> Graph:
+        return graph("ground", weights.GROUND.version, exact=True)
+
+    @cached_property
+    def _height(self) -> Graph:
+        return graph("height", weights.HEIGHT.version, exact=True)
 
     def surfaces(self, patches: Array) -> Array:
         """(rows, columns, len(SURFACES)) probabilities."""
-        return runtime.array(self._ground(runtime.tensor(patches)).softmax(-1))
+        return self._ground(patches.astype(np.float32)[None])[0][0]
 
     def plane(self, patches: Array) -> Array:
         """The horizon's row and the slope of height against row, with rows and heights as fractions of the photo's."""
-        return runtime.array(self._height.predict(runtime.tensor(patches)))
-
-    def paper_boxes(self, inputs: Array) -> tuple[Array, Array]:
-        """See `BoxNetwork.predict`."""
-        with torch.inference_mode():
-            locations, sizes = self._paper.predict(runtime.tensor(inputs))
-        return runtime.array(locations), runtime.array(sizes)
+        return self._height(patches.astype(np.float32)[None])[0][0]
 
     def warm_up(self) -> None:
         """Load and run what the default method uses, so that the first photo is as quick as the rest."""

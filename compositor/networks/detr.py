@@ -1,29 +1,28 @@
 """DETR (Carion et al., 2020), which finds COCO's 80 kinds of object."""
 
 import numpy as np
-import torch
-from torchvision.ops import box_convert, clip_boxes_to_image
-from transformers import DetrForObjectDetection
 
-from compositor.geometry import Array
-from compositor.networks import runtime
+from compositor.geometry import Array, size_of
 from compositor.networks.catalogue import DETR
+from compositor.networks.graph import graph
 
 THRESHOLD = 0.7
 
 
 class Detr:
     def __init__(self) -> None:
-        self.model = runtime.load(DetrForObjectDetection, DETR)
-        self.model.model.backbone.to(memory_format=torch.channels_last)
+        self.graph = graph("detr", DETR.revision[:12])
 
-    @torch.inference_mode()
     def __call__(self, image: Array) -> Array:
         """For (H, W, 3) uint8 sRGB: (N, 6) rows of x0, y0, x1, y1 in its pixels, COCO category id and score."""
-        height, width = image.shape[:2]
-        output = self.model(runtime.batch(image))
-        scores, categories = output.logits[0].float().softmax(-1)[:, :-1].max(-1)
-        boxes = box_convert(output.pred_boxes[0].float(), "cxcywh", "xyxy")
-        boxes = clip_boxes_to_image(boxes * boxes.new_tensor([width, height] * 2), (height, width))
-        found = np.column_stack([runtime.array(column) for column in (boxes, categories, scores)])
-        return found[found[:, 5] >= THRESHOLD]
+        return self.batch([image])[0]
+
+    def batch(self, images: list[Array]) -> list[Array]:
+        """The same, for images of one size."""
+        logits, boxes = self.graph(np.stack(images))
+        chances = np.exp(logits - logits.max(-1, keepdims=True))
+        chances = chances[..., :-1] / chances.sum(-1, keepdims=True)
+        centres, halves = boxes[..., :2], boxes[..., 2:] / 2
+        corners = np.dstack([centres - halves, centres + halves]).clip(0, 1) * (size_of(images[0]) * 2)
+        rows = np.dstack([corners, chances.argmax(-1), chances.max(-1)]).astype(np.float32)
+        return [found[found[:, 5] >= THRESHOLD] for found in rows]

@@ -1,14 +1,17 @@
-"""Chooses the device and number format, and loads pretrained networks onto them."""
+"""PyTorch's device and number format, and the loading of networks onto them."""
 
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 import transformers
 from torchvision.transforms.v2 import functional as transforms
 
 from compositor.geometry import Array
 from compositor.networks.catalogue import IMAGENET_MEAN, IMAGENET_STD, Backbone, fetch
+from compositor.networks.graph import allows_bf16, gpus
 from compositor.networks.weights import Weights, WeightsError
 
 Module = TypeVar("Module", bound=torch.nn.Module)
@@ -21,32 +24,50 @@ torch.set_flush_denormal(True)
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda" if gpus() else "cpu")
+
+
+def autocast(on: torch.device | None = None, enabled: bool = True) -> torch.autocast:
+    """float16 on CUDA, and bfloat16 on a CPU that has instructions for it. Weights stay in float32."""
+    if (on or device()).type == "cuda":
+        return torch.autocast("cuda", torch.float16, enabled)
+    return torch.autocast("cpu", torch.bfloat16, enabled and has_bf16())
 
 
 @cache
-def dtype() -> torch.dtype:
-    """bfloat16 on a CPU that has instructions for it, where it nearly halves the time; else float32."""
-    fast = device().type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
-    return torch.bfloat16 if fast else torch.float32
+def has_bf16() -> bool:
+    return allows_bf16() and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def autocast() -> torch.autocast:
-    """Mixed precision, for networks whose weights stay in float32."""
-    return torch.autocast(device().type, torch.bfloat16, enabled=dtype() == torch.bfloat16)
+def load(architecture: Any, backbone: Backbone, **options: Any) -> Any:
+    return architecture.from_pretrained(fetch(backbone), **options).to(device()).eval().requires_grad_(False)
 
 
-def load(architecture: Any, backbone: Backbone, precision: torch.dtype | None = None) -> Any:
-    # The fused attention kernel makes no use of a CPU's bfloat16 instructions.
-    attention = "eager" if dtype() == torch.bfloat16 else None
-    model = architecture.from_pretrained(fetch(backbone), attn_implementation=attention)
-    return model.to(device(), precision or dtype()).eval().requires_grad_(False)
+class Batched:
+    """A graph on the device. When memory runs out it halves the batch, and takes a lone picture to the CPU."""
+
+    def __init__(self, module: torch.nn.Module, exact: bool) -> None:
+        self.module, self.exact = module, exact
+
+    def __call__(self, batch: Array) -> list[Array]:
+        # The retry is outside the handler, whose traceback would keep the failed attempt's tensors alive.
+        with suppress(torch.OutOfMemoryError):
+            return self._run(batch, device())
+        torch.cuda.empty_cache()
+        if len(batch) == 1:
+            return self._run(batch, torch.device("cpu"))
+        return [np.concatenate(parts) for parts in zip(*map(self, np.array_split(batch, 2)), strict=True)]
+
+    def _run(self, batch: Array, on: torch.device) -> list[Array]:
+        self.module.to(on)
+        with torch.no_grad(), autocast(on, not self.exact):
+            return [array(output) for output in self.module(torch.tensor(batch, device=on))]
 
 
 def batch(*images: Array) -> torch.Tensor:
     """(H, W, 3) uint8 sRGB images of one size, as an ImageNet-normalised (N, 3, H, W) batch on the device."""
     stacked = torch.stack([torch.tensor(image) for image in images]).to(device()).permute(0, 3, 1, 2)
-    return transforms.normalize(stacked / 255, IMAGENET_MEAN, IMAGENET_STD).to(dtype())
+    return transforms.normalize(stacked / 255, IMAGENET_MEAN, IMAGENET_STD)
 
 
 def tensor(values: Array) -> torch.Tensor:

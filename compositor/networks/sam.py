@@ -24,7 +24,8 @@ class Sam:
     """Embed once with `look_at`, then ask for `masks` many times."""
 
     def __init__(self) -> None:
-        self.model = runtime.load(SamModel, SAM, torch.float32)
+        # The fused attention kernel makes no use of a CPU's bfloat16 instructions.
+        self.model = runtime.load(SamModel, SAM, attn_implementation="eager" if runtime.has_bf16() else None)
         for layer in self.model.vision_encoder.layers:
             layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
         self._positions = self.model.get_image_wide_positional_embeddings()

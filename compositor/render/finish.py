@@ -37,7 +37,9 @@ class Finish:
             cutout=candidate.cutouts[self.matte],
             credit=candidate.credit,
             keypoints=candidate.tags.keypoints,
+            estimated=candidate.tags.estimated,
             foot=box.foot,
+            anchor=candidate.tags.foot,
             height=box.height,
             aspect=candidate.size[0] / candidate.size[1],
             stature=candidate.tags.stature,
@@ -47,11 +49,11 @@ class Finish:
 
     def look_of(self, scene: Scene, role: Role, pool: Pool) -> Look:
         candidate = role.candidate
-        return Look() if candidate.silhouette else self.look(scene, role, pool.cutout(candidate.cutouts[self.matte]))
+        return Look() if candidate.silhouette else self.look(scene, role, pool.cutout(candidate.small(self.matte)))
 
 
 def _matched(scene: Scene, role: Role, cutout: Array) -> Look:
-    enlargement = scene.to_photo.box(role.box).height / len(cutout)
+    enlargement = scene.to_photo.box(role.box).height / role.candidate.size[1]
     missing = _missing_blur(scene, role, enlargement)
     return Look(
         colour=_colour(scene, role, cutout),
@@ -66,7 +68,7 @@ def _matched(scene: Scene, role: Role, cutout: Array) -> Look:
 
 def _colour(scene: Scene, role: Role, cutout: Array) -> Colour:
     source = role.candidate.tags.surroundings
-    body = body_samples(cutout[..., :3], cutout[..., 3] > 200)
+    body = body_samples(cutout[..., :3], cutout[..., 3] > 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, role.box)
     colour = harmonize(statistics(body), place, None if source is None else np.array(source))
     if source is not None:
@@ -76,7 +78,7 @@ def _colour(scene: Scene, role: Role, cutout: Array) -> Colour:
         lamps = (cast_of(place) / before) ** (0.4 * indoors)
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
     colour = _no_blacker_than(role.box.padded(role.box.height, role.box.height / 2).crop(scene.view), body[0], colour)
-    if (tone := toning(scene)) is not None:
+    if (tone := toning(scene.view)) is not None:
         gain, lift = tone[0] * luma(np.array(colour.gain)), tone[0] * luma(np.array(colour.lift)) + tone[1]
         return Colour(gain=gain.tolist(), lift=lift.tolist(), gamma=colour.gamma, saturation=0)
     return colour

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from compositor.document import Person, Style
 from compositor.geometry import Array, Box, Size, warp
@@ -13,6 +14,7 @@ from compositor.render.colour import recolour
 
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
+_SMALL = 400
 _FILLS = {"white": 1.0, "dark": 0.14}
 
 
@@ -50,7 +52,7 @@ def person_layer(person: Person, cutout: Array, style: Style, size: Size, profil
     window = person.box.padded(1 + 3 * look.blur + smear // 2, 1 + 3 * look.blur).snapped(size)
     if not window.area:
         return None
-    source = tinted(person, cutout, style)
+    source = tinted(person, _reduced(cutout, person.height), style)
     source[..., :3] *= source[..., 3:]
     scale = person.height / len(source)
     drawn = warp(source, person.box, window)
@@ -67,6 +69,15 @@ def person_layer(person: Person, cutout: Array, style: Style, size: Size, profil
         random = np.random.default_rng(zlib.crc32(person.segment.encode()))
         colour += look.grain * random.standard_normal((*alpha.shape, 1), np.float32)
     return Layer(window, to_bytes(alpha.clip(0, 1) * person.retouch.opacity), from_srgb(to_bytes(colour), profile))
+
+
+def _reduced(cutout: Array, height: float) -> Array:
+    """A cut-out of many megapixels, brought near the size at which it is drawn before it is coloured."""
+    times = int(len(cutout) / max(1.5 * height, _SMALL))
+    if times < 2:
+        return cutout
+    size = (max(round(cutout.shape[1] / times), 1), round(len(cutout) / times))
+    return np.asarray(Image.fromarray(cutout).resize(size, Image.Resampling.BOX))
 
 
 def to_bytes(values: Array) -> Array:

@@ -4,7 +4,6 @@ import numpy as np
 
 from compositor.geometry import Array, Box, resize, size_of
 from compositor.render.colour import luma
-from compositor.scene import Scene
 
 SAMPLES = 192
 _RANKS = (np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99]) * SAMPLES).astype(int)
@@ -67,9 +66,9 @@ def cast_of(place: Array) -> Array:
     return (1 + np.array([red, -(0.299 * red + 0.114 * blue) / 0.587, blue]) / brightness).clip(0.4, None)
 
 
-def toning(scene: Scene) -> Array | None:
+def toning(view: Array) -> Array | None:
     """For a grey or toned photo, (2, 3): the gain and lift that give each channel from brightness. Else None."""
-    pixels = resize(scene.view, (64, 48)).reshape(-1, 3) / 255
+    pixels = resize(view, (64, 48)).reshape(-1, 3) / 255
     # In a toned print the colour follows from the brightness, though not in a straight line.
     basis = np.vander(luma(pixels), 4)
     colourless = np.percentile(np.abs(basis @ np.linalg.lstsq(basis, pixels)[0] - pixels).max(1), 99) < 0.031

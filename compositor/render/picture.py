@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from compositor.document import Document, Light, Person, Style
-from compositor.geometry import Array, Box, Size
+from compositor.geometry import Array, Box, Size, warp
 from compositor.photo import Photo
 from compositor.render.layers import Layer, person_layer, styled
 from compositor.render.shadow import shadow_of
@@ -35,7 +35,7 @@ class Renderer:
 
     def render(self, document: Document, photo: Photo) -> Photo:
         """All shadows, then the people from far to near. Pixels that neither touches keep their exact values."""
-        picture = Photo(photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy(), photo.profile)
+        picture = self.background(document, photo)
         strength, windows = self.shadows(document)
         for window in windows:
             _paint(picture, shadow_layer(document, picture, window, strength))
@@ -43,6 +43,15 @@ class Renderer:
         for figure in self.figures(document, photo.profile):
             _paint(picture, figure.shown)
         return picture
+
+    def background(self, document: Document, photo: Photo) -> Photo:
+        """A copy of the photo, without the people who were erased from it."""
+        pixels = photo.pixels.copy()
+        for erasure in document.erasures:
+            if (window := erasure.box.snapped(photo.size)).area:
+                patch = warp(self._cutout(erasure.patch), erasure.box, window, cv2.BORDER_REPLICATE)
+                np.copyto(window.crop(pixels), patch[..., :3], where=patch[..., 3:] > 32)
+        return Photo(pixels, None if photo.alpha is None else photo.alpha.copy(), photo.profile)
 
     def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
         """Those who are in the picture, from far to near."""

@@ -26,7 +26,7 @@ def shadow_of(person: Person, cutout: Array, light: Light, horizon: float, size:
     angle = math.radians(light.direction)
     sun = light.strength * (1 if light.by_hand else person.look.sunlit)
     reach = np.array([math.cos(angle), math.sin(angle) * squash]) * light.length * bool(sun)
-    x, y = person.foot
+    x, y = person.box.foot
     span = Box(
         x + min(reach[0], 0) * tall,
         y + min(reach[1], 0) * tall,

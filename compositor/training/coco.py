@@ -1,6 +1,7 @@
 """Reads a COCO folder, ours or the full download. Pixels are read on demand and never held."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +9,15 @@ from typing import Any
 
 import numpy as np
 from pycocotools import mask as rle
-from pydantic import FiniteFloat, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from compositor.geometry import Array, Box, Size
+from compositor.licences import Licence
 from compositor.photo import read_srgb
+from compositor.skeleton import JOINTS, Skeleton
+from compositor.training import coco_format
 
-KEYPOINTS = 17
-_BOX = TypeAdapter(tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat])
-SHOULDERS, HIPS, KNEES, ANKLES = [5, 6], [11, 12], [13, 14], [15, 16]
+_SECURE_HOST = "https://s3.amazonaws.com/images.cocodataset.org/"
 
 
 class CocoError(Exception):
@@ -23,33 +25,27 @@ class CocoError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Instance:
+class Instance(Skeleton):
     category: str
-    box: Box
     area: float
     crowd: bool
     segmentation: Any
-    keypoints: Array
-    """(17, 3): x, y, and 0 for unlabelled, 1 for hidden, 2 for visible."""
-    outlined: bool = False
+    outlined: bool
     """Whether its mask is by COCO's annotators, and so may serve as the truth."""
 
-    @property
-    def is_whole(self) -> bool:
-        """Whether the annotators saw both ankles, a knee and a shoulder."""
-        seen = self.keypoints[:, 2] == 2
-        return bool(seen[ANKLES].all() and seen[KNEES].any() and seen[SHOULDERS].any())
 
-    @property
-    def is_upright(self) -> bool:
-        """Whether this is a whole person whose box is as tall as they are: trunk and legs near vertical."""
-        if not self.is_whole or not self.keypoints[SHOULDERS + HIPS + KNEES, 2].all():
-            return False
-        chain = np.array([self.keypoints[pair, :2] for pair in (SHOULDERS, HIPS, KNEES, ANKLES)])
-        steps = np.diff(chain, axis=0)
-        drop, length = steps[..., 1].sum(0).max(), np.linalg.norm(steps, axis=-1).sum(0).mean()
-        thigh = steps[1, :, 1].max()
-        return bool(drop > 0.95 * length and thigh > 0.24 * drop and 0.66 < drop / self.box.height < 0.85)
+def mask_of(segmentation: Any, box: Box, size: Size) -> Array:
+    """(H, W) bool. Without an outline, the box."""
+    width, height = size
+    if not segmentation:
+        filled = np.zeros((height, width), bool)
+        box.crop(filled)[:] = True
+        return filled
+    if isinstance(segmentation, list):
+        segmentation = rle.merge(rle.frPyObjects(segmentation, height, width))
+    elif isinstance(segmentation["counts"], list):
+        segmentation = rle.frPyObjects(segmentation, height, width)
+    return np.ascontiguousarray(rle.decode(segmentation), dtype=bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +53,7 @@ class CocoPhoto:
     id: int
     path: Path
     size: Size
-    licence_url: str
+    licence: Licence
     coco_url: str
     flickr_url: str
     instances: list[Instance]
@@ -70,18 +66,17 @@ class CocoPhoto:
         return read_srgb(self.path)
 
     def mask(self, instance: Instance) -> Array:
-        """(H, W) bool. An instance without an outline gets its box."""
-        width, height = self.size
-        shape = instance.segmentation
-        if not shape:
-            filled = np.zeros((height, width), bool)
-            instance.box.crop(filled)[:] = True
-            return filled
-        if isinstance(shape, list):
-            shape = rle.merge(rle.frPyObjects(shape, height, width))
-        elif isinstance(shape["counts"], list):
-            shape = rle.frPyObjects(shape, height, width)
-        return np.ascontiguousarray(rle.decode(shape), dtype=bool)
+        return mask_of(instance.segmentation, instance.box, self.size)
+
+    @property
+    def url(self) -> str:
+        return re.sub("^https?://images.cocodataset.org/", _SECURE_HOST, self.coco_url)
+
+    @property
+    def source(self) -> str:
+        """The page that credits the photographer, if there is one."""
+        flickr = re.match(r"https?://[^/]*flickr\.com/.*/(\d+)_", self.flickr_url)
+        return f"https://www.flickr.com/photo.gne?id={flickr[1]}" if flickr else ""
 
     def unobstructed_people(self) -> list[Instance]:
         """Those who pass the three filters of Tan et al., section 4.1."""
@@ -104,41 +99,72 @@ def read_split(root: Path, split: str) -> list[CocoPhoto]:
     if name is None:
         raise CocoError(f"{root} has no annotations/instances_{split}.json or instances_{split}2017.json.")
 
-    def load(kind: str) -> Any:
-        try:
-            return json.loads((root / "annotations" / f"{kind}_{name}.json").read_bytes())
-        except (OSError, ValueError) as error:
-            raise CocoError(f"Cannot read annotations/{kind}_{name}.json in {root}: {error}") from error
+    return read_set(root / "annotations" / f"instances_{name}.json", root / name)
 
-    poses = {
-        (a["image_id"], *a["bbox"]): np.array(a["keypoints"], np.float32).reshape(KEYPOINTS, 3)
-        for a in load("person_keypoints")["annotations"]
-    }
-    no_pose = np.zeros((KEYPOINTS, 3), np.float32)
-    data = load("instances")
-    categories = {c["id"]: c["name"] for c in data["categories"]}
-    licences = {entry["id"]: entry["url"] for entry in data["licenses"]}
+
+def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
+    """The photos of any COCO-format file. Keypoints come from it, or from a `person_keypoints` file beside it."""
+    data, beside = _load(file, coco_format.Set), _sibling(file, "person_keypoints")
+    posed = [*data["annotations"], *(_load(beside, coco_format.Set)["annotations"] if beside else [])]
+    poses = {(a["image_id"], *a["bbox"]): a["keypoints"] for a in posed if len(a.get("keypoints") or []) == 3 * JOINTS}
+    no_pose = np.zeros((JOINTS, 3), np.float32)
+    categories = {c["id"]: c["name"].strip().lower() for c in data["categories"]}
+    licences = {e["id"]: Licence.from_url(e.get("url") or "", e.get("name") or "") for e in data.get("licenses") or []}
     instances = defaultdict(list)
     for a in data["annotations"]:
-        try:
-            box = Box.from_xywh(*_BOX.validate_python(a["bbox"]))
-        except ValidationError as error:
-            raise CocoError(f"A box in instances_{name}.json is not four numbers: {a['bbox']}.") from error
-        pose = poses.get((a["image_id"], *a["bbox"]), no_pose)
-        shape = a["segmentation"]
-        outlined = bool(shape) and not a.get("model_labelled_mask")
-        instances[a["image_id"]].append(
-            Instance(categories[a["category_id"]], box, a["area"], bool(a["iscrowd"]), shape, pose, outlined)
+        if a["category_id"] not in categories:
+            raise CocoError(f"{file.name} uses the category {a['category_id']}, and does not list it.")
+        box, pose, shape = Box.from_xywh(*a["bbox"]), poses.get((a["image_id"], *a["bbox"])), a.get("segmentation")
+        instance = Instance(
+            box=box,
+            keypoints=np.array(pose, np.float32).reshape(JOINTS, 3) if pose else no_pose,
+            category=categories[a["category_id"]],
+            area=a.get("area") or box.area,
+            crowd=bool(a.get("iscrowd")),
+            segmentation=shape,
+            outlined=bool(shape) and not a.get("model_labelled_mask"),
         )
+        instances[a["image_id"]].append(instance)
     return [
         CocoPhoto(
             id=i["id"],
-            path=root / name / i["file_name"],
+            path=folder / i["file_name"],
             size=(i["width"], i["height"]),
-            licence_url=licences[i["license"]],
-            coco_url=i["coco_url"],
-            flickr_url=i["flickr_url"],
+            licence=licences.get(i.get("license"), Licence.UNKNOWN),
+            coco_url=i.get("coco_url") or "",
+            flickr_url=i.get("flickr_url") or "",
             instances=instances[i["id"]],
         )
         for i in sorted(data["images"], key=lambda i: i["id"])
     ]
+
+
+def read_captions(file: Path) -> dict[int, str]:
+    """Each photo's captions, joined, from a `captions` file beside an `instances` one."""
+    captions: dict[int, str] = defaultdict(str)
+    if beside := _sibling(file, "captions"):
+        for entry in _load(beside, coco_format.Captions)["annotations"]:
+            captions[entry["image_id"]] += f" {entry['caption']}"
+    return captions
+
+
+def annotations_of(folder: Path) -> Path | None:
+    """If the folder is a split of a set in COCO's layout, its `instances` file."""
+    file = folder.resolve().parent / "annotations" / f"instances_{folder.resolve().name}.json"
+    return file if file.is_file() else None
+
+
+def _sibling(file: Path, kind: str) -> Path | None:
+    other = file.with_name(file.name.replace("instances", kind, 1))
+    return other if other != file and other.exists() else None
+
+
+def _load(file: Path, layout: Any) -> Any:
+    try:
+        return TypeAdapter(layout).validate_python(json.loads(file.read_bytes()))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top"
+        raise CocoError(f"{file.name} is not in COCO's format: at {place}: {first['msg']}.") from error
+    except (OSError, ValueError, RecursionError) as error:
+        raise CocoError(f"Cannot read {file}: {error}") from error

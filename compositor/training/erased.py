@@ -4,7 +4,6 @@ Both are cached in a folder, a file each, so that preparation resumes where it s
 """
 
 import io
-import multiprocessing
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,11 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from compositor.correspondence.erase import erase
 from compositor.files import write_whole
 from compositor.geometry import Array
 from compositor.photo import read_srgb
 from compositor.training.coco import CocoPhoto, Instance
+from compositor.training.pypatchmatch import pypatchmatch, with_fringe
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Erased:
     photo: CocoPhoto
     person: Instance
     folder: Path
+    eraser: Callable[[Array, Array], Array] = pypatchmatch
 
     @property
     def image_path(self) -> Path:
@@ -42,16 +42,17 @@ class Erased:
         return np.load(self.objects_path)
 
 
-def paper_examples(photos: list[CocoPhoto], folder: Path) -> list[Erased]:
-    return [Erased(photo, person, folder) for photo in photos for person in photo.unobstructed_people()]
+def paper_examples(
+    photos: list[CocoPhoto], folder: Path, eraser: Callable[[Array, Array], Array] = pypatchmatch
+) -> list[Erased]:
+    return [Erased(photo, person, folder, eraser) for photo in photos for person in photo.unobstructed_people()]
 
 
 def erase_all(examples: list[Erased]) -> None:
-    """Erase those that are not cached yet, on every core."""
+    """Erase those that are not cached yet."""
     missing = [example for example in examples if not example.image_path.exists()]
-    if missing:
-        with multiprocessing.get_context("spawn").Pool() as pool:
-            list(tqdm(pool.imap_unordered(_erase, missing), "Erasing people", len(missing)))
+    for example in tqdm(missing, "Erasing people", disable=not missing):
+        _erase(example)
 
 
 def prepare(examples: list[Erased], detect: Callable[[Array], Array]) -> None:
@@ -64,5 +65,6 @@ def prepare(examples: list[Erased], detect: Callable[[Array], Array]) -> None:
 
 def _erase(example: Erased) -> None:
     content = io.BytesIO()
-    Image.fromarray(erase(example.photo.pixels(), example.photo.mask(example.person))).save(content, "JPEG", quality=95)
+    hole = with_fringe(example.photo.mask(example.person))
+    Image.fromarray(example.eraser(example.photo.pixels(), hole)).save(content, "JPEG", quality=95)
     write_whole(example.image_path, content.getvalue())

@@ -80,7 +80,7 @@ def _propose(photo: CocoPhoto, person: Instance, networks: Networks) -> dict[str
     def jaccard(logits: Array) -> float:
         mask = resize(logits, size_of(true)) > 0
         shared = np.count_nonzero(mask & true)
-        return shared / max(np.count_nonzero(mask) + np.count_nonzero(whole) - shared, 1)
+        return float(shared) / max(int(mask.sum() + whole.sum() - shared), 1)
 
     return {
         "features": np.array([proposals.features for proposals in found]),

@@ -3,24 +3,10 @@
 import numpy as np
 
 from compositor.geometry import Box
-from compositor.training.coco import ANKLES, HIPS, KNEES, SHOULDERS, CocoPhoto, Instance
+from compositor.training.coco import CocoPhoto
 from compositor.training.strips import free_strips
 from compositor.where.objects import ADULT, KNOWN_SIZES
 from compositor.where.plane import Ruler
-
-_SKELETON_SHARE = 0.74
-"""Shoulder to ankle along the bones, as a share of an upright person's box: the median in `train`."""
-
-
-def standing_height(person: Instance) -> float | None:
-    """How tall this person would be if they stood up straight, in pixels, where their joints can tell."""
-    if person.is_upright:
-        return person.box.height
-    if not person.keypoints[SHOULDERS + HIPS + KNEES + ANKLES, 2].all():
-        return None
-    chain = np.array([person.keypoints[pair, :2] for pair in (SHOULDERS, HIPS, KNEES, ANKLES)])
-    bones = np.linalg.norm(np.diff(chain, axis=0), axis=-1)
-    return max(float(bones[0].mean() + bones[1:].sum(0).max()) / _SKELETON_SHARE, person.box.height)
 
 
 def rulers(photo: CocoPhoto) -> list[Ruler]:
@@ -34,7 +20,7 @@ def rulers(photo: CocoPhoto) -> list[Ruler]:
             found.append(Ruler(box.foot, box.height * ADULT / metres, spread))
         elif instance.category != "person":
             continue
-        elif (height := standing_height(instance)) and box.height > 0.7 * height:
+        elif (height := instance.standing_height) and box.height > 0.7 * height:
             found.append(Ruler(box.foot, height, 0.1 if instance.is_upright else 0.16))
         elif not instance.keypoints.any() and box.height > 2.3 * box.width and box.height < 80:
             found.append(Ruler(box.foot, box.height, 0.25))

@@ -58,9 +58,10 @@ class HeightHead(nn.Module):
 
     def predict(self, patches: torch.Tensor) -> torch.Tensor:
         """(rows, columns, 384) → the horizon, and the slope of height against row."""
-        count, columns = patches.shape[:2]
-        rows = ((torch.arange(count, device=patches.device) + 0.5) / count).repeat_interleave(columns)
-        horizon, log_slope = self(patches.flatten(0, 1)[None], rows[None], rows.new_tensor([count]))
+        # Counted with tensors, so that a traced graph takes any grid.
+        numbers = torch.ones_like(patches[..., 0]).cumsum(0)
+        count = numbers[-1, :1]
+        horizon, log_slope = self(patches.flatten(0, 1)[None], ((numbers - 0.5) / count).flatten()[None], count)
         return torch.stack([horizon.mean(), log_slope.mean().exp()])
 
 

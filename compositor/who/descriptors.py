@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.document import Person
+from compositor.document import Brief, Person
 from compositor.geometry import Array, Box, Transform, size_of
-from compositor.licences import Use, allowed
+from compositor.licences import allowed
 from compositor.scene import Scene
 from compositor.where.surfaces import PERSON, surfaces
 from compositor.who.gist import gist
@@ -21,13 +21,14 @@ CONTEXT = 2
 class Descriptor:
     name: str
     """With a version. Vectors under different names are never compared."""
+    length: int
     describe: Callable[[Scene, Box], Array]
     metric: Metric
     frame: Frame
     from_erased: bool
     """Whether a segment is described in its photo with the person erased."""
 
-    def query(self, scene: Scene, box: Box, use: Use, company: Iterable[Person | Candidate]) -> Query:
+    def query(self, scene: Scene, box: Box, brief: Brief, company: Iterable[Person | Candidate]) -> Query:
         """For the one segment nearest to a box, among those who may join this company."""
         unit, others = box.height if self.frame == "height" else max(scene.size), list(company)
         return Query(
@@ -36,9 +37,10 @@ class Descriptor:
             metric=self.metric,
             shape=(box.width / unit, box.height / unit),
             frame=self.frame,
-            licences=allowed(use, (other.credit.licence for other in others)),
+            licences=allowed(brief.use, (other.credit.licence for other in others)),
             exclude=frozenset(other.segment for other in others),
             limit=1,
+            mine=brief.mine,
         )
 
 
@@ -60,7 +62,7 @@ def _gist(scene: Scene, _: Box) -> Array:
     return scene.once("gist", "1", lambda: {"features": gist(scene.view)})["features"]
 
 
-DINO = Descriptor("dinov2-small-1", _dino, "cosine", "height", from_erased=False)
-RESNET = Descriptor("resnet-50-1", _resnet, "cosine", "square", from_erased=True)
-GIST = Descriptor("gist-1", _gist, "euclidean", "square", from_erased=True)
+DINO = Descriptor("dinov2-small-1", 768, _dino, "cosine", "height", from_erased=False)
+RESNET = Descriptor("resnet-50-1", 4096, _resnet, "cosine", "square", from_erased=True)
+GIST = Descriptor("gist-1", 512, _gist, "euclidean", "square", from_erased=True)
 DESCRIPTORS = (DINO, RESNET, GIST)

@@ -17,6 +17,8 @@ from compositor.who.tags import Tags
 
 VIEWING_SIZE = 1600
 """The longer side, in pixels, at which we expect a picture to be seen."""
+_USUAL_CHANGE = 0.4
+"""In the light, for a cut-out with no photo: about what those who have one pay, so that neither gains."""
 _SPORTS = {"snow": "snow", "court": "tennis", "diamond": "baseball"}
 _POSES = {"standing": 0.0, "walking": 0.0, "gesturing": 1.5, "action": 3.0}
 _CLOTHES = {
@@ -59,7 +61,7 @@ class Setting:
             viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),
             aspect=box.width / box.height,
             ground_behind=spot.ground_behind,
-            monochrome=toning(scene) is not None,
+            monochrome=toning(scene.view) is not None,
         )
 
     @property
@@ -78,8 +80,7 @@ def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner:
         "soft": 0.8 * setting.sun,
         "indoor": (1 + setting.sun) * (1 - indoors),
     }[tags.light]
-    if tags.surroundings:
-        cost += 2.5 * float(np.abs(setting.light - tags.surroundings).mean())
+    cost += 2.5 * (float(np.abs(setting.light - tags.surroundings).mean()) if tags.surroundings else _USUAL_CHANGE)
     cost += 1.5 * (tags.activity == "everyday" and len(setting.activities) > 1)
     cost += 3 * (tags.clothing == "winter") * setting.sun * (1 - setting.grounds["snow"])
     cost += abs(setting.looking_down - {"low": -8, "level": 4, "high": 18}[tags.elevation]) / 12

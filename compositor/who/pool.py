@@ -32,18 +32,23 @@ class Query:
     facings: frozenset[str] = FACINGS
     segment: str | None = None
     """Find only this one."""
+    mine: bool = False
+    """Find only the asker's private people."""
 
 
 @dataclass(frozen=True)
 class Candidate:
     segment: str
     cutouts: dict[str, str]
-    """The stored name for each kind of matte: `soft` and `knn`."""
+    """The stored name for each kind of matte: `soft` and `knn`; and `small`, if those are large."""
     credit: Credit
     size: Size
     tags: Tags
     silhouette: bool
     distance: float
+
+    def small(self, matte: str = "soft") -> str:
+        return self.cutouts.get("small", self.cutouts[matte])
 
 
 class Pool(Protocol):

@@ -13,7 +13,7 @@ from tests.drawings import POOL_SIZE
 from tests.staging import scene
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Segment
-from workers.starter import load_starter_pool
+from workers.pool.starter import load_starter_pool
 
 
 class Host(BaseHTTPRequestHandler):

@@ -19,6 +19,10 @@ class Owner(models.Model):
     def __str__(self) -> str:
         return str(self.user or f"guest {self.pk}")
 
+    @property
+    def is_staff(self) -> bool:
+        return bool(self.user and self.user.is_staff)
+
 
 class Token(models.Model):
     """An API token. Only its hash is stored."""
@@ -36,3 +40,24 @@ class Token(models.Model):
         secret = f"pb_{secrets.token_urlsafe(32)}"
         cls.objects.create(owner=owner, name=name, digest=digest(secret))
         return secret
+
+
+class Notice(models.Model):
+    """Something to tell an owner on their next visit."""
+
+    owner = models.ForeignKey(Owner, models.CASCADE, related_name="notices")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Tally(models.Model):
+    """A count against a limit."""
+
+    key = models.CharField(max_length=60, primary_key=True)
+    count = models.BigIntegerField()
+    expires = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,12 +1,15 @@
 """Finds the owner behind a request."""
 
 import secrets
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 
 from webapp.accounts.models import Owner, digest
 
@@ -19,8 +22,36 @@ def owner_of(request: HttpRequest) -> Owner | None:
     return owner_for(request.user) if request.user.is_authenticated else _guest(request)
 
 
+def owner_with_token(token: str) -> Owner | None:
+    return Owner.objects.filter(token__digest=digest(token), user__is_active=True).select_related("user").first()
+
+
+def staff_only(view: Callable[..., Any]) -> Callable[..., Any]:
+    """Visitors are asked to log in, and other users get 404."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not request.user.is_staff:
+            raise Http404
+        return view(request, *args, **kwargs)
+
+    return login_required(guarded)
+
+
+def tell(request: HttpRequest) -> dict[str, Any]:
+    """A context processor: the owner's notices, which are gone once a page has shown them."""
+
+    def notices() -> list[str]:
+        rows = list(owner.notices.all()) if (owner := owner_of(request)) else []
+        for row in rows:
+            row.delete()
+        return [row.text for row in rows]
+
+    return {"notices": notices, "has_people": lambda: (owner := owner_of(request)) and owner.segments.exists()}
+
+
 def owner_for(user: User) -> Owner:
-    return Owner.objects.get_or_create(user=user)[0]
+    return Owner.objects.select_related("user").get_or_create(user=user)[0]
 
 
 def ensure_owner(request: HttpRequest, response: HttpResponse) -> Owner:
@@ -36,7 +67,10 @@ def ensure_owner(request: HttpRequest, response: HttpResponse) -> Owner:
 def adopt_guest(request: HttpRequest, user: User, **_: Any) -> None:
     """On log-in, move the guest's work to the account. The cookie is then worth nothing."""
     if guest := _guest(request):
-        guest.compositions.update(owner=owner_for(user))
+        owner = owner_for(user)
+        for rows in (guest.compositions, guest.segments, guest.sources, guest.imports, guest.notices):
+            rows.update(owner=owner)
+        guest.changes.update(curator=owner)
         guest.delete()
 
 

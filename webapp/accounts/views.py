@@ -1,15 +1,22 @@
+import tempfile
+from typing import Any
+
 from django import forms
 from django.contrib import messages
-from django.contrib.auth import login
+from django.contrib.auth import login, logout
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import UserCreationForm
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.models import User
+from django.contrib.auth.views import LoginView
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from webapp.accounts import limits, takeout
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for, owner_of
+from webapp.compositions.serving import private
 
 
 class TokenForm(forms.ModelForm):
@@ -18,9 +25,20 @@ class TokenForm(forms.ModelForm):
         fields = ["name"]
 
 
+class LogIn(LoginView):
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        name = User.normalize_username(request.POST.get("username", "").strip())
+        limits.count_log_in(request, name)
+        response = super().post(request, *args, **kwargs)
+        if response.status_code == 302:
+            limits.count_log_in(request, name, -1)
+        return response
+
+
 def sign_up(request: HttpRequest) -> HttpResponse:
     form: UserCreationForm = UserCreationForm(request.POST or None)
     if form.is_valid():
+        limits.count_sign_up(request)
         login(request, form.save())
         return redirect("gallery")
     return render(request, "registration/signup.html", {"form": form})
@@ -42,3 +60,23 @@ def revoke(request: HttpRequest, id: int) -> HttpResponse:
     get_object_or_404(Token, owner=owner_of(request), id=id).delete()
     messages.success(request, "The token was revoked.")
     return redirect("account")
+
+
+def export_data(request: HttpRequest) -> FileResponse:
+    if not (owner := owner_of(request)):
+        raise Http404
+    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    takeout.write(owner, content)
+    content.seek(0)
+    return private(content, as_attachment=True, filename="passerby-data.zip")
+
+
+def your_data(request: HttpRequest) -> HttpResponse:
+    owner = owner_of(request)
+    if owner and request.POST.get("confirm", "").strip().lower() == "delete":
+        takeout.delete(owner)
+        logout(request)
+        messages.success(request, "All your data was deleted.")
+        return redirect("home")
+    context = {"owner": owner, "used": owner and limits.storage_of(owner), "quota": limits.quota()}
+    return render(request, "registration/data.html", context)

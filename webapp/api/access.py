@@ -8,8 +8,8 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
-from webapp.accounts.models import Owner, digest
-from webapp.accounts.ownership import owner_of
+from webapp.accounts.models import Owner
+from webapp.accounts.ownership import owner_of, owner_with_token
 from webapp.compositions.models import Revision
 from webapp.compositions.serving import owned
 
@@ -20,7 +20,7 @@ class Request(HttpRequest):
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Owner | None:
-        return Owner.objects.filter(token__digest=digest(token), user__is_active=True).first()
+        return owner_with_token(token)
 
 
 def browser(request: HttpRequest) -> Owner | None:

@@ -24,7 +24,7 @@ def create(request: Request) -> Status:
     form = UploadForm(request.POST, request.FILES)
     if not form.is_valid():
         raise FormError(form)
-    return Status(202, {"id": form.save(request.auth).id})
+    return Status(202, {"id": form.save(request.auth, form.admit(request, request.auth)).id})
 
 
 @router.get("/compositions", response=Page, summary="List")

@@ -13,11 +13,13 @@ from compositor.editing import AnyEdit
 from compositor.editing.candidates import Wish, candidates
 from compositor.editing.desk import Desk, EditError, analysed, person_in
 from compositor.scene import NeedsNetworksError
+from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
 from webapp.compositions import queue
 from webapp.compositions.forms import PhotoForm
 from webapp.compositions.models import Composition, Job, Revision
+from webapp.errors import RefusalError
 from webapp.pool.database import DatabasePool
 
 router = Router(tags=["Editing"])
@@ -43,6 +45,7 @@ class BackgroundForm(PhotoForm):
 def edit(request: Request, id: UUID, body: Edits) -> dict[str, Any]:
     """Make all of these edits, as one step of undo, or none."""
     base = _current(request, id, body.revision)
+    check_storage(request.auth)
     queue.wait(queue.submit(base.background, base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"})))
     return state_of(base.composition)
 
@@ -71,10 +74,12 @@ def swap_background(request: Request, id: UUID) -> dict[str, Any]:
     if not form.is_valid():
         raise FormError(form)
     base = _current(request, id, form.cleaned_data["revision"])
+    admit(request, request.auth, size=form.cleaned_data["photo"].size)
     background = form.add_to(base.composition)
     try:
         queue.wait(queue.submit(background, base, Job.Kind.BACKGROUND, {}))
-    except queue.JobFailedError:
+    except RefusalError:
+        base.composition.grow(-background.upload.size)
         background.delete()
         raise
     return state_of(base.composition)
@@ -108,13 +113,13 @@ def desk_for(revision: Revision) -> Desk:
         queue.wait(queue.submit(background, revision, Job.Kind.EDIT, {"edits": []}))
         background.refresh_from_db()
         scene = background.scene(None)
-    return Desk(scene, DatabasePool(), background.photo)
+    return Desk(scene, DatabasePool(revision.composition.owner_id), background.photo)
 
 
 def _current(request: Request, id: UUID, seen: int) -> Revision:
     revision = revision_of(request, id)
     if revision.pk != seen:
-        raise queue.JobFailedError(queue.STALE)
+        raise RefusalError(queue.STALE, 409)
     return revision
 
 
@@ -122,4 +127,4 @@ def _step(base: Revision, to: int | None, name: str) -> None:
     if to is None:
         raise EditError(f"There is nothing to {name}.")
     if not Composition.objects.filter(id=base.composition_id, current=base).update(current=to):
-        raise queue.JobFailedError(queue.STALE)
+        raise RefusalError(queue.STALE, 409)

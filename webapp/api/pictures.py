@@ -1,8 +1,7 @@
 """Exports, and the pictures that the editor draws with."""
 
-import io
 import tempfile
-from typing import Annotated, Literal
+from typing import Literal
 from uuid import UUID
 from zipfile import ZipFile
 
@@ -10,7 +9,6 @@ import numpy as np
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
-from PIL import Image
 from pydantic import BaseModel, Field
 
 from compositor.export import Format, coco
@@ -21,12 +19,11 @@ from compositor.where.overlay import heatmap
 from compositor.where.survey import survey
 from webapp.api.access import Request, revision_of
 from webapp.api.editing import desk_for
-from webapp.compositions.serving import exported, owned, private
-from webapp.pool.database import DatabasePool
-from webapp.pool.models import Segment
+from webapp.compositions.serving import exported, owned, previewed, private, served
+from webapp.pool.files import png, read_cutout, thumbnail
 
 router = Router(tags=["Pictures"])
-_THUMBNAIL = 256
+_SPRITE = 800
 
 
 class Batch(BaseModel):
@@ -59,7 +56,7 @@ def dataset(request: Request, batch: Query[Batch]) -> FileResponse:
 @router.get("/compositions/{uuid:id}/revisions/{int:number}.jpg", url_name="preview")
 def preview(request: Request, id: UUID, number: int) -> FileResponse:
     """A revision, at the size of a screen."""
-    return private(revision_of(request, id, number).preview.open("rb"))
+    return private(previewed(revision_of(request, id, number)))
 
 
 @router.get("/compositions/{uuid:id}/backgrounds/{int:number}.jpg", url_name="background")
@@ -74,7 +71,16 @@ def sprite(request: Request, id: UUID, number: int) -> FileResponse:
     document = revision_of(request, id).document
     for person in document.people:
         if person.id == number:
-            return _png(to_bytes(tinted(person, DatabasePool().cutout(person.cutout), document.style)))
+            return _png(to_bytes(tinted(person, thumbnail(read_cutout(person.cutout), _SPRITE), document.style)))
+    raise Http404
+
+
+@router.get("/compositions/{uuid:id}/erasures/{int:number}.png")
+def patch(request: Request, id: UUID, number: int) -> FileResponse:
+    """What is painted over a person who was erased."""
+    for erasure in revision_of(request, id).document.erasures:
+        if erasure.id == number:
+            return _png(thumbnail(read_cutout(erasure.patch), _SPRITE))
     raise Http404
 
 
@@ -95,15 +101,5 @@ def ground(request: Request, id: UUID) -> FileResponse:
     return _png(heatmap(survey(desk_for(revision_of(request, id)).scene)))
 
 
-@router.get("/segments/{key}.png", url_name="segment")
-def segment(request: Request, key: Annotated[str, Field(pattern=r"^[\w.-]+$")]) -> FileResponse:
-    """A thumbnail of someone in the pool."""
-    cutout = DatabasePool().cutout(get_object_or_404(Segment, key=key, active=True).cutouts["soft"])
-    return _png(shrink(cutout, _THUMBNAIL))
-
-
 def _png(pixels: Array) -> FileResponse:
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "PNG", compress_level=1)
-    content.seek(0)
-    return private(content, content_type="image/png")
+    return served(png(pixels), "image/png")

@@ -7,13 +7,12 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
 
 from compositor.editing.desk import EditError
-from webapp.api import compositions, editing, pictures
+from webapp.api import compositions, editing, people, pictures
 from webapp.api.access import Token, browser
 from webapp.api.schemas import FormError
-from webapp.compositions.queue import BUSY, OUR_FAULT, STALE, JobFailedError
 
 api = NinjaAPI(title="Passerby", auth=[Token(), browser], urls_namespace="api", docs=Swagger({"validatorUrl": None}))
-for module in (compositions, editing, pictures):
+for module in (compositions, editing, people, pictures):
     api.add_router("", module.router)
 
 
@@ -31,6 +30,5 @@ def _bad_value(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 
 @api.exception_handler(EditError)
-@api.exception_handler(JobFailedError)
-def _refused(request: HttpRequest, error: Exception) -> HttpResponse:
-    return JsonResponse({"detail": str(error)}, status={STALE: 409, OUR_FAULT: 500, BUSY: 503}.get(str(error), 422))
+def _refused(request: HttpRequest, error: EditError) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=422)

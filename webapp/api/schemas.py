@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from compositor.document import Document
 from compositor.licences import Licence
 from webapp.compositions.models import Composition
+from webapp.compositions.queue import place_of
 
 
 class FormError(Exception):
@@ -34,6 +35,7 @@ class Placed(BaseModel):
     foot: tuple[float, float]
     source: str
     licence: Licence
+    author: str
 
 
 class Summary(BaseModel):
@@ -42,6 +44,7 @@ class Summary(BaseModel):
     created: datetime
     status: Literal["queued", "running", "done", "failed"]
     error: str | None
+    place: int | None = Field(None, description="In the queue, while it waits: 1 is next.")
     revision: int | None = Field(None, description="Send it with each change, which is refused if it is out of date.")
     image: str | None = Field(None, description="The path of the full-size JPEG.")
     preview: str | None = None
@@ -74,6 +77,7 @@ class Candidate(BaseModel):
     activity: str
     source: str
     licence: Licence
+    author: str
 
 
 class Candidates(BaseModel):
@@ -84,7 +88,7 @@ class Candidates(BaseModel):
 def state_of(composition: Composition) -> dict[str, Any]:
     (job, revision), id = composition.progress(), composition.id
     state = {"id": id, "name": composition.name, "created": composition.created}
-    state |= {"status": job.status, "error": job.error or None}
+    state |= {"status": job.status, "error": job.error or None, "place": place_of(job)}
     if revision is None:
         return state
     return state | {
@@ -107,6 +111,8 @@ def multipart(form: type[forms.Form]) -> dict[str, Any]:
             return {"type": "string", "enum": list(dict(field.choices))}  # type: ignore[arg-type]
         if isinstance(field, forms.IntegerField):
             return {"type": "integer", "minimum": field.min_value, "maximum": field.max_value}
+        if isinstance(field, forms.CharField):
+            return {"type": "string"}
         return {"type": "string", "format": "binary"} if isinstance(field, forms.FileField) else {"type": "boolean"}
 
     schema = {

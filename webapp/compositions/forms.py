@@ -3,11 +3,13 @@
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.http import HttpRequest
 
 from compositor import photo
 from compositor.document import MAX_PEOPLE, MAX_SEED, Brief
 from compositor.licences import Use
 from compositor.methods import METHODS
+from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
 from webapp.compositions import queue
 from webapp.compositions.models import Background, Composition, Job
@@ -22,6 +24,7 @@ class BriefForm(forms.Form):
     )
     method = forms.ChoiceField(choices=[(name, method.label) for name, method in METHODS.items()], required=False)
     silhouettes = forms.BooleanField(label="White silhouettes", required=False)
+    mine = forms.BooleanField(label="Cast only my people", required=False)
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
 
     def brief(self) -> Brief:
@@ -42,12 +45,16 @@ class PhotoForm(forms.Form):
     def add_to(self, composition: Composition) -> Background:
         background = Background(composition=composition)
         background.upload.save("upload", self.cleaned_data["photo"])
+        composition.grow(self.cleaned_data["photo"].size)
         return background
 
 
 class UploadForm(PhotoForm, BriefForm):
+    def admit(self, request: HttpRequest, owner: Owner | None) -> str:
+        return admit(request, owner, size=self.cleaned_data["photo"].size)
+
     @transaction.atomic
-    def save(self, owner: Owner) -> Composition:
+    def save(self, owner: Owner, client: str) -> Composition:
         composition = owner.compositions.create(name=self.cleaned_data["photo"].name)
-        queue.submit(self.add_to(composition), None, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"))
+        queue.submit(self.add_to(composition), None, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"), client)
         return composition

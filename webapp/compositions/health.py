@@ -12,7 +12,7 @@ def obstacle() -> str | None:
     """Why a job could not be served now, if anything stands in the way."""
     try:
         alive = set(Worker.objects.filter(seen__gt=Now() - SILENCE).values_list("queue", flat=True))
-        if not Segment.objects.filter(active=True).exists():
+        if not Segment.objects.filter(status=Segment.Status.APPROVED).exists():
             return "The pool is empty."
         with celery.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)

@@ -1,11 +1,10 @@
 import uuid
 from functools import cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.db import models, transaction
 from django.db.models.signals import post_delete
-from django.dispatch import receiver
 from django.urls import reverse
 
 from compositor.document import Document
@@ -13,14 +12,10 @@ from compositor.export import suffix
 from compositor.photo import Photo, decode
 from compositor.scene import Scene
 from webapp.accounts.models import Owner
+from webapp.storage import delete_files, stored_name
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
-
-
-def stored_name(_: models.Model, filename: str) -> str:
-    """A name of our own, so that no user's file name reaches the storage."""
-    return f"compositions/{uuid.uuid4().hex}{PurePath(filename).suffix}"
 
 
 class Composition(models.Model):
@@ -30,6 +25,7 @@ class Composition(models.Model):
     owner = models.ForeignKey(Owner, models.CASCADE, related_name="compositions")
     name = models.CharField(max_length=255)
     current = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
+    size = models.PositiveBigIntegerField(default=0, help_text="Of its files, in bytes.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -57,6 +53,9 @@ class Composition(models.Model):
         """Delete it and its files, once any job that is saving has finished."""
         for locked in Composition.objects.select_for_update().filter(id=self.id):
             locked.delete()
+
+    def grow(self, size: int) -> None:
+        Composition.objects.filter(id=self.id).update(size=models.F("size") + size)
 
     @property
     def background(self) -> "Background":
@@ -95,7 +94,7 @@ class Revision(models.Model):
     undo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     redo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     content = models.JSONField()
-    preview = models.FileField(upload_to=stored_name)
+    preview = models.FileField(upload_to=stored_name, blank=True, help_text="Empty after a purge, until asked for.")
 
     class Meta:
         ordering = ["id"]
@@ -126,6 +125,21 @@ class Export(models.Model):
         return f"{self.format} of {self.revision}"
 
 
+class Patch(models.Model):
+    """What a document paints over a person who was erased."""
+
+    composition = models.ForeignKey(Composition, models.CASCADE, related_name="patches")
+    file = models.FileField(upload_to=stored_name)
+
+    def __str__(self) -> str:
+        return f"Patch {self.pk}"
+
+
+class Jobs(models.QuerySet["Job"]):
+    def unfinished(self) -> "Jobs":
+        return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+
+
 class Job(models.Model):
     """A piece of work. This row is the truth; the message in Redis is only a nudge."""
 
@@ -135,6 +149,11 @@ class Job(models.Model):
         EDIT = "edit"
         BACKGROUND = "background"
         EXPORT = "export"
+        PREVIEW = "preview"
+        CORRECT = "correct"
+        IMPORT = "import"
+        EMBED = "embed"
+        STUDY = "study"
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -153,25 +172,37 @@ class Job(models.Model):
         CASTING = "casting", "Choosing where and who"
         RENDERING = "rendering", "Painting them in"
 
-    composition = models.ForeignKey(Composition, models.CASCADE, related_name="jobs")
-    background = models.ForeignKey(Background, models.CASCADE, related_name="+")
+    composition = models.ForeignKey(Composition, models.CASCADE, null=True, related_name="jobs")
+    background = models.ForeignKey(Background, models.CASCADE, null=True, related_name="+")
     base = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="What it starts from.")
     kind = models.CharField(max_length=10, choices=Kind)
     arguments = models.JSONField()
     queue = models.CharField(max_length=10, choices=Queue)
+    chore = models.BooleanField(default=False, help_text="Done only when nobody is waiting, and then forgotten.")
+    lane = models.CharField(max_length=60, blank=True, db_index=True)
+    turn = models.BigIntegerField(default=0)
+    client = models.CharField(max_length=32, blank=True, help_text="Stands for a guest's address, until it ends.")
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)
     heartbeat = models.DateTimeField(null=True, blank=True)
     error = models.TextField(blank=True)
+    code = models.PositiveSmallIntegerField(default=422, help_text="The HTTP status of its error.")
     created = models.DateTimeField(auto_now_add=True)
+    started = models.DateTimeField(null=True, blank=True)
     finished = models.DateTimeField(null=True, blank=True)
 
+    objects = Jobs.as_manager()
+
     class Meta:
-        indexes = [models.Index(fields=["status", "queue"])]
+        indexes = [models.Index(fields=["status", "queue", "chore", "turn", "id"])]
 
     def __str__(self) -> str:
         return f"Job {self.pk}"
+
+    @property
+    def is_chore(self) -> bool:
+        return self.kind in {self.Kind.IMPORT, self.Kind.EMBED, self.Kind.STUDY}
 
     @property
     def pending(self) -> bool:
@@ -192,10 +223,5 @@ class Worker(models.Model):
         return f"{self.queue}@{self.host}"
 
 
-@receiver(post_delete, sender=Background)
-@receiver(post_delete, sender=Export)
-@receiver(post_delete, sender=Revision)
-def _delete_files(instance: models.Model, **_: Any) -> None:
-    for field in instance._meta.fields:
-        if isinstance(field, models.FileField) and (file := getattr(instance, field.name)):
-            transaction.on_commit(lambda file=file: file.storage.delete(file.name))  # type: ignore[misc]
+for _model in (Background, Export, Patch, Revision):
+    post_delete.connect(delete_files, _model)

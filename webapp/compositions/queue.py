@@ -9,77 +9,113 @@ from typing import Any
 
 from celery import Celery
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.shortcuts import get_object_or_404
 from kombu.exceptions import OperationalError
 
-from webapp.compositions.models import Background, Composition, Job, Revision
+from webapp import locks
+from webapp.compositions.models import Background, Job, Revision
+from webapp.errors import RefusalError
 
-TASK = "passerby.run_job"
+TASK = "passerby.work"
 MAX_ATTEMPTS = 3
 SILENCE = timedelta(seconds=15)
 """A worker that has sent no heartbeat for this long is taken for dead."""
 PATIENCE = 180
 """How many seconds a request waits for a job."""
-BUSY = "The workers are too busy, and nothing was changed. Try again."
+
 STALE = "This picture was changed in another tab or program, so this change was not made."
 OUR_FAULT = "Something went wrong on our side. Your photo is safe: try again."
+_BUSY = "The workers are too busy, and nothing was changed. Try again."
+_QUEUES = {Job.Kind.EXPORT: Job.Queue.EXPORT, Job.Kind.PREVIEW: Job.Queue.LIGHT}
 
 celery = Celery("passerby")
 celery.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
 
 
-class JobFailedError(Exception):
-    """The message is for the user."""
-
-
 class JobLostError(Exception):
-    """The job was deleted, or handed to another worker."""
+    """The job was deleted, called off, or handed to another worker."""
 
 
-def submit(background: Background, base: Revision | None, kind: Job.Kind, arguments: dict[str, Any]) -> Job:
-    """Queue a job. Once the photo is analysed, the light worker gets the first try."""
-    queue = Job.Queue.LIGHT if background.analysis else Job.Queue.NETWORK
-    if kind == Job.Kind.EXPORT:
-        queue = Job.Queue.EXPORT
-    job = background.composition.jobs.create(
-        background=background, base=base, kind=kind, arguments=arguments, queue=queue
+def submit(
+    background: Background, base: Revision | None, kind: Job.Kind, arguments: dict[str, Any], client: str = ""
+) -> Job:
+    """Queue work on a picture. Once the photo is analysed, the light worker gets the first try."""
+    queue = _QUEUES.get(kind, Job.Queue.LIGHT if background.analysis else Job.Queue.NETWORK)
+    composition = background.composition
+    job = Job(composition=composition, background=background, base=base, kind=kind, arguments=arguments, client=client)
+    # Only new photos take turns by owner, so that an edit never waits behind its owner's own batch.
+    return enqueue([job], "" if base else f"owner {composition.owner_id}", queue)[0]
+
+
+def enqueue(jobs: list[Job], lane: str, queue: str = Job.Queue.NETWORK, first: bool = False) -> list[Job]:
+    """Lanes take turns, so that a long batch in one holds up another by one job at most. `first` jumps the lane."""
+    if not jobs:
+        return []
+    last = (
+        Job.objects.unfinished().filter(lane=lane).aggregate(turn=Max("turn"))["turn"] if lane and not first else None
     )
-    transaction.on_commit(lambda: nudge(job.pk, queue))
-    return job
+    for turn, job in enumerate(jobs, max(_front(queue, jobs[0].is_chore), 0 if last is None else last + 1)):
+        job.lane, job.queue, job.turn, job.chore = lane, queue, turn, job.is_chore
+    transaction.on_commit(lambda: nudge(queue))
+    saved = Job.objects.bulk_create(jobs, 2000)
+    logger.info("Queued job %s.", saved[0].pk)
+    return saved
+
+
+def _front(queue: str, chore: bool) -> int:
+    return _waiting(queue).filter(chore=chore).aggregate(turn=Min("turn"))["turn"] or 0
+
+
+def _waiting(queue: str) -> QuerySet[Job]:
+    return Job.objects.filter(status=Job.Status.QUEUED, queue=queue).order_by("chore", "turn", "id")
+
+
+def place_of(job: Job) -> int | None:
+    """1 for a job that is next. None for one that is not waiting."""
+    if job.status != Job.Status.QUEUED:
+        return None
+    ahead = Q(turn__lt=job.turn) | Q(turn=job.turn, id__lt=job.pk)
+    return 1 + _waiting(job.queue).filter(ahead, chore=False).count()
 
 
 def wait(job: Job) -> None:
     """Return once the job is done. One that takes too long is called off, so that it cannot land unannounced."""
     row, start = Job.objects.filter(id=job.pk), time.monotonic()
-    unfinished = row.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
-    while unfinished.exists():
+    while row.unfinished().exists():
         waited = time.monotonic() - start
         if waited > PATIENCE:
-            fail(unfinished, BUSY)
+            fail(row.unfinished(), _BUSY, 503)
         time.sleep(min(0.005 + waited / 30, 0.25))
-    if error := get_object_or_404(row).error:
-        raise JobFailedError(error)
+    if (ended := get_object_or_404(row)).error:
+        raise RefusalError(ended.error, ended.code)
 
 
-def nudge(job_id: int, queue: str) -> None:
-    """Tell the workers. If Redis is down the job is still in Postgres, where `recover` finds it."""
+def nudge(queue: str) -> None:
+    """Tell the workers that there is work. If Redis is down it is still in Postgres, where `recover` finds it."""
     try:
         with celery.connection_for_write(transport_options={"max_retries": 0}) as connection:
-            celery.send_task(TASK, [job_id, queue], queue=queue, connection=connection)
+            celery.send_task(TASK, [queue], queue=queue, connection=connection)
     except OperationalError as error:
-        logger.warning("Job %s waits for Redis: %s", job_id, error)
+        logger.warning("The %s queue waits for Redis: %s", queue, error)
 
 
-def claim(job_id: int, queue: str) -> Job | None:
-    """The job, if it was waiting in this queue. Of any number of callers, one gets it."""
+def nudge_if_waiting(queue: str) -> None:
+    if _waiting(queue).exists():
+        nudge(queue)
+
+
+def claim(queue: str, lane: str | None = None) -> Job | None:
+    """The job whose turn it is. Of any number of callers, one gets it."""
     with transaction.atomic():
-        won = Job.objects.filter(id=job_id, queue=queue, status=Job.Status.QUEUED).update(
-            status=Job.Status.RUNNING, attempts=F("attempts") + 1, heartbeat=Now()
-        )
-        return Job.objects.select_related("composition", "background", "base").get(id=job_id) if won else None
+        job = _waiting(queue).filter(Q() if lane is None else Q(lane=lane)).select_for_update(skip_locked=True).first()
+        if job is None:
+            return None
+        row = Job.objects.filter(id=job.pk)
+        row.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1, heartbeat=Now(), started=Now())
+        return row.select_related("composition", "background", "base").get()
 
 
 def held(job: Job) -> QuerySet[Job]:
@@ -93,30 +129,33 @@ def advance(job: Job, stage: Job.Stage) -> None:
 
 
 @contextmanager
-def finishing(job: Job) -> Iterator[Composition]:
-    """Mark the job done in one transaction with whatever the block saves, with its composition locked."""
+def finishing(job: Job, guarded: QuerySet[Any] | None = None) -> Iterator[Any]:
+    """Mark the job done in one transaction with whatever the block saves. The `guarded` row is locked, and given."""
     with transaction.atomic():
-        composition = Composition.objects.select_for_update().filter(id=job.composition_id).first()
-        if composition is None or not held(job).update(status=Job.Status.DONE, finished=Now()):
+        locks.lock(locks.PURGE, shared=True)
+        row = None if guarded is None else guarded.select_for_update().first()
+        gone = guarded is not None and row is None
+        if gone or not held(job).update(status=Job.Status.DONE, finished=Now(), client=""):
             raise JobLostError
-        if job.kind != Job.Kind.EXPORT and composition.current_id != job.base_id:
-            raise JobFailedError(STALE)
-        yield composition
+        yield row
+        if job.chore:
+            job.delete()
 
 
-def fail(jobs: QuerySet[Job], message: str) -> None:
-    jobs.update(status=Job.Status.FAILED, error=message, finished=Now())
+def fail(jobs: QuerySet[Job], message: str, code: int = 422) -> None:
+    jobs.update(status=Job.Status.FAILED, error=message, code=code, finished=Now(), client="")
 
 
-def hand_to_network_worker(job: Job) -> None:
-    if held(job).update(status=Job.Status.QUEUED, queue=Job.Queue.NETWORK, attempts=F("attempts") - 1):
-        nudge(job.pk, Job.Queue.NETWORK)
+def put_back(job: Job, queue: str) -> None:
+    """For another try at the front of a queue, which does not count as an attempt."""
+    again = {"status": Job.Status.QUEUED, "queue": queue, "turn": _front(queue, job.chore)}
+    if held(job).update(**again, attempts=F("attempts") - 1):
+        nudge(queue)
 
 
 def recover(queue: str) -> None:
     """For an idle worker: take back the jobs of dead workers, and announce the waiting ones again."""
     abandoned = Job.objects.filter(status=Job.Status.RUNNING, heartbeat__lt=Now() - SILENCE)
-    fail(abandoned.filter(attempts__gte=MAX_ATTEMPTS), f"The worker stopped on this photo {MAX_ATTEMPTS} times.")
+    fail(abandoned.filter(attempts__gte=MAX_ATTEMPTS), f"The worker stopped on this photo {MAX_ATTEMPTS} times.", 500)
     abandoned.update(status=Job.Status.QUEUED, stage=Job.Stage.WAITING)
-    for job in Job.objects.filter(status=Job.Status.QUEUED, queue=queue).order_by("id")[:20]:
-        nudge(job.pk, queue)
+    nudge_if_waiting(queue)

@@ -1,5 +1,6 @@
 """Hands stored work to its owner, and to nobody else."""
 
+import io
 from typing import IO, Any
 from uuid import UUID
 
@@ -21,6 +22,18 @@ def owned(owner: Owner | None, id: UUID) -> Composition:
 
 def private(file: IO[bytes], **options: Any) -> FileResponse:
     return FileResponse(file, headers={"Cache-Control": "private, no-cache"}, **options)
+
+
+def served(content: bytes, kind: str) -> FileResponse:
+    return private(io.BytesIO(content), content_type=kind)
+
+
+def previewed(revision: Revision) -> FieldFile:
+    """Open for reading. One that a purge deleted is drawn again."""
+    if not revision.preview:
+        queue.wait(queue.submit(revision.background, revision, Job.Kind.PREVIEW, {}))
+        revision.refresh_from_db(fields=["preview"])
+    return revision.preview.open("rb")
 
 
 def exported(revision: Revision, format: str) -> FieldFile:

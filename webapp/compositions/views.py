@@ -16,6 +16,7 @@ from compositor.document import MAX_SEED
 from compositor.methods import METHODS
 from compositor.photo import MAX_BYTES, TOO_MANY_BYTES
 from compositor.who.tags import Activity, Facing, Pose
+from webapp.accounts.limits import admit
 from webapp.accounts.ownership import ensure_owner, owner_of
 from webapp.compositions import queue, serving
 from webapp.compositions.forms import BriefForm, UploadForm
@@ -28,8 +29,8 @@ PAGE = 24
 def home(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        response = HttpResponse(status=303)
-        response["Location"] = form.save(ensure_owner(request, response)).get_absolute_url()
+        response, client = HttpResponse(status=303), form.admit(request, owner_of(request))
+        response["Location"] = form.save(ensure_owner(request, response), client).get_absolute_url()
         return response
     only_shapes = not Segment.objects.filter(silhouette=False).exists()
     context = {"form": form, "notice": only_shapes and SILHOUETTE_NOTE, "limit": MAX_BYTES, "too_big": TOO_MANY_BYTES}
@@ -116,13 +117,16 @@ def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpRe
         messages.error(request, queue.STALE)
     elif not composition.job.pending:
         brief = form.brief().but(seed=seed).model_dump(mode="json")
-        queue.submit(composition.background, composition.current, kind, brief)
+        client = admit(request, composition.owner, files=0)
+        queue.submit(composition.background, composition.current, kind, brief, client)
     return redirect(composition)
 
 
 def _progress(composition: Composition) -> dict[str, Any]:
-    job = composition.job
-    return {"composition": composition, "job": job, "stages": Job.Stage.labels, "at": Job.Stage.values.index(job.stage)}
+    job, place = composition.job, queue.place_of(composition.job)
+    stages = {"stages": Job.Stage.labels, "at": Job.Stage.values.index(job.stage)}
+    # Those far back in the queue ask seldom, so that a crowd of them costs little.
+    return {"composition": composition, "job": job, "place": place, "pause": min(50 * (place or 1), 2000), **stages}
 
 
 def _mine(request: HttpRequest, id: UUID) -> Composition:

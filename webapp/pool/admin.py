@@ -1,20 +1,16 @@
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from webapp.pool.models import Segment
+from webapp.accounts.admin import ViewOnlyAdmin
+from webapp.pool.models import Tombstone
 
 
-@admin.register(Segment)
-class SegmentAdmin(admin.ModelAdmin):
-    list_display = ("key", "active", "licence", "width", "height", "silhouette", "source")
-    list_filter = ("active", "licence", "silhouette")
-    search_fields = ("key",)
-    ordering = ("key",)
-    readonly_fields = ("key", "licence", "source", "width", "height", "source_side", "tags", "cutouts", "silhouette")
+@admin.register(Tombstone)
+class TombstoneAdmin(ViewOnlyAdmin):
+    """Segments are curated at /pool. Deleting a tombstone lets that person be imported again."""
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
+    list_display = fields = ("key", "by", "created")
 
-    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
-        """The next start would load a deleted segment again; `active` is what lasts."""
-        return False
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tombstone]:
+        return Tombstone.objects.exclude(by="")

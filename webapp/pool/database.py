@@ -1,79 +1,107 @@
 """The pool, in Postgres and Django's storage."""
 
-import hashlib
-import io
-from functools import lru_cache
+from typing import Any
 
-import numpy as np
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.db.models import Expression, F, FloatField, Q, Value
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Expression, F, FilteredRelation, FloatField, Q, QuerySet, Value
 from django.db.models.functions import Cast, Least
 from pgvector import HalfVector
-from pgvector.django import CosineDistance, L2Distance
-from PIL import Image
+from pgvector.django import CosineDistance, HalfVectorField, L2Distance
 
 from compositor.document import Credit
 from compositor.geometry import Array
 from compositor.licences import Licence
+from compositor.who.appearance import APPEARANCE
 from compositor.who.pool import Candidate, Query
-from compositor.who.tags import Tags
-from webapp.pool.models import Embedding
+from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Tags
+from webapp.pool.files import read_cutout
+from webapp.pool.models import INDEXED, Embedding, Segment
 
 _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
+_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", "tags", "silhouette")
+_FEW = 2000
+"""With ids up to this, a pool is searched exactly: that is as quick."""
 
 
 class DatabasePool:
+    """The approved people of the common pool, and one owner's own."""
+
+    def __init__(self, owner_id: int | None = None) -> None:
+        self.owner_id = owner_id
+
     def search(self, query: Query) -> list[Candidate]:
-        """One SQL query: filter by licence and box IoU, and order by distance."""
+        """From the index where there is one. Should that come back short, an exact search decides."""
+        by_index = query.descriptor in INDEXED and query.segment is None and not query.mine
+        if by_index and Segment.objects.filter(id__gt=_FEW).exists():
+            found = self.approximate(query)
+            if len(found) == query.limit:
+                return found
+        return self.exact(query)
+
+    def approximate(self, query: Query) -> list[Candidate]:
+        vector = Cast("vector", HalfVectorField(dimensions=INDEXED[query.descriptor]))
+        wanted = self._passing(query).filter(silhouette=False).values("id")
+        inner, values = wanted.query.sql_with_params()
         nearest = (
-            Embedding.objects.filter(descriptor=query.descriptor, segment__active=True)
-            .filter(segment__licence__in=query.licences, segment__tags__activity__in=query.activities)
-            .filter(segment__tags__pose__in=query.poses, segment__tags__facing__in=query.facings)
-            .filter(Q() if query.segment is None else Q(segment__key=query.segment))
-            .exclude(segment__key__in=query.exclude)
-            .alias(iou=_centred_iou(query))
-            .filter(iou__gte=query.min_iou)
-            .annotate(distance=_DISTANCES[query.metric]("vector", HalfVector(query.vector)))
-            .select_related("segment")
-            .defer("vector")
-            .order_by("segment__silhouette", "distance", "segment__key")
+            Embedding.objects.filter(descriptor=query.descriptor)
+            # OFFSET keeps the planner, which cannot guess how many pass, from filtering the whole pool first.
+            .extra(where=[f"EXISTS ({inner} AND pool_segment.id = segment_id OFFSET 0)"], params=values)
+            .annotate(distance=CosineDistance(vector, HalfVector(query.vector)))
+            .order_by("distance")
         )
-        return [
-            Candidate(
-                segment=row.segment.key,
-                cutouts=row.segment.cutouts,
-                credit=Credit(source=row.segment.source, licence=Licence(row.segment.licence)),
-                size=(row.segment.width, row.segment.height),
-                tags=Tags(**row.segment.tags),
-                silhouette=row.segment.silhouette,
-                distance=row.distance,
-            )
-            for row in nearest[: query.limit]
-        ]
+        distances = dict(nearest.values_list("segment_id", "distance")[: query.limit])
+        rows = Segment.objects.filter(id__in=distances).values_list("id", *_FIELDS)
+        return sorted((_candidate(distances[id], *row) for id, *row in rows), key=lambda c: (c.distance, c.segment))
+
+    def exact(self, query: Query) -> list[Candidate]:
+        """Those who are still waiting for this embedding come last, as far off as the farthest who has it."""
+        nearest = with_distance(self._passing(query), query.descriptor, query.vector, query.metric)
+        rows = list(nearest.order_by("silhouette", "distance", "key").values_list("distance", *_FIELDS)[: query.limit])
+        farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
+        return [_candidate(farthest if distance is None else distance, *row) for distance, *row in rows]
 
     def cutout(self, name: str) -> Array:
-        return _read_cutout(name)
+        return read_cutout(name)
+
+    def _passing(self, query: Query) -> QuerySet[Segment]:
+        own = Q(owner=self.owner_id) if self.owner_id else Q(id=0)
+        found = Segment.objects.filter(own if query.mine else own | Q(owner=None), status=Segment.Status.APPROVED)
+        found = found.filter(licence__in=[*query.licences, ""]).exclude(key__in=query.exclude)
+        tags = {"activity": (query.activities, ACTIVITIES), "pose": (query.poses, POSES)}
+        for name, (wanted, every) in (tags | {"facing": (query.facings, FACINGS)}).items():
+            if wanted != every:
+                found = found.filter(**{f"tags__{name}__in": sorted(wanted)})
+        if query.segment is not None:
+            found = found.filter(key=query.segment)
+        return found.alias(iou=_centred_iou(query)).filter(iou__gte=query.min_iou) if query.min_iou else found
 
 
-def store_cutout(key: str, rgba: Array) -> str:
-    """Store a cut-out under a name that its content decides, and return that name."""
-    content = io.BytesIO()
-    Image.fromarray(rgba).save(content, "PNG")
-    name = f"segments/{key}/{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.png"
-    whole = default_storage.exists(name) and default_storage.size(name) == content.tell()
-    return name if whole else default_storage.save(name, ContentFile(content.getvalue()))
+def with_distance(segments: QuerySet[Segment], descriptor: str, vector: Any, metric: str = "cosine") -> QuerySet[Any]:
+    """With each one's `distance`, which is null if it lacks that embedding."""
+    own = FilteredRelation("embeddings", condition=Q(embeddings__descriptor=descriptor))
+    return segments.alias(own=own).annotate(distance=_DISTANCES[metric]("own__vector", HalfVector(vector)))
 
 
-@lru_cache(maxsize=256)
-def _read_cutout(name: str) -> Array:
-    with default_storage.open(name) as file:
-        return np.asarray(Image.open(file))
+def looking_like(segments: QuerySet[Segment], vector: Any) -> QuerySet[Segment]:
+    """The most alike first."""
+    return with_distance(segments, APPEARANCE, vector).order_by("distance", "id")
+
+
+def tune_index(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """A receiver for `connection_created`. The index filters after its scan, so it must be free to scan on."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 200; SET jit = off")
+
+
+def _candidate(distance: float, *fields: Any) -> Candidate:
+    key, cutouts, source, licence, author, width, height, tags, silhouette = fields
+    credit = Credit(source=source, licence=Licence(licence), author=author)
+    return Candidate(key, cutouts, credit, (width, height), Tags(**tags), silhouette, distance)
 
 
 def _centred_iou(query: Query) -> Expression:
-    unit = Cast(F("segment__height" if query.frame == "height" else "segment__source_side"), FloatField())
-    width, height = F("segment__width") / unit, F("segment__height") / unit
+    unit = Cast(F("height" if query.frame == "height" else "source_side"), FloatField())
+    width, height = F("width") / unit, F("height") / unit
     wanted_width, wanted_height = map(float, query.shape)
     shared = Least(width, Value(wanted_width)) * Least(height, Value(wanted_height))
     return shared / (width * height + wanted_width * wanted_height - shared)

@@ -6,12 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 
+from compositor.cutout.cut import CutError
 from compositor.networks.catalogue import DownloadError
 from compositor.networks.weights import WeightsError
 from compositor.photo import PhotoError
 from compositor.training.coco import CocoError
+from webapp.accounts.models import Owner
+from webapp.accounts.ownership import owner_for
+from webapp.errors import RefusalError
 
 
 class PasserbyCommand(BaseCommand):
@@ -25,7 +30,7 @@ class PasserbyCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
-        except (CocoError, DownloadError, PhotoError, WeightsError) as error:
+        except (CocoError, CutError, DownloadError, PhotoError, RefusalError, WeightsError) as error:
             raise CommandError(error) from error
 
 
@@ -47,3 +52,11 @@ def add_coco_argument(parser: CommandParser) -> None:
         metavar="DIR",
         help="A COCO folder (default: PASSERBY_COCO_DIR).",
     )
+
+
+def owner_named(name: str | None) -> Owner | None:
+    if name is None:
+        return None
+    if not (user := User.objects.filter(username=name).first()):
+        raise CommandError(f"There is no user {name}.")
+    return owner_for(user)

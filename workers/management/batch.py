@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from django.core.management import CommandError, CommandParser
@@ -10,6 +10,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from compositor.photo import FORMATS, PhotoError
+from webapp.pool.intake import Arrival, arrivals
 
 _SUFFIXES = {suffix for suffix, format in Image.registered_extensions().items() if format in (*FORMATS, "MPO")}
 
@@ -32,6 +33,19 @@ def photos_in(paths: list[Path], out: Path) -> list[Path]:
         else:
             raise CommandError(f"{path} holds no photos.")
     return photos
+
+
+def files_in(path: Path) -> Iterator[Arrival]:
+    """A file, or all under a folder, with each ZIP opened."""
+    if not path.exists():
+        raise CommandError(f"There is no {path}.")
+    for file in sorted(f for f in path.rglob("*") if f.is_file()) if path.is_dir() else [path]:
+        name = str(file.relative_to(path)) if path.is_dir() else file.name
+        if file.suffix.lower() == ".zip":
+            with file.open("rb") as opened:
+                yield from arrivals(name, opened)
+        else:
+            yield Arrival(name, file.stat().st_size, file.read_bytes)
 
 
 def output_stems(photos: list[Path], out: Path, endings: list[str], reserved: Sequence[str] = ()) -> dict[Path, str]:

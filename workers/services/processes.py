@@ -16,12 +16,19 @@ import psutil
 from django.conf import settings
 
 
-def start(folder: Path, command: Sequence[Any], **options: Any) -> subprocess.Popen[bytes]:
+def start(
+    folder: Path, command: Sequence[Any], variables: dict[str, str] | None = None, **options: Any
+) -> subprocess.Popen[bytes]:
     """Run a command in a session of its own, so that Ctrl-C reaches only the command that the user typed."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     absolute = {"PASSERBY_HOME": str(settings.PASSERBY_HOME), "PASSERBY_COCO_DIR": str(settings.COCO_DIR or "")}
     return subprocess.Popen(
-        command, env=os.environ | absolute, cwd=folder, stdin=subprocess.DEVNULL, start_new_session=True, **options
+        command,
+        env=os.environ | absolute | (variables or {}),
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        start_new_session=True,
+        **options,
     )
 
 

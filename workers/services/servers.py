@@ -18,6 +18,7 @@ from workers.services import processes
 from workers.services.programs import program
 
 _STARTUP = 120
+_POSTGRES = ("listen_addresses=", "max_connections=200", "shared_buffers=512MB", "random_page_cost=1.5")
 
 
 def claim_socket_folder() -> None:
@@ -37,7 +38,7 @@ def start_postgres() -> None:
     # Nothing runs in `data` now, so these can only name dead processes, whose ids may have been reused.
     for stale in (data / "postmaster.pid", settings.SOCKETS / ".s.PGSQL.5432.lock"):
         stale.unlink(missing_ok=True)
-    options = ["-D", data, "-k", settings.SOCKETS, "-p", "5432", "-c", "listen_addresses=", "-c", "jit=off"]
+    options = ["-D", data, "-k", settings.SOCKETS, "-p", "5432", *(word for one in _POSTGRES for word in ("-c", one))]
     _serve("postgres", [*_unprivileged(), program("postgres"), *options], _postgres_answers)
 
 
@@ -55,6 +56,16 @@ def start_redis() -> None:
 
 def stop_redis() -> None:
     processes.stop(processes.find(settings.PASSERBY_HOME / "redis", "redis-server"))
+
+
+def revive() -> None:
+    """One that does not answer but still runs is starting or stopping, and is left to it."""
+    if not (
+        settings.DATABASE_URL or _postgres_answers() or processes.find(settings.PASSERBY_HOME / "postgres", "postgres")
+    ):
+        start_postgres()
+    if not settings.REDIS_URL:
+        start_redis()
 
 
 def _serve(name: str, command: list[Any], answers: Callable[[], bool]) -> None:

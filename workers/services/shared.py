@@ -46,6 +46,15 @@ def services(migrate: bool = True) -> Iterator[None]:
                             settings.SOCKETS.rmdir()
 
 
+def revive() -> None:
+    """Start again whichever of the private servers has stopped."""
+    with exclusively("control"):
+        try:
+            servers.revive()
+        except (CommandError, OSError) as error:
+            print(error, file=sys.stderr)
+
+
 def lock_file(name: str) -> IO[str]:
     return (settings.PASSERBY_HOME / f"{name}.lock").open("a")
 
@@ -73,4 +82,7 @@ def _migrate() -> None:
         raise CommandError(f"Cannot reach Postgres: {error}") from error
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         print("Migrating the database…", file=sys.stderr)
+        # Machines that start together take turns. Closing the connection lets go.
+        connection.cursor().execute("SELECT pg_advisory_lock(0)")
         call_command("migrate", verbosity=0)
+        connection.close()

@@ -1,80 +1,110 @@
 """The web server and the workers."""
 
+import os
 import socket
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import httpx
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import Error
 
+from compositor.networks.graph import gpus
 from webapp.compositions.models import Job, Worker
+from workers.heartbeat import host
 from workers.services import processes
 
+WEB = "web"
+PARTS = (WEB, *Job.Queue.values)
 _WARM_UP = 600
+_PYTHON = [sys.executable, "-P", "-m"]
+
+Starter = Callable[[], subprocess.Popen[bytes]]
 
 
-class Site(NamedTuple):
-    url: str
-    children: dict[str, subprocess.Popen[bytes]]
+class Site:
+    def __init__(self, listener: socket.socket | None, parts: Collection[str]) -> None:
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}" if listener else ""
+        self._queues = {part for part in parts if part != WEB}
+        self._starters = {name: start for queue in sorted(self._queues) for name, start in _workers(queue).items()}
+        if listener:
+            self._starters["web server"] = partial(_web, listener)
+        Worker.objects.filter(host=host()).delete()
+        self._children = {name: start() for name, start in self._starters.items()}
 
-    def check(self) -> None:
-        for name, child in self.children.items():
+    def is_ready(self) -> bool:
+        for name, child in self._children.items():
             if child.poll() is not None:
                 raise CommandError(f"The {name} stopped, with status {child.returncode}.")
+        if self._queues - set(Worker.objects.filter(host=host()).values_list("queue", flat=True)):
+            return False
+        with suppress(httpx.TransportError):
+            return not self.url or httpx.get(f"{self.url}/healthz", trust_env=False).status_code in {200, 503}
+        return False
+
+    def revive(self) -> None:
+        for name, child in self._children.items():
+            if child.poll() is not None:
+                print(f"The {name} stopped, with status {child.returncode}. Starting it again…", file=sys.stderr)
+                self._children[name] = self._starters[name]()
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, address: str = "127.0.0.1") -> socket.socket:
     """Bind the port, once whatever a killed run left on it has been stopped."""
     stop()
     try:
-        return socket.create_server(("127.0.0.1", port))
+        return socket.create_server((address, port), backlog=1024)
     except OSError as error:
         raise CommandError(f"Cannot listen on port {port}: {error.strerror}. Try --port.") from error
 
 
 @contextmanager
-def running(listener: socket.socket) -> Iterator[Site]:
-    """The site, ready to serve a job, for the length of the block."""
-
-    def healthy() -> bool:
-        site.check()
-        time.sleep(0.2)
-        try:
-            return client.get("/healthz").is_success
-        except httpx.TransportError:
-            return False
-
+def running(listener: socket.socket | None, parts: Collection[str] = PARTS) -> Iterator[Site]:
+    """These parts, ready to serve, for the length of the block."""
     try:
-        site = Site(f"http://127.0.0.1:{listener.getsockname()[1]}", _start(listener))
-        with httpx.Client(base_url=site.url, trust_env=False) as client:
-            if not processes.wait_for(healthy, _WARM_UP):
-                raise CommandError(f"The site did not become ready: {client.get('/healthz').text}")
+        stop()
+        site = Site(listener, parts)
+        if not processes.wait_for(site.is_ready, _WARM_UP):
+            raise CommandError("The site did not become ready.")
         yield site
     finally:
         stop()
+        with suppress(Error):
+            Worker.objects.filter(host=host()).delete()
 
 
-def _start(listener: socket.socket) -> dict[str, subprocess.Popen[bytes]]:
-    """Start each process, with the web server on a socket that is already bound. Returns them by name."""
-    Worker.objects.filter(host=socket.gethostname()).delete()
-    python = [sys.executable, "-P", "-m"]
-    worker = [*python, "celery", "--quiet", "-A", "workers.app", "worker", "--pool=prefork", "--concurrency=1"]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    started = {
-        f"{queue} worker": processes.start(
-            _folder(), [*worker, *alone, f"--queues={queue}", f"--hostname={queue}@%h"], stdout=subprocess.DEVNULL
+def _workers(queue: str) -> dict[str, Starter]:
+    """One, or for the networks one for each GPU."""
+    worker = [*_PYTHON, "celery", "--quiet", "-A", "workers.app", "worker", "--pool=prefork", "--concurrency=1"]
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--queues={queue}"]
+    devices = visible_devices() if queue == Job.Queue.NETWORK else []
+    return {
+        f"{queue} worker" + f" on GPU {device}" * bool(device): partial(
+            processes.start,
+            _folder(),
+            [*worker, *alone, f"--hostname={queue}{number}@%h"],
+            {"CUDA_VISIBLE_DEVICES": device} if device else {},
+            stdout=subprocess.DEVNULL,
         )
-        for queue in Job.Queue.values
+        for number, device in enumerate(devices or [""])
     }
-    web = [*python, "gunicorn", "webapp.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=16"]
-    quiet = ["--log-level=warning", "--graceful-timeout=3", "--no-control-socket", "--preload"]
-    return {**started, "web server": processes.start(_folder(), [*web, *quiet], pass_fds=[listener.fileno()])}
+
+
+def visible_devices() -> list[str]:
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return (listed.split(",") if listed else list(map(str, range(gpus()))))[: gpus()]
+
+
+def _web(listener: socket.socket) -> subprocess.Popen[bytes]:
+    web = [*_PYTHON, "gunicorn", "webapp.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=32"]
+    # Its warnings name the caller's address, which is not to be logged.
+    quiet = ["--log-level=error", "--graceful-timeout=3", "--no-control-socket", "--preload"]
+    return processes.start(_folder(), [*web, *quiet], pass_fds=[listener.fileno()])
 
 
 def stop() -> None:

@@ -37,11 +37,12 @@ class Bench:
             raise CocoError("Every photo in val was trained on or is in the pool, so nothing can be measured.")
         self.skipped = len(everything) - len(unseen)
         self.val: list[CocoPhoto] = unseen[:limit]
+        self.ranker_version = weights.RANKER.version
         self.train = read_split(coco, "train")
 
     @contextmanager
     def scene(self, name: object, pixels: Callable[[], Array]) -> Iterator[Scene]:
-        path = self.cache / "scenes" / f"{name}.npz"
+        path = self.cache / "analyses" / f"{name}.npz"
         if path.exists():
             with path.open("rb") as file:
                 scene = Scene.load(file, self.networks)

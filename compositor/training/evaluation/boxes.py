@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from compositor.correspondence.inpaint import inpaint
 from compositor.geometry import Array
 from compositor.methods import METHODS
 from compositor.training.erased import erase_all, paper_examples
@@ -29,7 +30,7 @@ class Boxes:
 
     @classmethod
     def measure(cls, bench: Bench) -> "Boxes":
-        examples = paper_examples(bench.val, bench.cache / "erased")
+        examples = paper_examples(bench.val, bench.cache / "inpainted", inpaint)
         erase_all(examples)
         samples: dict[str, Samples] = {name: [] for name in PLACERS}
         for number, example in enumerate(tqdm(examples, "Boxes on erased photos")):

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from tqdm import tqdm
 
+from compositor.correspondence.inpaint import inpaint
 from compositor.geometry import Array, Box
 from compositor.scene import Scene
 from compositor.training.coco import CocoPhoto, Instance
@@ -47,7 +48,7 @@ def on_strips(bench: Bench) -> dict[str, Figure | None]:
 def among_neighbours(bench: Bench) -> dict[str, Figure | None]:
     """The method sees the photo with this person erased, and at least three other upright people left."""
     held_out = [
-        Erased(photo, person, bench.cache / "erased")
+        Erased(photo, person, bench.cache / "inpainted", inpaint)
         for photo in bench.val
         if len(upright(photo)) > NEIGHBOURS
         for person in upright(photo)

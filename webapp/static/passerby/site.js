@@ -36,14 +36,24 @@ function setUpUpload(drop) {
 
 function setUpSlider(compare) {
   const range = compare.querySelector("input");
+  compare.style.setProperty("--shape", compare.dataset.shape);
   range.addEventListener("input", () => compare.style.setProperty("--split", `${range.value}%`));
 }
 
 document.querySelectorAll(".drop").forEach(setUpUpload);
 document.querySelectorAll(".compare").forEach(setUpSlider);
 
+for (const input of document.querySelectorAll("input[multiple][data-limit]")) {
+  input.addEventListener("change", () => {
+    const files = [...input.files];
+    const fits = files.length <= 500 && files.reduce((sum, { size }) => sum + size, 0) <= input.dataset.limit;
+    input.setCustomValidity(fits ? "" : "Send up to 500 files and 1 GB at a time. A ZIP counts as one file.");
+    input.reportValidity();
+  });
+}
+
 document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
   const button = event.submitter;
   if (button?.dataset.busy) {

@@ -17,9 +17,9 @@ from compositor.photo import Photo, read_srgb
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for
 from workers.management.base import PasserbyCommand, whole_number
+from workers.pool.starter import load_starter_pool, some_pool_photo
 from workers.services import site
 from workers.services.shared import is_only_holder, lock_file, services
-from workers.starter import load_starter_pool, some_pool_photo
 from workers.timing import time_site, time_stages
 
 MEGAPIXELS = (0.3, 12, 48)

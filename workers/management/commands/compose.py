@@ -21,8 +21,8 @@ from compositor.scene import Scene
 from webapp.pool.database import DatabasePool
 from workers.management.base import PasserbyCommand, whole_number
 from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
+from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
-from workers.starter import load_starter_pool
 
 DATA_SET = "annotations.coco.json"
 

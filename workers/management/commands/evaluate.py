@@ -8,8 +8,8 @@ from compositor.training.coco import read_split
 from compositor.who.manifest import Manifest
 from webapp.pool.database import DatabasePool
 from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
+from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
-from workers.starter import load_starter_pool
 
 
 class Command(PasserbyCommand):

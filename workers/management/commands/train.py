@@ -47,7 +47,7 @@ class Command(PasserbyCommand):
 
 def _train(part: str, photos: list[CocoPhoto], cache: Path, target: weights.Weights, epochs: dict[str, int]) -> None:
     from compositor.networks.detr import Detr
-    from compositor.training import erased, ground, height, light, paper, sun
+    from compositor.training import erased, ground, height, light, paper, ranker, sun, tagger
     from compositor.training.features import Features
 
     features = Features(cache / "features")
@@ -60,6 +60,10 @@ def _train(part: str, photos: list[CocoPhoto], cache: Path, target: weights.Weig
             light.train(photos, target, **epochs)
         case "sun":
             sun.train(photos, target)
+        case "ranker":
+            ranker.train(photos, cache, target, **epochs)
+        case "tagger":
+            tagger.train(photos, target)
         case "paper":
             examples = erased.paper_examples(photos, cache / "erased")
             erased.prepare(examples, Detr())

@@ -3,8 +3,8 @@ import { store, unsaved } from "./store.js";
 
 const adultAt = (doc, row) => Math.max(doc.plane[1] * (row - doc.plane[0]), 0.01 * doc.height);
 
-export function boxOf({ foot, height, aspect }) {
-  return { x: foot[0] - (height * aspect) / 2, y: foot[1] - height, width: height * aspect, height };
+export function boxOf({ foot, height, aspect, anchor: [across, down], flip }) {
+  return { x: foot[0] - height * aspect * (flip ? 1 - across : across), y: foot[1] - height * down, width: height * aspect, height };
 }
 
 const FORESEEN = {

@@ -6,7 +6,7 @@ import { zoom } from "./viewport.js";
 const $ = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const on = (selector, type, handler) => all(selector).forEach((e) => e.addEventListener(type, ({ target }) => handler(target)));
-const WORK = { occlude: "Cutting out the object…", "/background": "Reading the background…" };
+const WORK = { erase: "Erasing the person…", occlude: "Cutting out the object…", "/background": "Reading the background…" };
 const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0 };
 
 function sunEdit({ name, valueAsNumber }) {
@@ -30,7 +30,7 @@ on("#objects", "change", ({ value }) => update({ object: Number(value) }));
 on("#reveal", "click", () => edit({ op: "reveal", object: store.object }));
 on("#shuffle", "click", () => {
   const seed = 1 + Math.floor(Math.random() * 2 ** 30);
-  if ($("#count").reportValidity()) edit({ op: "shuffle", people: $("#count").valueAsNumber, seed });
+  if ($("#count").reportValidity()) edit({ op: "shuffle", people: $("#count").valueAsNumber, seed, mine: $("#mine")?.checked });
 });
 on("#background", "change", (input) => {
   if (input.files.length) swapBackground(input.files[0]);
@@ -54,6 +54,7 @@ function drawControls(doc, person) {
   for (const slider of all("#sun input")) slider.value = slider.name === "direction" ? (light.direction + 360) % 360 : light[slider.name];
   for (const slider of all("#retouch input")) slider.value = person?.retouch[slider.name];
   $("#style").value = doc.style;
+  if ($("#mine")) $("#mine").checked = doc.brief.mine;
   const count = String(doc.people.length || doc.brief.people);
   if ($("#count").dataset.saved !== count) $("#count").value = $("#count").dataset.saved = count;
   $("#objects").replaceChildren(...doc.occluders.map(({ id }) => new Option(`Object ${id}`, id, false, id === store.object)));

@@ -45,7 +45,9 @@ function sketch(doc, whole) {
     return [base, [`object${id}`, "g", {}, [shape, image("photo", store.state.background, whole, { mask: `url(#mask${id})` })]]];
   });
   const byDepth = [...people, ...objects].sort((a, b) => a[0] - b[0]).map(([, item]) => item);
-  return [image("photo", store.state.background, whole), ...shadows, ...byDepth];
+  const patches = doc.erasures.map(({ id, patch, box: [x, y, right, bottom] }) =>
+    image(`patch${id}`, address(`erasures/${id}`, patch), { x, y, width: right - x, height: bottom - y }));
+  return [image("photo", store.state.background, whole), ...patches, ...shadows, ...byDepth];
 }
 
 function overlays(doc, whole) {

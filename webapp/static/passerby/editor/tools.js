@@ -47,6 +47,9 @@ const TOOLS = {
     },
   }),
   zones: (doc, start) => stroke(start, { op: "paint", zone: value("[name=zone]:checked") }),
+  erase: (doc, start) => ({
+    click: () => edit({ op: "erase", point: inside(start), replace: value("[name=erasing]:checked") === "replace" }),
+  }),
   behind(doc, start) {
     const mode = value("[name=mode]:checked");
     if (mode === "pick" || !doc.occluders.length) return { click: () => edit({ op: "occlude", point: inside(start) }) };

@@ -1,0 +1,184 @@
+"""Fills a hole from its picture, coarse to fine (Wexler et al., 2007), with shape-constrained PatchMatch."""
+
+import cv2
+import numpy as np
+from numba import njit, prange
+
+from compositor.correspondence.patchmatch import ANY, SKIP, improve, initial_field
+from compositor.geometry import Array, Box, resize, size_of
+
+_RADIUS = 3
+_CHANNELS = 4
+_TEXTURE = 4.0
+_STEPS = 12
+_LARGEST_SEAM = 60
+_COARSEST = 14
+"""The pyramid ends once no part of the hole is deeper than this many pixels."""
+_THOROUGH = 40_000
+"""Holes of more pixels than this only refine what the level below found."""
+_TOLL = (400.0, 800.0)
+"""For the whole height of the picture. Perspective makes texture change from row to row, and little along a row."""
+
+
+def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 0) -> Array:
+    """An (H, W, 3) uint8 image with its bool `hole` filled, and no other pixel changed.
+
+    `labels` gives each pixel's region as a whole number, and is negative where nothing may be copied from. A part of
+    the hole that has one region on both sides is filled from that region alone.
+    """
+    regions = np.where(hole, -1, 0 if labels is None else labels).astype(np.int32)
+    if (regions < 0).all():
+        regions = -hole.astype(np.int32)
+    # What the hole held must not leak into the coarser levels.
+    levels = [(_bridged(_with_texture(image, hole), hole, regions), hole, regions)]
+    while min(levels[-1][1].shape) >= 32 and _depth(levels[-1][1]) > _COARSEST:
+        levels.append(_halved(*levels[-1]))
+
+    field = None
+    for number, (known, gap, regions) in enumerate(reversed(levels)):
+        wanted, offered = _constraints(gap, regions)
+        if (offered == SKIP).all():
+            field, filled = None, known
+            continue
+        guess = None if field is None else _doubled(field, *gap.shape)
+        field, filled = initial_field(wanted, offered, seed + number, guess), known.copy()
+        thorough = guess is None or gap.sum() < _THOROUGH
+        toll = (_TOLL[0] / len(gap), _TOLL[1] / len(gap))
+        seam = _Seam(gap, regions)
+        if guess is not None:
+            seam.fill(filled, known, field, 2 if thorough else 1)
+        for step in range(max(_STEPS - 2 * number, 2) if thorough else 1):
+            rounds, reach = (3 if guess is None else 1), (None if thorough else 2)
+            improve(field, (filled, known), (wanted, offered), _RADIUS, rounds, seed + 100 * number + step, reach, toll)
+            seam.fill(filled, known, field, _RADIUS if thorough and gap is not hole else 2 if thorough else 1)
+    return np.ascontiguousarray(filled[..., :3])
+
+
+def _with_texture(image: Array, hole: Array) -> Array:
+    """A fourth channel for how busy each place is, or coarse levels take smooth for textured (Newson et al., 2017)."""
+    edges = cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2)))
+    clear = 1 - cv2.dilate(hole.astype(np.uint8), np.ones((3, 3)))
+    busy, share = (cv2.boxFilter(layer, cv2.CV_32F, (5, 5)) for layer in (np.minimum(edges, 24) * clear, clear))
+    return np.dstack([image, cv2.convertScaleAbs(busy / (share + 1e-3), alpha=_TEXTURE)])
+
+
+class _Seam:
+    """Patches come from places that are lighter or darker. Their error on the hole's rim is spread over the hole."""
+
+    def __init__(self, hole: Array, regions: Array) -> None:
+        self.box = Box.around(hole).padded(2, 2)
+        self.area = cv2.dilate(hole.astype(np.uint8), np.ones((3, 3))) > 0
+        self.hole, self.rim = self.box.crop(hole).astype(np.uint8), self.box.crop(self.area & (regions >= 0))
+
+    def fill(self, filled: Array, known: Array, field: Array, radius: int) -> None:
+        voted = known.copy()
+        _vote(voted, known, field, self.area, radius)
+        voted = self.box.crop(voted)
+        errors = np.zeros((*self.rim.shape, _CHANNELS + 1), np.float32)
+        errors[self.rim] = np.column_stack(
+            [
+                (self.box.crop(known)[self.rim].astype(np.float32) - voted[self.rim]).clip(
+                    -_LARGEST_SEAM, _LARGEST_SEAM
+                ),
+                self.rim[self.rim],
+            ]
+        )
+        blended = cv2.add(voted, _spread(errors), dtype=cv2.CV_8U)
+        self.box.crop(filled)[:] = cv2.copyTo(blended, self.hole, self.box.crop(known).copy())
+
+
+def _spread(weighted: Array) -> Array:
+    """Smooth values everywhere, from sparse (H, W, C + 1) ones whose last channel is their weight."""
+    levels = [weighted]
+    while max(levels[-1].shape[:2]) > 2:
+        levels.append(cv2.pyrDown(levels[-1]))
+    total = levels.pop()
+    while len(levels) > 1:
+        total = levels[-1] + 0.5 * cv2.pyrUp(total, dstsize=size_of(levels.pop()))
+    return resize(total[..., :-1] / (total[..., -1:] + 1e-12), size_of(weighted))
+
+
+def _depth(hole: Array) -> float:
+    return float(cv2.distanceTransform(hole.astype(np.uint8), cv2.DIST_L1, 3).max())
+
+
+def _halved(image: Array, hole: Array, regions: Array) -> tuple[Array, Array, Array]:
+    size = ((hole.shape[1] + 1) // 2, (len(hole) + 1) // 2)
+    gap, barred = (resize(mask * np.uint8(255), size) > 0 for mask in (hole, regions < 0))
+    return resize(image, size), gap, np.where(barred, -1, regions[::2, ::2]).astype(np.int32)
+
+
+def _constraints(hole: Array, regions: Array) -> tuple[Array, Array]:
+    """PatchMatch's labels: for the patches that touch the hole, and for those that lie wholly on usable pixels."""
+    patch = np.ones((2 * _RADIUS + 1,) * 2, np.uint8)
+    touching, barred = (cv2.dilate(mask.astype(np.uint8), patch) > 0 for mask in (hole, regions < 0))
+    offered = np.where(barred, SKIP, regions).astype(np.int32)
+    return _between(offered, touching), offered
+
+
+@njit(cache=True)
+def _between(offered: Array, touching: Array) -> Array:
+    """The label on both sides of each run of pixels, unless the rows nearby disagree: regions are not that exact."""
+    height, width = offered.shape
+    seen = np.full((height, width), ANY, np.int32)
+    for y in range(height):
+        last, start = SKIP, 0
+        for x in range(width):
+            if offered[y, x] != SKIP:
+                if last == offered[y, x]:
+                    seen[y, start : x + 1] = last
+                last, start = offered[y, x], x
+    doubt, wanted = max(height // 40, 1), np.full((height, width), SKIP, np.int32)
+    for y in range(height):
+        for x in range(width):
+            if touching[y, x]:
+                agreed = seen[max(y - doubt, 0), x] == seen[y, x] == seen[min(y + doubt, height - 1), x]
+                wanted[y, x] = seen[y, x] if agreed else ANY
+    return wanted
+
+
+def _bridged(image: Array, hole: Array, regions: Array) -> Array:
+    """A first guess: each row of the hole shades from what is on its left to what is on its right."""
+    size = (min(hole.shape[1], 160), min(len(hole), 160))
+    small, usable = resize(image, size).astype(np.float32), resize((regions < 0) * np.uint8(255), size) == 0
+    rows = np.flatnonzero(usable.any(1))
+    if not len(rows):
+        small[:] = image[~hole].mean(0) if not hole.all() else 127
+    else:
+        for row in rows:
+            columns = np.flatnonzero(usable[row])
+            for channel in small[row].T:
+                channel[:] = np.interp(np.arange(size[0]), columns, channel[columns])
+        small = small[rows[np.abs(rows - np.arange(size[1])[:, None]).argmin(1)]]
+    return cv2.copyTo(resize(small.astype(np.uint8), size_of(hole)), hole.astype(np.uint8), image.copy())
+
+
+@njit(cache=True)
+def _doubled(field: Array, height: int, width: int) -> Array:
+    finer = np.empty((height, width, 2), np.int32)
+    for y in range(height):
+        for x in range(width):
+            finer[y, x, 0] = 2 * field[y // 2, x // 2, 0] + x % 2
+            finer[y, x, 1] = 2 * field[y // 2, x // 2, 1] + y % 2
+    return finer
+
+
+@njit(cache=True, parallel=True)
+def _vote(filled: Array, source: Array, field: Array, hole: Array, radius: int) -> None:
+    """Each pixel of the hole becomes the mean of what the patches around it were matched to."""
+    height, width = hole.shape
+    for y in prange(height):
+        total = np.zeros(_CHANNELS, np.int32)
+        for x in range(width):
+            if not hole[y, x]:
+                continue
+            total[:], count = 0, 0
+            for row in range(max(y - radius, 0), min(y + radius + 1, height)):
+                for column in range(max(x - radius, 0), min(x + radius + 1, width)):
+                    u, v = field[row, column, 0] + x - column, field[row, column, 1] + np.int64(y) - row
+                    if field[row, column, 0] >= 0 and 0 <= u < width and 0 <= v < height:
+                        for channel in range(_CHANNELS):
+                            total[channel] += source[v, u, channel]
+                        count += 1
+            for channel in range(_CHANNELS if count else 0):
+                filled[y, x, channel] = (total[channel] + count // 2) // count

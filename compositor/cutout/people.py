@@ -1,0 +1,53 @@
+"""Finds the people in a photo, and their masks."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from compositor.cutout import ranker
+from compositor.cutout.cut import CutError
+from compositor.cutout.proposals import Proposer, window_around
+from compositor.cutout.refine import refine
+from compositor.geometry import Array, Box, Transform, resize, shrink, size_of
+from compositor.photo import Photo
+from compositor.scene import Scene
+from compositor.where.survey import detections
+
+if TYPE_CHECKING:
+    from compositor.networks.bundle import Networks
+
+_SAME = 0.7
+
+
+def is_ready_made(photo: Photo) -> bool:
+    """Whether it is a cut-out already: transparent along most of its edge, and not just in a sky."""
+    if photo.alpha is None:
+        return False
+    sides = (photo.alpha[0], photo.alpha[-1], photo.alpha[:, 0], photo.alpha[:, -1])
+    return bool(
+        np.mean([(side < 128).mean() for side in sides]) > 0.4
+        and (photo.alpha[-len(photo.alpha) // 4 :] < 128).mean() > 0.1
+    )
+
+
+def people_in(scene: Scene) -> list[Box]:
+    """In the photo's pixels, the largest first. DETR sometimes reports one person twice."""
+    boxes = sorted((scene.to_photo.box(b) for name, b in detections(scene) if name == "person"), key=lambda b: -b.area)
+    return [box for index, box in enumerate(boxes) if all(box.iou(other) < _SAME for other in boxes[:index])]
+
+
+def ranked_mask(networks: "Networks", image: Array, box: Box) -> Array:
+    """(H, W) bool: the ranker's choice among the proposals around a box of an (H, W, 3) uint8 sRGB image."""
+    window, mask = window_around(box, size_of(image)), np.zeros(image.shape[:2], bool)
+    crop = shrink(window.crop(image), 1024)
+    found = Proposer(networks, crop).around(Transform.into(window, size_of(crop)).box(box))
+    window.crop(mask)[:] = resize(found.logits[ranker.scores(found.features).argmax()], size_of(window.crop(mask))) > 0
+    if not mask.any():
+        raise CutError("No outline was found for the person.")
+    return mask
+
+
+def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
+    """A window and a mask's logits over it: the ranked mask, redrawn from a closer look."""
+    rough = ranked_mask(networks, image, box)
+    return refine(networks.sam, image, Box.around(rough), rough)

@@ -1,0 +1,87 @@
+"""Removing and replacing the people who were in the photo."""
+
+from typing import Literal
+
+import numpy as np
+
+from compositor.compose import next_id
+from compositor.correspondence.erase import erase, shadow_of, widened
+from compositor.cutout.people import outline, people_in
+from compositor.document import MAX_PEOPLE, Document, Erasure
+from compositor.editing.desk import Desk, Edit, EditError, Place, adult_at, bounded, inside
+from compositor.editing.people import cast_in, with_people
+from compositor.geometry import Array, Box, Point, Transform, resize, size_of
+from compositor.masks import GRID
+from compositor.photo import Photo, shrunk_srgb
+from compositor.render.picture import Renderer
+from compositor.scene import Scene
+from compositor.where.room import ASPECT
+
+MAX_ERASURES = 40
+
+
+class Erase(Edit):
+    """Remove the real person at a point, with their shadow. With `replace`, someone from the pool takes their place."""
+
+    op: Literal["erase"]
+    point: Place
+    replace: bool = False
+
+    def apply(self, document: Document, desk: Desk) -> Document:
+        if len(document.erasures) >= MAX_ERASURES:
+            raise EditError(f"At most {MAX_ERASURES} people can be erased from one picture.")
+        if self.replace and len(document.people) >= MAX_PEOPLE:
+            raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
+        point, networks = inside(document, self.point), desk.scene.networks
+        photo = Renderer(desk.pool.cutout).background(document, desk.photo())
+        scene = Scene.of(photo, networks) if document.erasures else desk.scene
+        body = _body_at(scene, photo, point)
+        hole = resize((widened(body) | shadow_of(scene, body)) * np.uint8(255), photo.size) > 127
+        window, filled = erase(scene, photo.pixels, hole)
+        patch, opaque = np.zeros((*hole.shape, 4), np.uint8), window.crop(hole) * np.uint8(255)
+        window.crop(patch)[:] = np.dstack([filled, opaque])
+
+        assert desk.keep, "Only a worker erases."
+        box = Box.around(hole).padded(16, 16).overlapping(window)
+        erasure = Erasure(id=next_id(document.erasures), patch=desk.keep(box.crop(patch)), box=box)
+        document = document.but(erasures=[*document.erasures, erasure])
+        if not self.replace:
+            return document
+        place = _place_of(document, Transform.between(size_of(body), photo.size).box(Box.around(body)))
+        person = cast_in(document, desk, place, document.people, None, None, next_id(document.people))
+        return with_people(document, [*document.people, person])
+
+
+def _body_at(scene: Scene, photo: Photo, point: Point) -> Array:
+    """A bool mask that spans the photo. Where boxes overlap, the outline that holds the point decides."""
+    image, click = shrunk_srgb(photo, GRID), Box(*point, *point).padded(0.5, 0.5)
+    to_image, bodies = Transform.between(photo.size, size_of(image)), []
+    around = [box for box in people_in(scene) if box.overlap(click)] or _small_people(scene, photo, click)
+    for box in sorted(around, key=lambda box: box.area)[:3]:
+        window, logits = outline(scene.networks, image, to_image.box(box))
+        bodies.append(body := np.zeros(image.shape[:2], bool))
+        window.crop(body)[:] = logits > 0
+        if to_image.box(click).padded(2, 2).crop(body).any():
+            return body
+    if not bodies or not bodies[0].any():
+        raise EditError("Nobody from the photo was found at that point.")
+    return bodies[0]
+
+
+def _small_people(scene: Scene, photo: Photo, click: Box) -> list[Box]:
+    """Those who are too small for the detector in the whole photo."""
+    reach = max(photo.size) / 7
+    window = click.padded(reach, reach).snapped(photo.size)
+    closer = Scene.of(Photo(window.crop(photo.pixels), None, photo.profile), scene.networks)
+    boxes = map(Transform.into(window, closer.photo_size).inverse.box, people_in(closer))
+    return [box for box in boxes if box.overlap(click)]
+
+
+def _place_of(document: Document, body: Box) -> Box:
+    """Where an adult stands in for them. Someone whom the frame cuts off had their feet below it."""
+    adult = bounded(document, adult_at(document, body.y1))
+    if body.y1 > 0.99 * document.height:
+        height = max(adult, body.height)
+        return Box.standing((body.centre[0], body.y0 + height), ASPECT * height, height)
+    height = body.height if body.height > 0.8 * adult else adult
+    return Box.standing(body.foot, ASPECT * height, height)

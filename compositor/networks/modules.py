@@ -1,0 +1,48 @@
+"""The PyTorch side of each graph: a module that takes one (N, H, W, C) batch, and an example of that batch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
+
+from compositor.networks import runtime, weights
+from compositor.networks.catalogue import DETR, DINO, IMAGENET_MEAN, IMAGENET_STD, RESNET, Backbone
+from compositor.where.heads import FEATURES, GroundHead, HeightHead
+
+Built = tuple[nn.Module, torch.Tensor]
+
+
+class Wrapped(nn.Module):
+    def __init__(self, inner: nn.Module, run: Callable[[Any, torch.Tensor], tuple[torch.Tensor, ...]]) -> None:
+        super().__init__()
+        self.inner, self.run = inner, run
+
+    def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return self.run(self.inner, batch)
+
+
+def _backbone(architecture: Any, backbone: Backbone, *outputs: str) -> Built:
+    def run(model: Any, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        scaled = images.float() / 255
+        normal = (scaled - scaled.new_tensor(IMAGENET_MEAN)) / scaled.new_tensor(IMAGENET_STD)
+        result = model(normal.permute(0, 3, 1, 2))
+        return tuple(result[name] for name in outputs)
+
+    return Wrapped(runtime.load(architecture, backbone), run).eval(), torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
+
+
+def _head(head: nn.Module, file: weights.Weights, run: Callable[[Any, torch.Tensor], torch.Tensor]) -> Built:
+    """Heads take one photo at a time."""
+    module = Wrapped(runtime.restore(head, file), lambda inner, patches: (run(inner, patches[0])[None],))
+    return module.eval(), torch.zeros(1, 27, 36, FEATURES)
+
+
+BUILDERS: dict[str, Callable[[], Built]] = {
+    "dino": lambda: _backbone(Dinov2Model, DINO, "last_hidden_state"),
+    "detr": lambda: _backbone(DetrForObjectDetection, DETR, "logits", "pred_boxes"),
+    "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
+    "ground": lambda: _head(GroundHead(), weights.GROUND, lambda head, patches: head(patches).softmax(-1)),
+    "height": lambda: _head(HeightHead(), weights.HEIGHT, HeightHead.predict),
+}

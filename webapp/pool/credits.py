@@ -1,0 +1,17 @@
+"""What may be recorded as a credit. It goes into links, and into every picture's metadata."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from compositor.document import Credit
+from compositor.licences import Licence
+
+Link = Annotated[str, Field(max_length=200, pattern=r"^(https?://[^\s\p{C}]+)?$")]
+Name = Annotated[str, Field(max_length=200, pattern=r"^[^\p{Cc}\x{FFFE}\x{FFFF}]*$")]
+
+
+class CheckedCredit(Credit):
+    source: Link = ""
+    licence: Licence = Licence.UNKNOWN
+    author: Name = ""

@@ -1,0 +1,107 @@
+"""The pool's pictures, in Django's storage."""
+
+import hashlib
+import io
+import threading
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from cachetools import TTLCache, cached
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models.fields.files import FieldFile
+from PIL import Image
+
+from compositor.cutout.cut import Cut
+from compositor.geometry import Array, shrink, size_of
+from compositor.who.appearance import fingerprint
+from webapp.pool.models import Segment, Source, Tombstone
+from webapp.storage import NewFiles
+
+SMALL = 640
+_SMALL_SOURCE = 1280
+
+
+def png(pixels: Array) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "PNG", compress_level=1)
+    return content.getvalue()
+
+
+def jpeg(pixels: Array, quality: int = 90) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(pixels).save(content, "JPEG", quality=quality, subsampling=0)
+    return content.getvalue()
+
+
+def thumbnail(rgba: Array, longest: int) -> Array:
+    image = Image.fromarray(rgba)
+    image.thumbnail((longest, longest))
+    return np.asarray(image)
+
+
+def store_cutout(key: str, content: bytes) -> str:
+    """Store a PNG under a name that its content decides, and return that name."""
+    name = f"segments/{key}/{hashlib.sha256(content).hexdigest()[:16]}.png"
+    whole = default_storage.exists(name) and default_storage.size(name) == len(content)
+    return name if whole else default_storage.save(name, ContentFile(content))
+
+
+def stored_cut(key: str, cut: Cut, knn: Array | None = None) -> dict[str, Any]:
+    """Store a cut-out, and return the fields of a segment that follow from it."""
+    pictures = {"soft": cut.rgba} | ({} if knn is None else {"knn": knn})
+    if max(size_of(cut.rgba)) > SMALL:
+        pictures["small"] = thumbnail(cut.rgba, SMALL)
+    contents = {kind: png(rgba) for kind, rgba in pictures.items()}
+    names = {kind: store_cutout(key, content) for kind, content in contents.items()}
+    return {
+        "cutouts": {"knn": names["soft"]} | names,
+        "corners": list(cut.box),
+        "width": cut.rgba.shape[1],
+        "height": len(cut.rgba),
+        "fingerprint": fingerprint(pictures.get("small", cut.rgba)),
+        "size": sum(map(len, contents.values())),
+    }
+
+
+@cached(TTLCache(128_000_000, 600, getsizeof=lambda pixels: pixels.nbytes), lock=threading.Lock())
+def read_cutout(name: str) -> Array:
+    with default_storage.open(name) as file:
+        return np.asarray(Image.open(file))
+
+
+def cut_of(segment: Segment) -> Cut:
+    return Cut(segment.box, read_cutout(segment.cutouts["soft"]))
+
+
+def delete_cutouts(key: str) -> None:
+    """Every version, once the transaction commits."""
+
+    def delete() -> None:
+        with suppress(FileNotFoundError):
+            for name in default_storage.listdir(f"segments/{key}")[1]:
+                default_storage.delete(f"segments/{key}/{name}")
+            default_storage.delete(f"segments/{key}")
+
+    transaction.on_commit(delete)
+
+
+def source_for(owner_id: int | None, sha256: str, pixels: Array, files: NewFiles, jpg: bytes = b"") -> Source | None:
+    """The stored photo, made if need be. None for one that shows someone who was purged."""
+    if Tombstone.objects.filter(photo_sha256=sha256).exists():
+        return None
+    if known := Source.objects.filter(owner=owner_id, sha256=sha256).first():
+        return known
+    source, before = Source(owner_id=owner_id, sha256=sha256, width=pixels.shape[1], height=len(pixels)), files.size
+    files.add(source.file, "jpg", jpg or jpeg(pixels, 95))
+    files.add(source.small, "jpg", jpeg(shrink(pixels, _SMALL_SOURCE), 85))
+    source.size = files.size - before
+    source.save()
+    return source
+
+
+def pixels_of(file: FieldFile) -> Array:
+    with file.open("rb") as opened:
+        return np.asarray(Image.open(opened))

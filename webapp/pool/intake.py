@@ -1,0 +1,151 @@
+"""Takes files in as an import, and reports on it. Workers do the rest."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import IO, Any, NamedTuple
+from zipfile import BadZipFile, ZipFile
+
+from django.db import transaction
+from django.db.models import Count, Q, Sum
+
+from compositor import photo
+from compositor.document import Credit
+from compositor.licences import Licence
+from webapp.accounts.models import Owner
+from webapp.compositions import queue
+from webapp.compositions.models import Job
+from webapp.errors import RefusalError
+from webapp.pool import archive
+from webapp.pool.models import Import, Item
+from webapp.storage import new_files
+
+MAX_ENTRIES = 100_000
+MAX_UNPACKED = 20_000_000_000
+
+
+class Arrival(NamedTuple):
+    name: str
+    size: int
+    read: Callable[[], bytes]
+    refusal: str = ""
+    people: list[dict[str, Any]] | None = None
+    """Their `box`, and perhaps `key`, `keypoints` and `segmentation`, where annotations give them."""
+    credit: Credit | None = None
+
+
+def arrivals(name: str, file: IO[bytes]) -> list[Arrival]:
+    """A file, or what a ZIP lists. Nothing is unpacked yet, and the file must stay open."""
+    size = file.seek(0, io.SEEK_END)
+    if not name.lower().endswith(".zip"):
+        return [Arrival(name, size, lambda: file.read() if file.seek(0) == 0 else b"")]
+    try:
+        zipped = ZipFile(file)
+    except (BadZipFile, OSError, ValueError, NotImplementedError) as error:
+        raise RefusalError(f"{name} is a damaged or truncated ZIP.", 400) from error
+    entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
+    if len(entries) > MAX_ENTRIES:
+        raise RefusalError(f"{name} has more than {MAX_ENTRIES:,} files.", 400)
+    if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
+        raise RefusalError(f"{name} unpacks to more than {MAX_UNPACKED // 10**9} GB.", 400)
+    locked = "It is encrypted."
+    return [
+        Arrival(e.filename, e.file_size, lambda e=e: zipped.read(e), locked * (e.flag_bits & 1))  # type: ignore[misc]
+        for e in entries
+    ]
+
+
+def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner | None, by: str) -> Import:
+    """Store the files, and queue a job for each. It is all taken in, or none of it."""
+    if credit.licence is Licence.NO_DERIVS:
+        raise RefusalError("A NoDerivs licence does not allow cutting people out.", 400)
+    batch = Import(owner=owner, by=by, title=plain(title), credit=credit.model_dump(mode="json"))
+    with new_files() as files:
+        items = []
+        for arrival in arrived:
+            own = arrival.credit and arrival.credit.model_dump(mode="json")
+            items.append(item := Item(batch=batch, name=plain(arrival.name), people=arrival.people, credit=own))
+            try:
+                content = checked(arrival)
+            except photo.PhotoError as error:
+                item.done, item.skipped = True, [str(error)]
+            else:
+                item.size, item.sha256 = len(content), hashlib.sha256(content).hexdigest()
+                files.add(item.file, "person" if item.name.lower().endswith(archive.SUFFIX) else "upload", content)
+        with transaction.atomic():
+            batch.save()
+            Item.objects.bulk_create(items, 1000)
+            resume(batch)
+    return batch
+
+
+@transaction.atomic
+def resume(batch: Import) -> None:
+    """Queue each file that is neither done nor on its way."""
+    Import.objects.filter(id=batch.id).update(cancelled=False)
+    idle = batch.items.filter(done=False).exclude(job__in=Job.objects.unfinished()).only("id", "job", "batch")
+    items = list(idle)
+    Job.objects.filter(lane=batch.lane, status=Job.Status.FAILED).delete()
+    for item, job in zip(items, queue.enqueue([new_job() for _ in items], batch.lane), strict=True):
+        item.job = job
+    Item.objects.bulk_update(items, ["job"], 500)
+
+
+def new_job() -> Job:
+    return Job(kind=Job.Kind.IMPORT, arguments={})
+
+
+def cancel(batch: Import) -> None:
+    """Those who were added stay."""
+    Import.objects.filter(id=batch.id).update(cancelled=True)
+    queue.fail(Job.objects.unfinished().filter(lane=batch.lane), "")
+
+
+def discard(batch: Import) -> None:
+    """Forget the report, and delete the files that are left."""
+    cancel(batch)
+    Job.objects.filter(lane=batch.lane).delete()
+    batch.delete()
+
+
+def progress(batch: Import) -> dict[str, Any]:
+    counts = batch.items.aggregate(
+        files=Count("id"),
+        finished=Count("id", filter=Q(done=True)),
+        waiting=Count("id", filter=Q(done=False, job__status__in=[Job.Status.QUEUED, Job.Status.RUNNING])),
+        people=Sum("added", default=0),
+    )
+    stopped = "cancelled" if batch.cancelled else "stopped"
+    status = "running" if counts.pop("waiting") else "done" if counts["finished"] == counts["files"] else stopped
+    return {"id": batch.id, "title": batch.title, "status": status, **counts}
+
+
+def skipped(batch: Import) -> Iterator[dict[str, str]]:
+    """Each file that was left out, wholly or in part, and why."""
+    noted = batch.items.filter(~Q(skipped=[]) | Q(job__error__gt=""))
+    for name, reasons, error in noted.values_list("name", "skipped", "job__error").iterator():
+        yield {"file": name, "reason": " ".join([*reasons, error or ""]).strip()}
+
+
+def checked(arrival: Arrival) -> bytes:
+    """Its content, if that is worth a worker's time."""
+    if arrival.refusal:
+        raise photo.PhotoError(arrival.refusal)
+    if any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(arrival.name).parts):
+        raise photo.PhotoError("It is a hidden file.")
+    is_person = arrival.name.lower().endswith(archive.SUFFIX)
+    if arrival.size > photo.MAX_BYTES * (1 + 2 * is_person):
+        raise photo.PhotoError(photo.TOO_MANY_BYTES)
+    try:
+        content = arrival.read()
+    except (BadZipFile, OSError, EOFError, ValueError, RuntimeError, zlib.error) as error:
+        raise photo.PhotoError(f"It cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+    if not is_person:
+        photo.check(io.BytesIO(content))
+    return content
+
+
+def plain(name: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in name)[-255:]

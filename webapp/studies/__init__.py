@@ -1,0 +1,1 @@
+"""Real-or-fake studies, after section 6.2 of Tan et al."""

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class StudiesConfig(AppConfig):
+    name = "webapp.studies"
+
+    def ready(self) -> None:
+        from webapp.pool.purge import purged
+        from webapp.studies.setup import withdraw_person
+
+        purged.connect(withdraw_person)

@@ -1,0 +1,36 @@
+"""Lets a command see its chores through, whether or not the site is running."""
+
+import time
+from collections.abc import Callable
+
+from django.db.models.functions import Now
+from tqdm import tqdm
+
+from compositor.networks.bundle import Networks
+from webapp.compositions import queue
+from webapp.compositions.models import Job, Worker
+from workers import runner
+from workers.heartbeat import Heartbeat
+
+
+def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
+    """Wait for the site's network worker, or do the work here if there is none. `progress` is done and total."""
+    networks, heartbeat = Networks(), Heartbeat()
+    heartbeat.start([])
+    with tqdm(desc=title) as bar:
+        while True:
+            done, bar.total = progress()
+            bar.update(done - bar.n)
+            if not Job.objects.unfinished().filter(lane=lane).exists():
+                return
+            is_served = Worker.objects.filter(queue=Job.Queue.NETWORK, seen__gt=Now() - queue.SILENCE).exists()
+            if job := None if is_served else queue.claim(Job.Queue.NETWORK, lane):
+                with heartbeat.working_on(job):
+                    try:
+                        runner.run(job, networks)
+                    except (SystemExit, KeyboardInterrupt):
+                        queue.put_back(job, job.queue)
+                        raise
+            else:
+                queue.recover(Job.Queue.NETWORK)
+                time.sleep(0.5)

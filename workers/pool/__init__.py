@@ -1,0 +1,1 @@
+"""The work of filling the pool: the starter pool, imports, corrections and embeddings."""

@@ -1,0 +1,57 @@
+"""Gives a new cut-out its tags and quality score."""
+
+from typing import Any
+
+from django.db.models import Q
+
+from compositor.correspondence.keypoints import DONORS, transfer
+from compositor.cutout.cut import Cut
+from compositor.cutout.quality import quality
+from compositor.geometry import Array, Box
+from compositor.render.sun import sunlit, sunniness
+from compositor.scene import Scene
+from compositor.skeleton import Skeleton
+from compositor.where.surfaces import grounds_around
+from compositor.who import tagger
+from compositor.who.appearance import Appearance
+from compositor.who.measure import foot_point, from_skeleton, measure, rear_foot
+from compositor.who.tags import CHOICES, Tags
+from webapp.pool.database import looking_like
+from webapp.pool.files import read_cutout
+from webapp.pool.models import Segment
+
+
+def described(
+    cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None, annotated: Skeleton | None
+) -> dict[str, Any]:
+    """The fields of a segment. A ready-made cut-out has no photo or scene."""
+    chances = tagger.chances(look.features)
+    tags: dict[str, Any] = {name: classes[chances[name].argmax()] for name, classes in CHOICES.items()}
+    if scene:
+        tags["light"] = _light(scene, scene.to_photo.inverse.box(cut.box))
+    if annotated and annotated.has_frame:
+        tags |= {"facing": annotated.facing, "pose": annotated.pose}
+    if annotated:
+        tags |= from_skeleton(annotated, cut.box, tags["pose"])
+    else:
+        tags |= _estimated(cut, look)
+    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3])}
+    whole = 1 if annotated and annotated.is_whole else float(chances["whole"][1])
+    score, flags = quality(cut, tags["edge_width"], whole, scene)
+    return {"tags": Tags(**tags).model_dump(mode="json"), "quality": score, "flags": flags}
+
+
+def _light(scene: Scene, box: Box) -> str:
+    if grounds_around(scene, box)["floor"] > 0.5:
+        return "indoor"
+    return "sun" if sunniness(scene) * sunlit(scene, box) > 0.5 else "soft"
+
+
+def _estimated(cut: Cut, look: Appearance) -> dict[str, Any]:
+    """Keypoints from the most similar annotated people. No tag is read from them, since none measured better so."""
+    annotated = Segment.objects.common().filter(
+        ~Q(tags__contains={"estimated": True}), tags__keypoints__0__isnull=False
+    )
+    donors = looking_like(annotated.filter(status=Segment.Status.APPROVED), look.vector)[:DONORS]
+    joints = transfer(cut.rgba, [(read_cutout(donor.small), donor.tags["keypoints"]) for donor in donors])
+    return {"keypoints": joints, "estimated": bool(joints), "stature": 1, "rear_foot": rear_foot(cut.rgba[..., 3])}
