@@ -27,10 +27,10 @@ def quality(cut: Cut, edge_width: float, whole: float = 1, scene: Scene | None =
     inside = shrink(cut.rgba[..., 3], 256) > 127
     pieces = np.sort(cv2.connectedComponentsWithStats(inside.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA])
     faults = {
-        "truncated": 1 - whole,
+        "truncated": 1 - whole / 0.7,
         "occluded": 0.0,
         "stray": pieces[:-1].sum() / max(pieces.sum(), 1) / 0.05,
-        "blurred": (edge_width / max(len(cut.rgba) / 500, 1) - 0.7) / 1.0,
+        "blurred": (edge_width / max(len(cut.rgba) / 500, 1) - 0.7) / 0.8,
     }
     if scene:
         box = scene.to_photo.inverse.box(cut.box)

@@ -6,6 +6,7 @@ A CPU's graphs are converted once and cached, so that composing starts without i
 import os
 import sys
 import tempfile
+import threading
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -19,6 +20,9 @@ from compositor.geometry import Array
 
 Graph = Callable[[Array], list[Array]]
 """From a batch to a list of float32 batches."""
+
+_CORES = threading.Lock()
+"""A pass takes every core, so threads take turns."""
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
@@ -39,18 +43,23 @@ def graph(name: str, version: str, exact: bool = False) -> Graph:
     if gpus():
         from compositor.networks import modules, runtime
 
-        return runtime.Batched(modules.BUILDERS[name]()[0], exact)
+        return runtime.Batched(modules.BUILDERS[name]()[0], exact, 1 if exact else runtime.LARGEST_BATCH)
 
     import openvino
 
     path = user_cache_path("passerby") / f"{name}-{version}-{openvino.__version__.partition('-')[0]}" / "graph.xml"
     if not path.exists():
         _convert(name, path)
-    options: dict[str, Any] = {"ENABLE_CPU_PINNING": False, "CPU_RUNTIME_CACHE_CAPACITY": 600}
+    options: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
     if exact or not allows_bf16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
     request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
-    return lambda batch: list(request.infer(batch).values())
+
+    def run(batch: Array) -> list[Array]:
+        with _CORES:
+            return list(request.infer(batch).values())
+
+    return run
 
 
 def _convert(name: str, path: Path) -> None:

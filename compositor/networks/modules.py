@@ -8,7 +8,7 @@ from torch import nn
 from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
 
 from compositor.networks import runtime, weights
-from compositor.networks.catalogue import DETR, DINO, IMAGENET_MEAN, IMAGENET_STD, RESNET, Backbone
+from compositor.networks.catalogue import DETR, DINO, RESNET, Backbone
 from compositor.where.heads import FEATURES, GroundHead, HeightHead
 
 Built = tuple[nn.Module, torch.Tensor]
@@ -25,9 +25,7 @@ class Wrapped(nn.Module):
 
 def _backbone(architecture: Any, backbone: Backbone, *outputs: str) -> Built:
     def run(model: Any, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        scaled = images.float() / 255
-        normal = (scaled - scaled.new_tensor(IMAGENET_MEAN)) / scaled.new_tensor(IMAGENET_STD)
-        result = model(normal.permute(0, 3, 1, 2))
+        result = model(runtime.normalised(images))
         return tuple(result[name] for name in outputs)
 
     return Wrapped(runtime.load(architecture, backbone), run).eval(), torch.zeros(2, 252, 336, 3, dtype=torch.uint8)

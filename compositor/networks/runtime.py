@@ -1,5 +1,8 @@
 """PyTorch's device and number format, and the loading of networks onto them."""
 
+import threading
+from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
@@ -7,13 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 import transformers
-from torchvision.transforms.v2 import functional as transforms
 
 from compositor.geometry import Array
 from compositor.networks.catalogue import IMAGENET_MEAN, IMAGENET_STD, Backbone, fetch
 from compositor.networks.graph import allows_bf16, gpus
 from compositor.networks.weights import Weights, WeightsError
 
+LARGEST_BATCH = 16
 Module = TypeVar("Module", bound=torch.nn.Module)
 
 transformers.logging.set_verbosity_error()
@@ -44,19 +47,45 @@ def load(architecture: Any, backbone: Backbone, **options: Any) -> Any:
 
 
 class Batched:
-    """A graph on the device. When memory runs out it halves the batch, and takes a lone picture to the CPU."""
+    """A graph on the device. Threads that ask while it is busy are answered together, in its next pass."""
 
-    def __init__(self, module: torch.nn.Module, exact: bool) -> None:
-        self.module, self.exact = module, exact
+    def __init__(self, module: torch.nn.Module, exact: bool, largest: int) -> None:
+        self.module, self.exact, self.largest = module, exact, largest
+        self._busy = threading.Lock()
+        self._waiting: deque[tuple[Array, Future[list[Array]]]] = deque()
 
     def __call__(self, batch: Array) -> list[Array]:
+        answer: Future[list[Array]] = Future()
+        self._waiting.append((batch, answer))
+        with self._busy:
+            while not answer.done():
+                self._serve()
+        return answer.result()
+
+    def _serve(self) -> None:
+        taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), self.largest))]
+        for shape in {batch.shape for batch, _ in taken}:
+            batches, answers = zip(*(asked for asked in taken if asked[0].shape == shape), strict=True)
+            try:
+                outputs = [np.split(output, len(batches)) for output in self._within_memory(np.concatenate(batches))]
+            except Exception as error:
+                for answer in answers:
+                    answer.set_exception(error)
+            else:
+                for answer, *own in zip(answers, *outputs, strict=True):
+                    answer.set_result(own)
+
+    def _within_memory(self, batch: Array) -> list[Array]:
+        """When memory runs out the batch is halved, and a lone picture goes to the CPU."""
         # The retry is outside the handler, whose traceback would keep the failed attempt's tensors alive.
         with suppress(torch.OutOfMemoryError):
             return self._run(batch, device())
         torch.cuda.empty_cache()
         if len(batch) == 1:
             return self._run(batch, torch.device("cpu"))
-        return [np.concatenate(parts) for parts in zip(*map(self, np.array_split(batch, 2)), strict=True)]
+        return [
+            np.concatenate(parts) for parts in zip(*map(self._within_memory, np.array_split(batch, 2)), strict=True)
+        ]
 
     def _run(self, batch: Array, on: torch.device) -> list[Array]:
         self.module.to(on)
@@ -64,10 +93,10 @@ class Batched:
             return [array(output) for output in self.module(torch.tensor(batch, device=on))]
 
 
-def batch(*images: Array) -> torch.Tensor:
-    """(H, W, 3) uint8 sRGB images of one size, as an ImageNet-normalised (N, 3, H, W) batch on the device."""
-    stacked = torch.stack([torch.tensor(image) for image in images]).to(device()).permute(0, 3, 1, 2)
-    return transforms.normalize(stacked / 255, IMAGENET_MEAN, IMAGENET_STD)
+def normalised(images: torch.Tensor) -> torch.Tensor:
+    """From (N, H, W, 3) uint8 sRGB to the (N, 3, H, W) that networks trained on ImageNet expect."""
+    scaled = images.float() / 255
+    return ((scaled - scaled.new_tensor(IMAGENET_MEAN)) / scaled.new_tensor(IMAGENET_STD)).permute(0, 3, 1, 2)
 
 
 def tensor(values: Array) -> torch.Tensor:

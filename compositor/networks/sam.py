@@ -1,6 +1,7 @@
 """Segment Anything (Kirillov et al., 2023), run on a small grid."""
 
 from types import MethodType
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,8 +10,8 @@ from transformers import SamModel
 from compositor.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.networks import runtime
 from compositor.networks.catalogue import SAM
+from compositor.networks.modules import Wrapped
 
-_PATCH = 16
 _WINDOW = 224
 """Sides are multiples of the attention window, so that nothing is padded."""
 
@@ -18,6 +19,14 @@ _WINDOW = 224
 def _middle_rows(_: torch.nn.Module, queries: int, keys: int, table: torch.Tensor) -> torch.Tensor:
     """Relative positions cut from the middle of the trained table. The stock method would stretch the table."""
     return table[torch.arange(queries)[:, None] - torch.arange(keys)[None] + len(table) // 2]
+
+
+def _embed(encoder: Any, images: torch.Tensor) -> tuple[torch.Tensor]:
+    hidden = encoder.patch_embed.projection(runtime.normalised(images)).permute(0, 2, 3, 1)
+    hidden = hidden + encoder.pos_embed[:, : hidden.shape[1], : hidden.shape[2]]
+    for layer in encoder.layers:
+        hidden = layer(hidden)
+    return (encoder.neck(hidden),)
 
 
 class Sam:
@@ -28,21 +37,15 @@ class Sam:
         self.model = runtime.load(SamModel, SAM, attn_implementation="eager" if runtime.has_bf16() else None)
         for layer in self.model.vision_encoder.layers:
             layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
+        self._encode = runtime.Batched(Wrapped(self.model.vision_encoder, _embed), exact=False, largest=1)
         self._positions = self.model.get_image_wide_positional_embeddings()
 
-    @torch.inference_mode()
     def look_at(self, image: Array, longest: int = 672) -> None:
         """Embed an (H, W, 3) uint8 sRGB image, resized to about `longest` pixels."""
         self.size: Size = size_of(image)
         width, height = (max(round(side * longest / max(self.size) / _WINDOW), 1) * _WINDOW for side in self.size)
         self.transform = Transform.between(self.size, (width, height))
-        encoder = self.model.vision_encoder
-        with runtime.autocast():
-            hidden = encoder.patch_embed.projection(runtime.batch(resize(image, (width, height)))).permute(0, 2, 3, 1)
-            hidden = hidden + encoder.pos_embed[:, : height // _PATCH, : width // _PATCH]
-            for layer in encoder.layers:
-                hidden = layer(hidden)
-            self.embedding = encoder.neck(hidden).float()
+        self.embedding = runtime.tensor(self._encode(resize(image, (width, height))[None])[0])
 
     @torch.inference_mode()
     def propose(self, boxes: Array | None, points: Array | None, labels: Array | None = None) -> tuple[Array, Array]:

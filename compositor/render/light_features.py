@@ -23,14 +23,16 @@ def body_samples(rgb: Array, inside: Array) -> Array:
 
 def scene_samples(view: Array, box: Box, body: Array | None = None) -> Array:
     """(3, SAMPLES, 3): the whole view, the box's neighbourhood, and the ground at its foot; never `body`'s pixels."""
-    free = np.ones(view.shape[:2], bool) if body is None else ~body
     reach = box.height / 3
     regions = [
         Box(0, 0, *size_of(view)),
         box.padded(reach, reach / 2),
         Box(*box.foot, *box.foot).padded(reach, reach / 4),
     ]
-    parts = [region.crop(view)[region.crop(free)] for region in regions]
+    parts = [
+        region.crop(view).reshape(-1, 3) if body is None else region.crop(view)[~region.crop(body)]
+        for region in regions
+    ]
     return np.stack([sample(part if len(part) else view.reshape(-1, 3)) for part in parts])
 
 

@@ -9,15 +9,16 @@ from compositor.geometry import Array
 
 _TILE = 32
 _TILES_PER_SIDE = 16
-_SECOND_DIFFERENCE = np.outer([1, -2, 1], [1, -2, 1]).astype(np.float32) / 6
 
 
 def grain_of(pixels: Array) -> float:
     """The noise's standard deviation, from 0 to 1, in the calmer unclipped tiles (after Immerkær, 1996)."""
     rows, columns = (np.linspace(0, max(side - _TILE, 0), _TILES_PER_SIDE).astype(int) for side in pixels.shape[:2])
-    tiles = [pixels[y : y + _TILE, x : x + _TILE, 1].astype(np.float32) / 255 for y in rows for x in columns]
-    levels = [cv2.filter2D(tile, -1, _SECOND_DIFFERENCE).std() for tile in tiles if 0.05 < tile.mean() < 0.85]
-    return float(np.percentile(levels, 10)) if levels else 0.0
+    tiles = np.array([pixels[y : y + _TILE, x : x + _TILE, 1] for y in rows for x in columns], np.float32) / 255
+    means = tiles.mean((1, 2))
+    padded = np.pad(tiles[(means > 0.05) & (means < 0.85)], [(0, 0), (1, 1), (1, 1)], "reflect")
+    levels = np.diff(np.diff(padded, 2, 1), 2, 2).std((1, 2)) / 6
+    return float(np.percentile(levels, 10)) if len(levels) else 0.0
 
 
 def edge_width(rgb: Array, inside: Array | None = None) -> float:

@@ -146,7 +146,7 @@ def _standable(chances: Array) -> Array:
     ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
     # Real ground has a middle that is beyond doubt. The blotches that the head sees on water and walls have none.
     islands = cv2.connectedComponents((ground > 0.5).astype(np.uint8))[1]
-    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (3, 3)) > 0.95]])
+    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (3, 3)) > 0.92]])
 
 
 def _shows_anything(scene: Scene) -> bool:

@@ -31,7 +31,7 @@ def appearance(networks: "Networks", rgba: Array) -> Appearance:
     canvas = np.full((*_CANVAS[::-1], 4), (127, 127, 127, 0), np.uint8)
     place = Box.from_xywh((_CANVAS[0] - width) // 2, (_CANVAS[1] - height) // 2, width, height)
     place.crop(canvas)[:] = _on_grey(rgba, (width, height))
-    tokens = networks.dino.tokens(np.ascontiguousarray(canvas[None, ..., :3]))[0]
+    tokens = networks.dino.tokens(np.ascontiguousarray(canvas[..., :3]))
     weights = resize(canvas[..., 3], (_CANVAS[0] // 14, _CANVAS[1] // 14)).reshape(_BANDS, -1, 1) + 1e-3
     bands = (tokens[1:].reshape(_BANDS, -1, tokens.shape[1]) * weights).sum(1) / weights.sum(1)
     return Appearance(tokens[0] / np.linalg.norm(tokens[0]), np.concatenate([tokens[0], *bands]).astype(np.float32))

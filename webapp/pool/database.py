@@ -1,9 +1,10 @@
 """The pool, in Postgres and Django's storage."""
 
+from functools import lru_cache
 from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Expression, F, FilteredRelation, FloatField, Q, QuerySet, Value
+from django.db.models import Expression, F, FilteredRelation, FloatField, Q, QuerySet, TextField, Value
 from django.db.models.functions import Cast, Least
 from pgvector import HalfVector
 from pgvector.django import CosineDistance, HalfVectorField, L2Distance
@@ -18,7 +19,8 @@ from webapp.pool.files import read_cutout
 from webapp.pool.models import INDEXED, Embedding, Segment
 
 _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
-_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", "tags", "silhouette")
+_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", Cast("tags", TextField()), "silhouette")
+_tags = lru_cache(4096)(Tags.model_validate_json)
 _FEW = 2000
 """With ids up to this, a pool is searched exactly: that is as quick."""
 
@@ -96,7 +98,7 @@ def tune_index(connection: BaseDatabaseWrapper, **_: Any) -> None:
 def _candidate(distance: float, *fields: Any) -> Candidate:
     key, cutouts, source, licence, author, width, height, tags, silhouette = fields
     credit = Credit(source=source, licence=Licence(licence), author=author)
-    return Candidate(key, cutouts, credit, (width, height), Tags(**tags), silhouette, distance)
+    return Candidate(key, cutouts, credit, (width, height), _tags(tags), silhouette, distance)
 
 
 def _centred_iou(query: Query) -> Expression:

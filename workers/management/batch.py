@@ -1,14 +1,17 @@
 """Commands that work through many photos."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.core.management import CommandError, CommandParser
 from PIL import Image
 from tqdm import tqdm
 
+from compositor.networks.graph import gpus
 from compositor.photo import FORMATS, PhotoError
 from webapp.pool.intake import Arrival, arrivals
 
@@ -76,21 +79,33 @@ def output_stems(photos: list[Path], out: Path, endings: list[str], reserved: Se
     return {photo: stems[photo] for photo in unique}
 
 
-def for_each_photo(stems: dict[Path, str], work: Callable[[Path, str], list[str]]) -> None:
+def for_each_photo(stems: dict[Path, str], work: Callable[[Path, str], list[str]], threads: int = 1) -> None:
     """Do `work`, which returns notes, on each photo. A bad one is reported, the rest go on, and the command fails."""
-    failures = 0
-    for path, stem in tqdm(stems.items(), unit="photo", disable=len(stems) == 1):
+
+    def attempt(path: Path, stem: str) -> tuple[bool, list[str]]:
         try:
             notes = work(path, stem)
-            if stem != path.stem:
-                notes = [f"Written as {stem}.*, since {path.stem}.* would clash with another file.", *notes]
         except PhotoError as error:
-            notes = [str(error)]
-            failures += 1
-        for note in notes:
-            tqdm.write(f"{path}: {note}", sys.stderr)
+            return True, [str(error)]
+        renamed = f"Written as {stem}.*, since {path.stem}.* would clash with another file."
+        return False, [renamed] * (stem != path.stem) + notes
+
+    failures, pool = 0, ThreadPoolExecutor(threads)
+    try:
+        outcomes = zip(stems, pool.map(attempt, stems, stems.values()), strict=True)
+        for path, (failed, notes) in tqdm(outcomes, total=len(stems), unit="photo", disable=len(stems) == 1):
+            failures += failed
+            for note in notes:
+                tqdm.write(f"{path}: {note}", sys.stderr)
+    finally:
+        pool.shutdown(cancel_futures=True)
     if failures:
         raise CommandError(f"{failures} of {len(stems)} photos could not be used.")
+
+
+def overlapping() -> int:
+    """Threads enough for one photo to be decoded or drawn while another is in the networks."""
+    return min(os.cpu_count() or 1, 16) if gpus() else 2
 
 
 def _identity(path: Path) -> object:

@@ -37,6 +37,7 @@ class Bench:
             raise CocoError("Every photo in val was trained on or is in the pool, so nothing can be measured.")
         self.skipped = len(everything) - len(unseen)
         self.val: list[CocoPhoto] = unseen[:limit]
+        self.limit = limit
         self.ranker_version = weights.RANKER.version
         self.train = read_split(coco, "train")
 

@@ -14,7 +14,7 @@ from compositor.geometry import Array, Box
 from compositor.skeleton import Skeleton
 from compositor.training.coco import CocoPhoto, Instance
 from compositor.training.evaluation.bench import Bench
-from compositor.training.evaluation.statistics import Figure, Samples, figure, ratio_of_sums
+from compositor.training.evaluation.statistics import Samples, Table, figure, ratio_of_sums
 from compositor.training.screening import candidates, reviewed
 from compositor.training.tagger import cutouts, labels_of
 from compositor.who import tagger
@@ -25,8 +25,6 @@ PAIRS = 100
 LABELS = ("no labels", "true masks", "ranked masks")
 _CANVAS = (64, 128)
 _SHOWN = 3
-
-Table = dict[str, dict[str, Figure | None]]
 
 
 @dataclass
@@ -39,7 +37,7 @@ class Transfer:
         """PCK: the share of the joints visible in both that land within 0.1 of the longer side of the box."""
         people = [(o, p) for o in bench.val for p in o.people if p.outlined and p.is_whole and p.box.height >= 100]
         pairs = [(a, b) for a in people for b in people if a[0] is not b[0]]
-        chosen = np.random.default_rng(0).permutation(len(pairs))[:PAIRS]
+        chosen = np.random.default_rng(0).permutation(len(pairs))[: min(PAIRS, bench.limit or PAIRS)]
         result, aligned = cls(), cache(partial(_aligned, bench))
         for number, (first, second) in enumerate(tqdm([pairs[index] for index in chosen], "Matching people")):
             (target, target_ranked), (source, source_ranked) = aligned(*first), aligned(*second)
@@ -83,7 +81,7 @@ def _aligned(bench: Bench, photo: CocoPhoto, person: Instance) -> tuple[Aligned,
 
 def uses(bench: Bench) -> Table:
     """Each tag of the whole people in `val`, from their cut-out alone and from the starter pool's keypoints."""
-    pooled = {photo for photo, person in candidates(bench.train) if photo.key(person) in reviewed()}
+    pooled = {photo for photo, person in candidates(bench.train[: bench.limit]) if photo.key(person) in reviewed()}
     donors = [
         (rgba, person.relative_to(box))
         for photo in sorted(pooled, key=lambda photo: photo.id)

@@ -12,14 +12,13 @@ from PIL import Image
 from compositor.files import write_whole
 from compositor.geometry import Array
 from compositor.methods import METHODS
-from compositor.training.evaluation import colour, footing, heights
+from compositor.training.evaluation import colour, correspondence, cutouts, footing, heights
 from compositor.training.evaluation.bench import PRIOR, Bench
 from compositor.training.evaluation.boxes import PUBLISHED, Boxes
 from compositor.training.evaluation.pictures import Pictures
-from compositor.training.evaluation.statistics import Figure
+from compositor.training.evaluation.statistics import Figure, Table
 from compositor.who.pool import Pool
 
-Figures = dict[str, dict[str, Figure | None]]
 COLUMNS = {"default": "default", "paper": "paper", PRIOR: "prior", "true": "true boxes"}
 MEASURES = {
     "position_correlation": (f"Position histogram correlation (published: {PUBLISHED['position']})", ".3f"),
@@ -46,10 +45,13 @@ table{border-collapse:collapse;width:100%}td,th{padding:4px 8px;border-bottom:1p
 img{max-width:100%}.sheet{table-layout:fixed}.sheet td{padding:2px}"""
 
 
-def evaluate(bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], out: Path) -> Figures:
+def evaluate(
+    bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], out: Path
+) -> tuple[Table, dict[str, Table]]:
+    """The measures of the methods, and the further tables by title."""
     boxes = Boxes.measure(bench)
     pictures = Pictures.make(bench, pool, scenes, others, out / "review")
-    figures: Figures = {
+    figures: Table = {
         "position_correlation": boxes.figures(0),
         "size_correlation": boxes.figures(1),
         "height_on_strips": heights.on_strips(bench),
@@ -58,11 +60,19 @@ def evaluate(bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], o
         **colour.measure(bench),
         **pictures.figures(),
     }
+    transfer = correspondence.Transfer.measure(bench)
+    tables = {
+        "Cut-outs: mean Jaccard with COCO's outline": cutouts.measure(bench),
+        "Keypoint transfer: PCK at 0.1 of the box": transfer.figures(),
+        "Tags of a cut-out": correspondence.uses(bench),
+    }
     facts = {"photos": len(bench.val), "skipped": bench.skipped, "unreviewed": pictures.unreviewed}
     write_whole(
-        out / "figures.json", json.dumps({**facts, "published": PUBLISHED, "figures": figures}, indent=2).encode()
+        out / "figures.json",
+        json.dumps({**facts, "published": PUBLISHED, "figures": figures, "tables": tables}, indent=2).encode(),
     )
     sheet = [[_picture(row[name]) for name in METHODS] for row in pictures.sheet]
+    further = "".join(f"<h2>{escape(title)}</h2>{_table(grid(t)[0], grid(t)[1:])}" for title, t in tables.items())
     page = f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>Passerby evaluation</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><style>{_STYLE}</style>
 <h1>Passerby evaluation</h1>
@@ -70,19 +80,30 @@ def evaluate(bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], o
 Brackets give 95% bootstrap intervals over photos, then the number of samples. The prior never sees the photo.
 {pictures.unreviewed} pictures in review/ have no verdict yet.</p>
 {_table(["Measure", *COLUMNS.values()], [[escape(cell) for cell in row] for row in rows(figures)])}
+{further}
+<h2>Warps (Figure 6 of Sevilmis and Kimia)</h2>{_warps(transfer.warps)}
 <h2>Distributions of boxes (the paper's Figure 5)</h2>{_histograms(boxes)}
 <h2>Location heatmaps (Figure 6)</h2>{_heatmaps(pictures)}
 <h2>Every method, three people each</h2>{_table([escape(m.label) for m in METHODS.values()], sheet, "sheet")}"""
     write_whole(out / "report.html", page.encode())
-    return figures
+    return figures, tables
 
 
-def rows(figures: Figures) -> list[list[str]]:
-    def cell(found: Figure | None, form: str) -> str:
-        return f"{found['value']:{form}} ({found['low']:{form}}–{found['high']:{form}}; {found['n']})" if found else ""
+def _cell(found: Figure | None, form: str) -> str:
+    return f"{found['value']:{form}} ({found['low']:{form}}–{found['high']:{form}}; {found['n']})" if found else ""
 
+
+def grid(table: Table) -> list[list[str]]:
+    columns = list(dict.fromkeys(name for row in table.values() for name in row))
     return [
-        [title, *(cell(figures[key].get(name), form) for name in COLUMNS)]
+        ["", *columns],
+        *([title, *(_cell(row.get(name), ".3f") for name in columns)] for title, row in table.items()),
+    ]
+
+
+def rows(figures: Table) -> list[list[str]]:
+    return [
+        [title, *(_cell(figures[key].get(name), form) for name in COLUMNS)]
         for key, (title, form) in MEASURES.items()
         if key in figures
     ]
@@ -111,6 +132,16 @@ def _heatmaps(pictures: Pictures) -> str:
         axes.imshow(view)
         axes.imshow(heat, extent=(0, view.shape[1], view.shape[0], 0), cmap="turbo", alpha=0.5, vmin=0)
         axes.set(title=name, xticks=[], yticks=[])
+    return _embed(plot)
+
+
+def _warps(pairs: list[dict[str, Array]]) -> str:
+    plot = Plot(figsize=(14, 2.4 * max(len(pairs), 1)), layout="constrained")
+    for row, pair in enumerate(pairs):
+        for column, (name, pixels) in enumerate(pair.items(), 1):
+            axes = plot.add_subplot(len(pairs), len(pair), row * len(pair) + column, xticks=[], yticks=[])
+            axes.imshow(pixels)
+            axes.set_title(name, fontsize=9)
     return _embed(plot)
 
 

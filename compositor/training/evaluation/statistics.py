@@ -18,6 +18,8 @@ class Figure(TypedDict):
     n: int
 
 
+Table = dict[str, dict[str, Figure | None]]
+"""By row, and then by column."""
 Samples = list[tuple[Any, Any]]
 """Pairs of a photo's id and something measured on it."""
 

@@ -7,12 +7,13 @@ from django.core.management import CommandParser
 from PIL import Image
 
 from compositor.files import write_whole
+from compositor.networks.bundle import Networks
 from compositor.photo import read
 from compositor.scene import Scene
 from compositor.where.overlay import overlay
 from compositor.where.survey import survey
 from workers.management.base import PasserbyCommand
-from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
+from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
 
 
 class Command(PasserbyCommand):
@@ -23,8 +24,6 @@ class Command(PasserbyCommand):
 
     def handle(self, *args: Any, photos: list[Path], out: Path, **options: Any) -> None:
         out.mkdir(parents=True, exist_ok=True)
-
-        from compositor.networks.bundle import Networks
 
         networks = Networks()
 
@@ -38,4 +37,4 @@ class Command(PasserbyCommand):
             write_whole(out / f"{stem}.png", picture.getvalue())
             return []
 
-        for_each_photo(output_stems(photos_in(photos, out), out, [".png", ".npz"]), work)
+        for_each_photo(output_stems(photos_in(photos, out), out, [".png", ".npz"]), work, overlapping())

@@ -1,81 +1,73 @@
-import multiprocessing
-import secrets
-from concurrent.futures import ProcessPoolExecutor
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import django
-import httpx
-import numpy as np
-from django.contrib.auth.models import User
+from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
-from compositor.export.flat import encode
-from compositor.geometry import Array, resize, size_of, size_with_area
 from compositor.methods import METHODS
-from compositor.photo import Photo, read_srgb
-from webapp.accounts.models import Token
-from webapp.accounts.ownership import owner_for
+from workers.benchmarks import erasing, large_pool, load, people, pipeline, served
+from workers.benchmarks.common import Setup
 from workers.management.base import PasserbyCommand, whole_number
 from workers.pool.starter import load_starter_pool, some_pool_photo
-from workers.services import site
-from workers.services.shared import is_only_holder, lock_file, services
-from workers.timing import time_site, time_stages
+from workers.services.shared import services
 
-MEGAPIXELS = (0.3, 12, 48)
+PARTS = {
+    "pipeline": pipeline.run,
+    "site": served.run,
+    "start": served.start,
+    "people": people.run,
+    "erasing": erasing.run,
+    "load": load.run,
+    "memory": load.memory,
+    "retrieval": large_pool.run,
+}
+_USUAL = ["pipeline", "site", "start", "people"]
+_INSIDE = "PASSERBY_BENCHMARK_PART"
+_OUTSIDE = ("DATABASE_URL", "REDIS_URL", "PASSERBY_S3_BUCKET", "PASSERBY_PUBLIC_URL")
 
 
 class Command(PasserbyCommand):
-    help = "Time each stage of a warm job at 0.3, 12 and 48 megapixels, with peak memory; then time the editor."
+    help = "Measure speed. Each part runs in a temporary home, so that nothing of yours is touched."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("photo", type=Path, nargs="?", help="A photo with ground (default: one of the pool's).")
+        parser.add_argument(
+            "--parts", nargs="+", choices=list(PARTS), default=_USUAL, help=f"Default: {' '.join(_USUAL)}."
+        )
         parser.add_argument("--method", choices=list(METHODS), default="default")
         parser.add_argument("--runs", type=whole_number(1, 1000), default=5, help="Times are medians of this many.")
 
-    def handle(self, *args: Any, photo: Path | None, method: str, runs: int, **options: Any) -> None:
+    def handle(self, *args: Any, photo: Path | None, parts: list[str], method: str, runs: int, **options: Any) -> None:
+        if part := os.environ.get(_INSIDE):
+            self._measure(part, photo, method, runs)
+            return
+        (downloads := settings.PASSERBY_HOME / "downloads").mkdir(exist_ok=True)
+        for part in parts:
+            with tempfile.TemporaryDirectory(prefix="passerby-") as home:
+                Path(home, "downloads").symlink_to(downloads)
+                environment = {name: value for name, value in os.environ.items() if name not in _OUTSIDE}
+                with subprocess.Popen(
+                    [*served.COMMAND, *sys.argv[1:]], env=environment | {"PASSERBY_HOME": home, _INSIDE: part}
+                ) as child:
+                    try:
+                        if child.wait():
+                            raise CommandError(f"The part {part} failed.")
+                    finally:
+                        child.terminate()
+
+    def _measure(self, part: str, photo: Path | None, method: str, runs: int) -> None:
         with services():
             load_starter_pool()
-            if not (photo := photo or some_pool_photo()):
-                raise CommandError("The pool has no photos to time with. Name a photo.")
-            pixels, columns = read_srgb(photo), []
-            for megapixels in MEGAPIXELS:
-                self.stderr.write(f"Timing {megapixels} MP…", style_func=str)
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), django.setup) as process:
-                    columns.append(process.submit(time_stages, _jpeg(pixels, megapixels), method, runs).result())
-            self.stdout.write(f"{photo.name}, method {method}, median of {runs}")
-            self._table("In one process", dict(zip(MEGAPIXELS, columns, strict=True)))
-            self._time_site(_jpeg(pixels, 12), runs)
-
-    def _time_site(self, content: bytes, runs: int) -> None:
-        with lock_file("up") as lock:
-            if not is_only_holder(lock):
-                self.stdout.write("The editor was not timed, because `passerby up` is running and would disturb it.")
-                return
-            self.stderr.write("Timing the editor…", style_func=str)
-            user = User.objects.create_user(f"benchmark-{secrets.token_hex(4)}")
-            headers = {
-                "Authorization": f"Bearer {Token.issue(owner_for(user), 'Benchmark')}",
-                "X-Forwarded-Proto": "https",
-            }
-            try:
-                with (
-                    site.listen(0) as listener,
-                    site.running(listener) as served,
-                    httpx.Client(base_url=served.url, headers=headers, timeout=None, trust_env=False) as client,
-                ):
-                    self._table("Through the site", {12: time_site(client, content, runs)})
-            finally:
-                user.delete()
-
-    def _table(self, title: str, columns: dict[float, dict[str, float]]) -> None:
-        self.stdout.write(f"\n{title:24}" + "".join(f"{megapixels:>9} MP" for megapixels in columns))
-        for name in next(iter(columns.values())):
-            self.stdout.write(f"{name:24}" + "".join(f"{column[name]:12.0f}" for column in columns.values()))
-
-
-def _jpeg(pixels: Array, megapixels: float) -> bytes:
-    """The photo at this size, with some noise so that it is no quicker to decode than a camera's."""
-    sized = resize(pixels, size_with_area(size_of(pixels), megapixels * 1e6))
-    noise = np.random.default_rng(0).integers(0, 5, (*sized.shape[:2], 1), np.uint8)
-    return encode(Photo(np.minimum(sized, 250) + noise), None, "jpg")
+        if not (photo := photo or some_pool_photo()):
+            raise CommandError("The pool has no photos to time with. Name a photo.")
+        with nullcontext() if part == "start" else services():
+            for title, figures in PARTS[part](Setup(photo, method, runs)):
+                self.stdout.write(f"\n{title}")
+                for name, value in figures.items():
+                    self.stdout.write(f"  {name:44}{value:10,.{0 if value >= 100 or value % 1 == 0 else 2}f}")
+                self.stdout.flush()

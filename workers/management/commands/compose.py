@@ -15,12 +15,13 @@ from compositor.export.flat import Work
 from compositor.files import write_whole
 from compositor.licences import Use
 from compositor.methods import METHODS
+from compositor.networks.bundle import Networks
 from compositor.photo import read
 from compositor.render.picture import Renderer
 from compositor.scene import Scene
 from webapp.pool.database import DatabasePool
-from workers.management.base import PasserbyCommand, whole_number
-from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
+from workers.management.base import PasserbyCommand, owner_named, whole_number
+from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
 from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
 
@@ -48,6 +49,8 @@ class Command(PasserbyCommand):
             "--format", dest="formats", type=_formats, default=["jpg"], metavar=",".join(export.WRITERS)
         )
         parser.add_argument("--silhouettes", action="store_true", help="Fill each person with white.")
+        parser.add_argument("--user", help="Cast this user's private people too.")
+        parser.add_argument("--mine", action="store_true", help="Cast only those.")
         parser.add_argument("--top8", action="store_true", help="Write the paper's top 8, as STEM-1 to STEM-8.")
         parser.add_argument("--resume", action="store_true", help="Skip photos that DIR holds finished results of.")
 
@@ -55,6 +58,8 @@ class Command(PasserbyCommand):
         brief = Brief(**{name: options[name] for name in Brief.model_fields})
         if options["top8"] and not METHODS[brief.method].ranked:
             raise CommandError(f"The method {brief.method} has no top 8. Use --method paper, or try other seeds.")
+        if brief.mine and not options["user"]:
+            raise CommandError("--mine needs --user.")
         variants = [f"-{number}" for number in range(1, 9)] if options["top8"] else [""]
         suffixes = [*map(export.suffix, formats), ".json"]
         endings = [variant + suffix for variant in variants for suffix in suffixes]
@@ -62,15 +67,19 @@ class Command(PasserbyCommand):
         picture = ".png" if "jpg" not in formats else ".jpg"
         out.mkdir(parents=True, exist_ok=True)
 
-        from compositor.networks.bundle import Networks
-
         networks, pool = Networks(), DatabasePool()
-        done: list[str] = []
+        done: set[str] = set()
 
         def request(path: Path) -> dict[str, Any]:
             with path.open("rb") as file:
                 checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            return {**brief.model_dump(mode="json"), "formats": sorted(formats), "photo_sha256": checksum}
+            user = {"user": options["user"], "mine": brief.mine} if options["user"] else {}
+            return {
+                **brief.model_dump(mode="json", exclude={"mine"}),
+                **user,
+                "formats": sorted(formats),
+                "photo_sha256": checksum,
+            }
 
         def is_finished(path: Path, stem: str) -> bool:
             with suppress(OSError, ValueError, KeyError, TypeError):
@@ -94,14 +103,16 @@ class Command(PasserbyCommand):
 
         def work(path: Path, stem: str) -> list[str]:
             notes = [] if options["resume"] and is_finished(path, stem) else make(path, stem)
-            done.extend(stem + variant for variant in variants)
+            done.add(stem)
             return notes
 
         with services():
             load_starter_pool()
+            pool.owner_id = getattr(owner_named(options["user"]), "pk", None)
             try:
-                for_each_photo(stems, work)
+                for_each_photo(stems, work, overlapping())
             finally:
                 if "coco" in formats and done:
-                    sets = ((stem + picture, (out / f"{stem}{export.suffix('coco')}").read_bytes()) for stem in done)
+                    names = (stem + variant for stem in stems.values() if stem in done for variant in variants)
+                    sets = ((name + picture, (out / f"{name}{export.suffix('coco')}").read_bytes()) for name in names)
                     write_whole(out / DATA_SET, coco.merge(sets))

@@ -34,8 +34,13 @@ class Command(PasserbyCommand):
         )
         with services():
             load_starter_pool()
-            figures = report.evaluate(bench, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out)
-        for title, *cells in report.rows(figures):
-            named = (f"{name} {cell}" for name, cell in zip(report.COLUMNS.values(), cells, strict=True) if cell)
-            self.stdout.write(f"{title}\n    {'   '.join(named)}")
+            figures, tables = report.evaluate(
+                bench, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out
+            )
+        grids = {"Methods": [["", *report.COLUMNS.values()], *report.rows(figures)]}
+        for heading, (columns, *rows) in (grids | {title: report.grid(t) for title, t in tables.items()}).items():
+            self.stdout.write(f"\n{heading}")
+            for title, *cells in rows:
+                named = (f"{name} {cell}" for name, cell in zip(columns[1:], cells, strict=True) if cell)
+                self.stdout.write(f"  {title}\n      {'   '.join(named)}")
         self.stdout.write(f"The report is {out / 'report.html'}")

@@ -24,6 +24,7 @@ from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
 
 _STEERING = ("launch", "pause", "resume", "close")
+_DISTANT = 0.15
 _SPARE = 4
 """How many times the photos that a study needs are taken from a COCO set."""
 
@@ -123,17 +124,16 @@ def _create(options: dict[str, Any]) -> Study:
 
 
 def _photos(path: Path, people: int, most: int) -> Iterator[Arrival]:
-    """From a split of COCO: the photos without people, or those with whole ones, and never under NoDerivs."""
+    """From a split of COCO: photos with nobody but distant people, or with whole ones; never under NoDerivs."""
     if not (annotations := annotations_of(path)):
         return files_in(path)
 
     def suits(photo: CocoPhoto) -> bool:
-        whole = [
-            p
-            for p in photo.people
-            if p.is_whole and p.box.height / photo.size[1] > 0.2 and p.box.height < 0.7 * photo.size[0]
-        ]
-        return people <= len(whole) and len(photo.people) <= people + 2 if people else not photo.people
+        width, height = photo.size
+        if not people:
+            return all(person.box.height < _DISTANT * height for person in photo.people)
+        whole = [p for p in photo.people if p.is_whole and 0.2 * height < p.box.height < 0.7 * width]
+        return people <= len(whole) and len(photo.people) <= people + 2
 
     photos = [photo for photo in read_set(annotations, path) if photo.licence is not Licence.NO_DERIVS and suits(photo)]
     random.Random(0).shuffle(photos)

@@ -1,0 +1,89 @@
+"""Fifty users at once, and a thousand jobs in a row."""
+
+import random
+import re
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
+from typing import Any
+
+import httpx
+import numpy as np
+
+from webapp.compositions.models import Job
+from workers.benchmarks.common import Setup, Table, edited, finished, new_user, serving, submit
+from workers.benchmarks.served import workers
+
+USERS, BATCH, JOBS = 50, 100, 1000
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    """One user sends a batch. Then the guests arrive within five seconds, and each makes two pictures and browses."""
+    photos, pages, faults, placed = [path.read_bytes() for path in setup.scenes], [], [], set()
+
+    def visit(number: int) -> float:
+        chance, client = random.Random(number), clients[number]
+
+        def page(path: str, **form: Any) -> httpx.Response:
+            start = time.perf_counter()
+            token = {"X-CSRFToken": client.cookies.get("csrftoken") or ""}
+            response = client.request("POST" if form else "GET", path, headers=token, **form)
+            pages.append(1000 * (time.perf_counter() - start))
+            faults.extend([response.status_code] * (response.status_code >= 400))
+            return response
+
+        def wait(path: str) -> str:
+            while pause := re.search(r"every (\d+)ms", text := page(f"{path}/progress").text):
+                placed.update([number] * ("in the queue" in text))
+                time.sleep(int(pause[1]) / 1000)
+            return page(path).text
+
+        time.sleep(chance.uniform(0, 5))
+        page("/")
+        start = time.time()
+        path = page("/", data={"people": 3}, files={"photo": chance.choice(photos)}).headers["Location"]
+        page(path)
+        text, waited = wait(path), time.time() - start
+        for picture in re.findall(r'<img class="\w+" src="([^"]+)"', text):
+            page(picture)
+        time.sleep(chance.uniform(1, 3))
+        page(f"{path}/shuffle", data={"people": 3, "revision": re.findall(r'name="revision" value="(\d*)"', text)[0]})
+        wait(path)
+        for other in (f"{path}/edit", "/gallery", "/people", "/") * 2:
+            time.sleep(chance.uniform(1, 3))
+            page(other)
+        return waited
+
+    with serving() as url, new_user(url) as heavy:
+        clients = [httpx.Client(base_url=url, timeout=None, trust_env=False) for _ in range(USERS)]
+        batch = [submit(heavy, content) for content, _ in zip(cycle(photos), range(BATCH))]
+        with ThreadPoolExecutor(USERS) as threads:
+            waits = list(threads.map(visit, range(USERS)))
+        finished(heavy, batch[-1])
+    firsts = Job.objects.filter(composition__owner__user=None, base=None).latest("finished").finished
+    figures = {
+        "requests": len(pages),
+        "median, ms": float(np.median(pages)),
+        "95th percentile, ms": float(np.percentile(pages, 95)),
+        "answers of 400 or above": len(faults),
+        "users who saw their place": len(placed),
+        "longest wait for a picture, ms": 1000 * max(waits),
+        "of the batch, unfinished by then": Job.objects.filter(base=None, finished__gt=firsts).count(),
+    }
+    yield f"{USERS} users, behind a batch of {BATCH}", figures
+
+
+def memory(setup: Setup) -> Iterator[Table]:
+    """Rounds of four jobs: a new photo, two edits and an export."""
+    figures = {}
+    with serving() as url, new_user(url) as client:
+        for number, path in zip(range(1, JOBS // 4 + 1), cycle(setup.scenes)):
+            state = finished(client, picture := submit(client, path.read_bytes(), seed=number))
+            state = edited(client, edited(client, state, op="shuffle"), op="sun", strength=0.5)
+            client.get(state["image"]).raise_for_status()
+            client.delete(picture)
+            if 4 * number in {JOBS // 5, 3 * JOBS // 5, JOBS}:
+                for queue, process in workers().items():
+                    figures[f"{queue} worker after {4 * number:5,} jobs, MB"] = process.memory_info().rss / 1e6
+    yield "Memory", dict(sorted(figures.items()))

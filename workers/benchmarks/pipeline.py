@@ -1,0 +1,96 @@
+"""A new photo's stages in one process, beside the network passes that the paper's recipe needs."""
+
+import io
+import multiprocessing
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import django
+from django.conf import settings
+
+from compositor.compose import compose
+from compositor.document import Brief
+from compositor.export.flat import PREVIEW_SIDE, encode, preview
+from compositor.files import write_whole
+from compositor.methods import METHODS
+from compositor.networks.bundle import Networks
+from compositor.photo import decode, read, read_srgb, shrunk
+from compositor.render.picture import Renderer
+from compositor.scene import Scene
+from compositor.where.spots import Draw
+from webapp.pool.database import DatabasePool
+from workers.benchmarks.common import Setup, Stopwatch, Table
+
+PEOPLE = 3
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    yield "New photos with three people, from file to file", _against_the_paper(setup)
+    for megapixels in (0.3, 12, 48):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), django.setup) as process:
+            stages = process.submit(_stages, setup.at(megapixels), setup.method, setup.runs).result()
+        yield f"One photo of {megapixels} MP", stages
+
+
+def _against_the_paper(setup: Setup) -> dict[str, float]:
+    """Each photo is seen once, and the two take turns so that they meet the same machine."""
+    import torch
+    from transformers import DetrForObjectDetection, ResNetModel
+
+    from compositor.geometry import resize
+    from compositor.networks import runtime
+    from compositor.networks.catalogue import DETR, RESNET
+
+    networks, pool, stage = Networks(), DatabasePool(), Stopwatch()
+    detr, resnet = runtime.load(DetrForObjectDetection, DETR), runtime.load(ResNetModel, RESNET)
+    networks.warm_up()
+    for number, path in enumerate(setup.scenes):
+        with stage("Passerby"):
+            photo = read(path)
+            document = compose(Scene.of(photo, networks), Brief(people=PEOPLE, method=setup.method), pool)
+            picture = Renderer(pool.cutout).render(document, photo)
+            write_whole(settings.PASSERBY_HOME / "result.jpg", encode(picture, document, "jpg"))
+        if len(document.people) < PEOPLE and len(stage["Passerby, ms"]) > 1:
+            stage["Passerby, ms"].pop()
+        elif number % 2 == 0:
+            pixels, scale = read_srgb(path), min(800 / min(photo.size), 1333 / max(photo.size))
+            sizes = [(round(photo.size[0] * scale), round(photo.size[1] * scale)), (224, 224)]
+            large, small = (
+                runtime.normalised(runtime.tensor(resize(pixels, size)[None])).contiguous() for size in sizes
+            )
+            with stage("The paper's passes"), torch.inference_mode():
+                detr(large)
+                for _ in range(1 + PEOPLE):
+                    runtime.array(resnet(small).pooler_output)
+    ours, theirs = stage.medians().values()
+    return {**stage.medians(), "times as fast": theirs / ours, "photos": len(stage["Passerby, ms"]) - 1}
+
+
+def _stages(content: bytes, method: str, runs: int) -> dict[str, float]:
+    """From a file to its preview and its full-size JPEG. Peak memory is the process's, so give it a new one."""
+    networks, pool, stage = Networks(), DatabasePool(), Stopwatch()
+    renderer = Renderer(pool.cutout)
+    for seed in range(runs + 1):
+        with stage("total"):
+            with stage("decode"):
+                photo = decode(io.BytesIO(content))
+            with stage("analyse and place"):
+                scene = Scene.of(photo, networks)
+                METHODS[method].place(scene, PEOPLE, Draw(seed))
+            with stage("cast and light"):
+                document = compose(scene, Brief(people=PEOPLE, method=method, seed=seed), pool)
+            with stage("preview"):
+                encode(small := shrunk(photo, PREVIEW_SIDE), None, "jpg")
+                preview(document, small, renderer)
+            with stage("render"):
+                picture = renderer.render(document, photo)
+            with stage("encode"):
+                encode(picture, document, "jpg")
+        del photo, picture
+    return {**stage.medians(), "people placed": len(document.people), "peak memory, MB": peak_memory("self")}
+
+
+def peak_memory(process: int | str) -> float:
+    """In MB. `ru_maxrss` would include the peak of the process that started this one."""
+    return int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6

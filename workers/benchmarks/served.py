@@ -1,0 +1,84 @@
+"""The requests that the pages make, each up to the last byte of the pictures that it then shows; and starting up."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+
+import httpx
+import psutil
+from django.conf import settings
+
+from webapp.compositions.models import Job
+from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, new_user, serving, submit
+from workers.benchmarks.pipeline import peak_memory
+
+COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
+
+
+def run(setup: Setup) -> Iterator[Table]:
+    with serving() as url, new_user(url) as client:
+        yield "Through the site: five people at 12 MP", _editing(client, setup.at(12), setup.runs)
+        overhead, content = Stopwatch(), setup.at(0.3)
+        for _ in range(4 * setup.runs):
+            with overhead("upload to done"):
+                finished(client, submit(client, content))
+            job = Job.objects.latest("id")
+            assert job.started and job.finished
+            work = 1000 * (job.finished - job.started).total_seconds()
+            overhead["of which HTTP, queue and polling, ms"].append(overhead["upload to done, ms"][-1] - work)
+        yield "Through the site: three people at 0.3 MP", overhead.medians()
+        client.get(finished(client, submit(client, setup.at(48)))["image"])
+        yield "After a 48 MP photo", {"network worker's peak, MB": peak_memory(workers()["network"].pid)}
+
+
+def start(setup: Setup) -> Iterator[Table]:
+    """Run with no services up, so that it starts them too."""
+    stage = Stopwatch()
+    for _ in range(3):
+        with stage("passerby --help"):
+            subprocess.run([*COMMAND, "--help"], check=True, capture_output=True)
+        with stage("passerby up, to healthy"):
+            up = subprocess.Popen(
+                [*COMMAND, "up", "--port=0"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+            )
+            assert up.stdout
+            httpx.get(f"{up.stdout.readline().split()[-1]}/healthz", trust_env=False).raise_for_status()
+        up.terminate()
+        up.wait()
+        with stage("passerby compose, one photo"):
+            out = ["-n", "3", "--out", settings.PASSERBY_HOME / "results"]
+            subprocess.run([*COMMAND, "compose", setup.photo, *out], check=True, capture_output=True)
+    yield "Later starts", stage.medians()
+
+
+def workers() -> dict[str, psutil.Process]:
+    """The process that does each queue's jobs."""
+    lines = {child: " ".join(child.cmdline()) for child in psutil.Process().children(recursive=True)}
+    return {
+        queue: max((p for p, line in lines.items() if f"--queues={queue}" in line), key=lambda p: p.memory_info().rss)
+        for queue in Job.Queue.values
+    }
+
+
+def _editing(client: httpx.Client, content: bytes, runs: int) -> dict[str, float]:
+    stage = Stopwatch()
+    for seed in range(runs + 1):
+        with stage("upload to full JPEG"):
+            with stage("upload to preview"):
+                state = finished(client, url := submit(client, content, people=5, seed=seed))
+                client.get(state["preview"]).raise_for_status()
+            client.get(state["image"]).raise_for_status()
+        if not state["people"]:
+            return {"people placed": 0}
+        person, placed = state["people"][-1], len(state["people"])
+        with stage("drag to preview"):
+            state = edited(client, state, op="move", person=person["id"], foot=[0.97 * v for v in person["foot"]])
+        with stage("candidates"):
+            for candidate in client.get(f"{url}/people/{person['id']}/candidates").json()["items"]:
+                client.get(candidate["image"]).raise_for_status()
+        with stage("shuffle"):
+            edited(client, state, op="shuffle")
+        with stage("export psd"):
+            client.get(f"{url}/export.psd").raise_for_status()
+        client.delete(url)
+    return {**stage.medians(), "people placed": placed}
