@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without an NVIDIA GPU, PyTorch's CPU build saves gigabytes. Set this empty to skip it.
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+TORCH := $(shell grep -oE 'torch(vision)?==[0-9.]+' pyproject.toml)
+ANSWERS := import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)
 ifneq ($(wildcard ../shared/coco),)
 export PASSERBY_COCO_DIR ?= $(abspath ../shared/coco)
 endif
@@ -21,6 +25,9 @@ lint: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Passerby needs Python 3.11 or newer.")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@if ! command -v nvidia-smi >/dev/null && $(BIN)/python -c '$(ANSWERS)' '$(TORCH_CPU_INDEX)/torch/' 2>/dev/null; then \
+		$(BIN)/pip install --no-deps --index-url '$(TORCH_CPU_INDEX)' $(TORCH) || echo 'Installing the usual PyTorch instead.'; \
+	fi
 	$(BIN)/pip install --editable '.[dev]'
 	@touch $@
 

@@ -1,15 +1,16 @@
 import pytest
-import torch
 from django.conf import settings
 
+from compositor.networks import runtime
 from compositor.networks.bundle import Networks
 from tests import drawings, running
+from tests.coco_sets import write_coco  # noqa: F401
 from tests.environment import ROOT, SHARED
 from workers.pool.starter import load_starter_pool
 from workers.services.shared import services
 
 # Hypothesis draws no floats on a thread that flushes subnormals, as the networks' runtime has it do.
-torch.set_flush_denormal(False)
+runtime.torch.set_flush_denormal(False)
 
 
 @pytest.fixture(scope="session")
@@ -58,3 +59,9 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("Needs the real photos in ../shared.")
     return SHARED
+
+
+@pytest.fixture
+def walker(shared):
+    """A real photo of one whole person, beside a poster of another; and a point on them."""
+    return shared / "coco" / "train" / "000000333745.jpg", (120, 300)

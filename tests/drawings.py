@@ -3,6 +3,7 @@
 import hashlib
 import io
 from itertools import cycle
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import cv2
 import numpy as np
@@ -12,9 +13,9 @@ from compositor.document import Brief, Credit, Document, Person
 from compositor.geometry import Box
 from compositor.licences import Licence
 from compositor.where.plane import Plane
-from compositor.who import descriptors
 from compositor.who.manifest import Entry, Manifest
 from compositor.who.tags import Tags
+from webapp.pool.archive import LENGTHS
 
 POOL_SIZE = 30
 KEYPOINTS = (
@@ -27,7 +28,6 @@ KEYPOINTS = (
     (0.3, 0.95, 1),
 )
 """The nose, shoulders and ankles of `figure`."""
-DIMENSIONS = {descriptors.DINO.name: 768, descriptors.RESNET.name: 4096, descriptors.GIST.name: 512}
 
 
 def lawn(width=640, height=480):
@@ -61,6 +61,21 @@ def figure(width=60, height=160, colour=(200, 40, 40), badge=False):
     return np.dstack([pixels, alpha])
 
 
+def dressed(seed, size=(90, 240)):
+    """A figure in clothes like no other's, as a transparent PNG with a margin."""
+    clothes = np.random.default_rng(seed).integers(0, 255, (24, 8, 3), np.uint8)
+    rgba = np.dstack([cv2.resize(clothes, size, interpolation=cv2.INTER_CUBIC), figure(*size)[..., 3]])
+    return saved(np.pad(rgba, [(9, 9), (20, 20), (0, 0)]), "PNG")
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with ZipFile(content, "w", ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
 def saved(image, format="JPEG", **options):
     content = io.BytesIO()
     (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(content, format, **options)
@@ -91,10 +106,10 @@ def document(*people, **settings):
 
 
 def write_pool(folder, photos):
-    """A manifest of figures under every licence in `folder`, and their source photos in `photos`."""
+    """A manifest of figures under each of COCO's licences in `folder`, and their source photos in `photos`."""
     random = np.random.default_rng(0)
     entries, mattes = [], {}
-    for number, licence in zip(range(POOL_SIZE), cycle(Licence)):
+    for number, licence in zip(range(POOL_SIZE), cycle(list(Licence)[:5])):
         colour = random.integers(40, 230), random.integers(0, 40), random.integers(40, 230)
         body = figure(int(random.integers(45, 80)), int(random.integers(130, 230)), colour, badge=True)
         box, pixels = Box.from_xywh(100, 5, *body.shape[1::-1]), np.full((240, 320, 3), 150, np.uint8)
@@ -114,5 +129,5 @@ def write_pool(folder, photos):
         )
         entries.append(entry)
         mattes[entry.key] = {"soft": body[..., 3], "knn": body[..., 3]}
-    vectors = {name: {key: random.normal(size=size) for key in mattes} for name, size in DIMENSIONS.items()}
+    vectors = {name: {key: random.normal(size=size) for key in mattes} for name, size in LENGTHS.items()}
     Manifest(folder).write(entries, mattes, vectors)

@@ -11,7 +11,7 @@ from hypothesis import settings
 ROOT = Path(tempfile.mkdtemp(prefix="passerby-"))
 SHARED = Path(__file__).parents[2] / "shared"
 
-for name in ("DATABASE_URL", "REDIS_URL", "PASSERBY_PUBLIC_URL"):
+for name in ("DATABASE_URL", "REDIS_URL", "PASSERBY_PUBLIC_URL", "PASSERBY_S3_BUCKET"):
     os.environ.pop(name, None)
 (ROOT / "coco" / "val2017").mkdir(parents=True)
 os.environ |= {

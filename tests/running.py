@@ -20,15 +20,15 @@ def passerby(*arguments, **environment):
 
 
 @contextmanager
-def up(log, **environment):
+def up(log, *options, **environment):
     """`passerby up` on a free port: its process and its URL."""
     with log.open("w") as output:
         process = subprocess.Popen(
-            [PASSERBY, "up", "--port", "0"], env=os.environ | environment, stdout=output, stderr=output
+            [PASSERBY, "up", "--port", "0", *options], env=os.environ | environment, stdout=output, stderr=output
         )
     try:
-        wait_for(lambda: "ready at" in log.read_text() or process.poll() is not None, 400)
-        url = re.search(r"ready at (http://127\.0\.0\.1:\d+)\n", log.read_text())
+        wait_for(lambda: " ready" in log.read_text() or process.poll() is not None, 400)
+        url = re.search(r"ready at (http://127\.0\.0\.1:\d+)\n|workers are ready", log.read_text())
         assert url, log.read_text()
         yield process, url[1]
     finally:

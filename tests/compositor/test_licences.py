@@ -25,7 +25,21 @@ def test_the_strictest_licence_wins():
     assert combined([]) is None
 
 
-def test_no_derivs_is_never_known():
-    assert Licence.from_url("http://creativecommons.org/licenses/by-nc/2.0/") is Licence.BY_NC
-    assert Licence.from_url("http://creativecommons.org/licenses/by-nd/2.0/") is None
-    assert Licence.from_url("http://creativecommons.org/licenses/by-nc-nd/2.0/") is None
+@pytest.mark.parametrize(
+    ("url", "licence"),
+    [
+        ("http://creativecommons.org/licenses/by-nc/2.0/", Licence.BY_NC),
+        ("https://creativecommons.org/licenses/by/4.0", Licence.BY_4),
+        ("http://creativecommons.org/licenses/by-nd/2.0/", Licence.NO_DERIVS),
+        ("https://creativecommons.org/licenses/by-nc-nd/3.0/de/", Licence.NO_DERIVS),
+        ("http://flickr.com/commons/usage/", Licence.PUBLIC),
+        ("", Licence.UNKNOWN),
+    ],
+)
+def test_a_licence_is_known_by_its_url(url, licence):
+    assert Licence.from_url(url) is licence
+
+
+def test_no_derivs_is_never_cast_and_unknown_is_never_commercial():
+    assert Licence.NO_DERIVS not in allowed(Use.PERSONAL)
+    assert Licence.UNKNOWN in allowed(Use.PERSONAL) - allowed(Use.COMMERCIAL)

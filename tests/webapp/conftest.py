@@ -1,10 +1,14 @@
+import os
+import shutil
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from webapp.compositions import queue
 from webapp.compositions.models import Composition, Job
-from workers import jobs
+from webapp.pool.models import Import
+from workers import runner
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +27,7 @@ def work(networks, monkeypatch):
 
     def work():
         while job := Job.objects.filter(status=Job.Status.QUEUED).first():
-            jobs.run(queue.claim(job.pk, job.queue), networks if job.queue == Job.Queue.NETWORK else None)
+            runner.run(queue.claim(job.queue), networks if job.queue == Job.Queue.NETWORK else None)
 
     wait = queue.wait
     monkeypatch.setattr(queue, "wait", lambda job: work() or wait(job))
@@ -56,3 +60,31 @@ def change(client, finished):
         return client.post(f"/api/compositions/{finished.id}/{path}", body, "application/json")
 
     return change
+
+
+@pytest.fixture
+def committing(django_capture_on_commit_callbacks):
+    """A block at whose end files are deleted, as they are when a real transaction commits."""
+    return lambda: django_capture_on_commit_callbacks(execute=True)
+
+
+@pytest.fixture
+def send(client, work):
+    """Imports files, given by name, and does the work. They are the sender's own, unless staff say `common`."""
+
+    def send(files, by=client, common=False, wait=True, **fields):
+        uploads = [SimpleUploadedFile(name, content) for name, content in files.items()]
+        response = by.post("/pool/add" if common else "/people/add", {"files": uploads, **fields})
+        assert response.status_code == 303, response.text
+        if wait:
+            work()
+        return Import.objects.first()
+
+    return send
+
+
+@pytest.fixture
+def own_media(settings, tmp_path):
+    """For tests that delete the pool's files, which no rollback brings back."""
+    settings.MEDIA_ROOT = shutil.copytree(settings.MEDIA_ROOT, tmp_path / "media", copy_function=os.link)
+    return settings.MEDIA_ROOT

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from tests.drawings import dressed
 from webapp import urls
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import GUEST_COOKIE, owner_for
@@ -26,7 +27,11 @@ def every_route():
 
 
 @pytest.mark.parametrize("who", ["nobody", "guest", "token", "admin"])
-def test_no_route_gives_or_changes_anything_of_anothers(who, finished, client, change, upload, lawn, admin_client):
+def test_no_route_gives_or_changes_anything_of_anothers(
+    who, finished, client, change, upload, lawn, admin_client, send
+):
+    batch = send({"private-file.png": dressed(1)}, author="private-author")
+    person = batch.segments.get()
     change({"op": "paint", "zone": "allowed", "points": [[400, 600]], "radius": 50})
     mine, token = Composition.objects.get(), Token.issue(owner_for(User.objects.create_user("other")), "theirs")
     Token.issue(mine.owner, "private-token")
@@ -39,24 +44,29 @@ def test_no_route_gives_or_changes_anything_of_anothers(who, finished, client, c
         if "logout" in route:
             continue
         number = mine.background.pk if "backgrounds" in route else 1 if "people" in route else mine.current_id
-        id = mine.owner.token_set.get().pk if "tokens" in route else mine.id
-        path = route.format(id=id, number=number, person=1, format="png", name="allowed", key="figure-0")
+        id = mine.owner.token_set.get().pk if "tokens" in route else batch.id if "imports" in route else mine.id
+        path = route.format(
+            id=id, number=number, person=1, format="png", name="allowed", key=person.key, action="cancel"
+        )
         path += f"?id={mine.id}"
         body = {"revision": mine.current_id, "edits": [{"op": "delete", "person": 1}]}
+        if "segments" in route:
+            body = {"points": [[50, 50]]} if "mask" in route else {"keys": [person.key], "status": "rejected"}
         arguments = [body, "application/json"] if method == "post" and route.startswith("/api") else []
         if route.endswith("/background"):
             arguments = [{"revision": mine.current_id, "photo": SimpleUploadedFile("a.jpg", lawn.read_bytes())}]
         response = getattr(visitor, method)(path, *arguments)
-        if "{id}" in route or "dataset" in route:
+        if "{id}" in route or "{key}" in route or "dataset" in route or "changes" in route:
             assert response.status_code in {401, 404, 405}, (method, route)
-            if method == "get" and response.status_code != 405:
+            if method == "get" and response.status_code != 405 and "erasures" not in route and "source" not in route:
                 assert client.get(path).status_code == 200, route
                 served += 1
         else:
             content = response.getvalue().replace(quote(path).encode(), b"").replace(path.encode(), b"")
-            assert not re.search(f"{mine.id}|lawn.jpg|private-token".encode(), content), route
+            assert not re.search(f"{mine.id}|{person.key}|lawn.jpg|private-".encode(), content), route
 
-    assert served >= 12
+    assert served >= 18
+    assert batch.segments.get().status == "approved"
     assert Composition.objects.get(id=mine.id).current_id == mine.current_id
     assert mine.owner.token_set.exists()
 

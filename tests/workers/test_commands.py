@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from pycocotools.coco import COCO
 
-from tests.drawings import saved
+from tests.drawings import dressed, saved
 from tests.running import passerby
 from workers.management.batch import output_stems
 
@@ -93,3 +93,46 @@ def test_a_folder_is_resumed_into_one_coco_set(servers, lawn, tmp_path):
         == {name: Image.open(out / name).width for name in sizes}
         == {"changed.jpg": 800, "kept.jpg": 960, "unfinished.jpg": 960}
     )
+
+
+def test_cutout_erase_and_match_work_on_a_rotated_photo(walker, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    photo, upright = tmp_path / "turned.PNG", np.asarray(Image.open(walker[0]))
+    Image.fromarray(upright).transpose(Image.Transpose.ROTATE_90).save(photo, "PNG", exif=exif)
+    assert passerby("cutout", photo, tmp_path / "missing.jpg", "--out", tmp_path).returncode == 1
+    person = json.loads((tmp_path / "turned.json").read_bytes())["people"][0]
+    cutout, (x0, y0, x1, y1) = np.asarray(Image.open(tmp_path / person["file"])), person["box"]
+    solid = cutout[..., 3] == 255
+    assert np.abs(cutout[..., :3].astype(int) - upright[y0:y1, x0:x1])[solid].mean() < 2
+
+    mask = np.zeros(upright.shape[:2], np.uint8)
+    mask[y0:y1, x0:x1] = cutout[..., 3]
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    assert (
+        "upright photo"
+        in passerby("erase", photo, "--mask", tmp_path / person["file"], "--out", tmp_path / "a.png").stderr
+    )
+    assert passerby("erase", photo, "--mask", tmp_path / "mask.png", "--out", tmp_path / "a.png").returncode == 0
+    changed = (np.asarray(Image.open(tmp_path / "a.png")) != upright).any(-1)
+    assert (changed[mask > 127].mean() > 0.9, changed[mask <= 127].any()) == (True, False)
+
+    masks = ["--masks", tmp_path / "mask.png", tmp_path / "mask.png"]
+    assert passerby("match", photo, walker[0], *masks, "--size", 96, "--out", tmp_path).returncode == 0
+    found = np.load(tmp_path / f"turned-{walker[0].stem}.npz")
+    assert (found["flow"].any(), found["matched"].all()) == (False, True)
+
+
+def test_a_folder_is_imported_for_a_user_and_cast_from(servers, lawn, tmp_path):
+    (tmp_path / "people" / "inner").mkdir(parents=True)
+    (tmp_path / "people" / "inner" / "a.png").write_bytes(dressed(7))
+    (tmp_path / "people" / "notes.txt").write_text("text")
+    passerby("token", "architect")
+    result = passerby("pool", "import", tmp_path / "people", "--user", "architect", "--licence", "Own or licensed")
+    assert ("notes.txt: The file is not" in result.stdout, "Added 1 people" in result.stdout) == (True, True), (
+        result.stderr
+    )
+    assert passerby("compose", lawn, "-n", 2, "--out", tmp_path, "--user", "architect", "--mine").returncode == 0
+    assert [person["licence"] for person in json.loads((tmp_path / "lawn.json").read_bytes())["people"]] == [
+        "Own or licensed"
+    ]

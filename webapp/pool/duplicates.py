@@ -2,22 +2,28 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pgvector.django import HammingDistance
 
 from compositor.geometry import Array, Box
 from compositor.who.appearance import NEAR, fingerprint
-from webapp.pool.models import Segment, Tombstone
+from webapp.pool.models import Import, Segment, Tombstone
 
 _SAME_PLACE = 0.6
 
 
-def objection(owner_id: int | None, key: str, sha256: str, box: Box, rgba: Array | None = None) -> str | None:
-    """Why this person may not be added to this owner's people, or to the common pool. It never tells of another's."""
+def objection(
+    owner_id: int | None, key: str, sha256: str, box: Box, rgba: Array | None = None, archive: Import | None = None
+) -> str | None:
+    """Why this person may not be added to this owner's people, or to the common pool. It never tells of another's.
+
+    People from one `archive` were told apart in their own pool, and are not compared again.
+    """
+    others = Segment.objects.filter(owner=owner_id).exclude(Q(batch=archive) & ~Q(key=key) if archive else Q())
     prints = [] if rgba is None else [fingerprint(rgba), fingerprint(rgba[:, ::-1])]
     if _same(Tombstone.objects.all(), key, sha256, box, prints):
         return "This person was purged, and cannot be added again."
-    if known := _same(Segment.objects.filter(owner=owner_id), key, sha256, box, prints):
+    if known := _same(others, key, sha256, box, prints):
         return f"This person is here already, as {known}."
     return None
 

@@ -24,7 +24,7 @@ _CHUNK = 20_000
 
 
 def run(setup: Setup) -> Iterator[Table]:
-    """A tenth of the pool is private, half of that to the asker. Queries are real spots in photos that it has not seen."""
+    """A tenth of the pool is private, half of that to the asker. Queries are spots in real photos."""
     owners = [Owner.objects.create().pk for _ in range(2)]
     index = Embedding._meta.indexes[0]
     with connection.schema_editor(atomic=False) as editor:

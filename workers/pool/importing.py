@@ -58,8 +58,7 @@ def step(job: Job, networks: Networks, files: NewFiles) -> None:
         with item.file.open("rb") as file:
             content = io.BytesIO(file.read())
         try:
-            is_archived = str(item.file.name).endswith(archive.SUFFIX)
-            newcomer = _archived(item, content) if is_archived else _next_in(item, decode(content), networks)
+            newcomer = _archived(item, content) if _is_archived(item) else _next_in(item, decode(content), networks)
         except PhotoError as error:
             item.people = []
             item.skipped.append(str(error))
@@ -139,6 +138,10 @@ def _ready_made(item: Item, photo: Photo, networks: Networks) -> Newcomer:
     return Newcomer(_new_key(), cut, _credit(item), fields, {APPEARANCE: look.vector} | embedding.borrowed(lender))
 
 
+def _is_archived(item: Item) -> bool:
+    return str(item.file.name).endswith(archive.SUFFIX)
+
+
 def _archived(item: Item, content: io.BytesIO) -> Newcomer | None:
     record, mattes, jpg = archive.unpack(content)
     marks, details = record.marks, record.details
@@ -162,7 +165,9 @@ def _archived(item: Item, content: io.BytesIO) -> Newcomer | None:
 def _save(item: Item, new: Newcomer, files: NewFiles) -> None:
     owner = item.batch.owner_id
     locks.lock(f"people of {owner}")
-    if reason := objection(owner, new.key, new.sha256, new.cut.box, new.cut.rgba):
+    if reason := objection(
+        owner, new.key, new.sha256, new.cut.box, new.cut.rgba, item.batch if _is_archived(item) else None
+    ):
         item.skipped.append(reason)
         return
     usual = {"status": Segment.Status.APPROVED if owner else Segment.Status.PENDING, "silhouette": False}

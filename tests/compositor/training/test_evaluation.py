@@ -28,9 +28,9 @@ def test_correlation_ignores_the_number_of_samples():
 
 def test_the_report_measures_only_photos_that_were_never_seen(write_coco, lawn, tmp_path, db):
     trained_on = weights.PAPER.read()[1]["photos"][-1]
-    write_coco("train2017", [[(1, 40, 100, 50, 120), (1, 220, 20, 70, 160), (1, 130, 50, 40, 90)]])
+    write_coco("train2017", [[(1, 130, 50, 40, 90)], [(1, 40, 100, 50, 120), (1, 220, 20, 70, 160)]])
     coco = write_coco("val2017", [[(1, 40, 100, 50, 120)]] * 2, first_id=trained_on)
-    bench = Bench(coco, tmp_path / "cache", Manifest(settings.STARTER_DIR))
+    bench = Bench(coco, tmp_path / "cache", Manifest(settings.STARTER_DIR), limit=1)
     assert [photo.id for photo in bench.val] == [trained_on + 1]
 
     report.evaluate(bench, DatabasePool(), [lawn], [], tmp_path / "out")
@@ -38,4 +38,5 @@ def test_the_report_measures_only_photos_that_were_never_seen(write_coco, lawn, 
     assert written["skipped"] == 1
     assert set(written["figures"]["height_on_strips"]) == {"default", "paper", "baseline1"}
     assert written["figures"]["placed"]["default"]["value"] == 1
-    assert (tmp_path / "out" / "report.html").read_text().count("<img") == 7
+    assert (tmp_path / "out" / "report.html").read_text().count("<img") == 8
+    assert written["tables"]["Cut-outs: mean Jaccard with COCO's outline"]["val, everyone: all four"]["best"]["n"] == 1

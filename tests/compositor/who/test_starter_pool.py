@@ -1,6 +1,6 @@
 from compositor.assets import ASSETS
-from compositor.licences import Licence
 from compositor.training.coco import read_split
+from compositor.who.appearance import APPEARANCE
 from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.manifest import Manifest
 
@@ -16,11 +16,11 @@ def test_there_are_enough_people_and_enough_ordinary_ones():
 def test_everyone_has_both_mattes_and_every_embedding():
     for entry in MANIFEST.entries:
         assert {matte.shape for matte in MANIFEST.mattes(entry).values()} == {(entry.box.height, entry.box.width)}
-    for descriptor in DESCRIPTORS:
-        assert set(MANIFEST.embeddings(descriptor.name)) == {entry.key for entry in MANIFEST.entries}
+    for name in (APPEARANCE, *(descriptor.name for descriptor in DESCRIPTORS)):
+        assert set(MANIFEST.embeddings(name)) == {entry.key for entry in MANIFEST.entries}
 
 
 def test_everyone_is_from_train_under_the_licence_that_coco_gives(shared):
     train = {photo.id: photo for photo in read_split(shared / "coco", "train")}
     for entry in MANIFEST.entries:
-        assert entry.licence is Licence.from_url(train[entry.photo_id].licence_url)
+        assert entry.licence is train[entry.photo_id].licence

@@ -1,0 +1,8 @@
+services:
+  network:
+    image: passerby:cuda
+    build: { target: cuda }
+    deploy:
+      resources:
+        reservations:
+          devices: [{ driver: nvidia, count: all, capabilities: [gpu] }]

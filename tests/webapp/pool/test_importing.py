@@ -1,0 +1,131 @@
+import io
+import threading
+from datetime import timedelta
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+from PIL import Image, ImageOps
+
+from compositor.licences import Licence
+from tests.drawings import dressed, saved, zipped
+from webapp.compositions import queue
+from webapp.compositions.models import Job
+from webapp.pool import intake
+from webapp.pool.credits import CheckedCredit
+from webapp.pool.models import Import, Segment
+from workers import runner
+from workers.pool import coco_sets, importing
+
+
+def reasons(batch):
+    return {row["file"]: row["reason"] for row in intake.skipped(batch)}
+
+
+def test_a_zip_is_imported_with_a_reason_for_each_file_left_out(send, lawn, client):
+    smaller = saved(ImageOps.mirror(Image.open(io.BytesIO(dressed(1))).resize((100, 200))), "PNG")
+    files = {"a/ONE.PNG": dressed(1), "../two.png": dressed(2), "again.png": smaller, "tiny.png": dressed(3, (30, 80))}
+    files |= {
+        "<b>notes.txt": b"text",
+        "__MACOSX/._one.png": b"x",
+        "lawn.jpg": lawn.read_bytes(),
+        "cut.png": dressed(4)[:900],
+    }
+    batch = send({"People.ZIP": zipped(files)}, licence="CC BY 4.0", author="A & B", source="https://example.org/set")
+    assert intake.progress(batch) | {"id": 0} == {
+        "id": 0,
+        "title": "People.ZIP",
+        "status": "done",
+        "files": 8,
+        "finished": 8,
+        "people": 2,
+    }
+    expected = ["here already", "under 110", "not a JPEG", "hidden", "Nobody", "truncated"]
+    assert [word in reason for word, reason in zip(expected, reasons(batch).values(), strict=True)] == [True] * 6
+    assert "&lt;b&gt;notes" in client.get(batch.get_absolute_url()).text
+    person = batch.segments.first()
+    assert (person.status, person.height, person.tags["estimated"], person.embeddings.count()) == (
+        "approved",
+        240,
+        True,
+        4,
+    )
+    assert str(person.credit).startswith("A & B, https://example.org/set (CC BY 4.0")
+    assert intake.progress(send({"again.zip": zipped(files)}))["people"] == 0
+
+
+@pytest.mark.parametrize(
+    ("limit", "content", "fields", "message"),
+    [
+        ("MAX_ENTRIES", zipped(dict.fromkeys("abc", b"")), {}, "more than 2 files"),
+        ("MAX_UNPACKED", zipped({"a": bytes(10**6)}), {}, "unpacks to more"),
+        ("MAX_ENTRIES", zipped({"a": b""})[:-9], {}, "damaged"),
+        ("MAX_ENTRIES", zipped({}), {"source": "javascript:alert(1)"}, "valid URL"),
+        ("MAX_ENTRIES", zipped({}), {"licence": "NoDerivs"}, "valid choice"),
+    ],
+    ids=range(5),
+)
+def test_a_bad_import_is_refused_whole(client, monkeypatch, limit, content, fields, message):
+    monkeypatch.setattr(intake, limit, 2)
+    response = client.post("/people/add", {"files": SimpleUploadedFile("a.zip", content), **fields})
+    assert (response.status_code, message in response.text, Import.objects.count()) == (400, True, 0)
+
+
+def test_an_import_is_cancelled_and_resumed(send, client, work, networks):
+    batch = send({f"{n}.png": dressed(n) for n in range(3)}, wait=False)
+    runner.run(queue.claim("network"), networks)
+    assert client.post(f"/api/imports/{batch.id}/cancel").json()["status"] == "cancelled"
+    work()
+    assert batch.segments.count() == 1
+    client.post(batch.get_absolute_url(), {"action": "resume"})
+    work()
+    assert (client.get(f"/api/imports/{batch.id}").json()["people"], reasons(batch)) == (3, {})
+
+
+def test_an_import_that_is_killed_midway_loses_and_doubles_nobody(send, work, networks, monkeypatch):
+    def die(*_):
+        raise SystemExit
+
+    batch = send({f"{n}.png": dressed(n) for n in range(3)}, wait=False)
+    runner.run(queue.claim("network"), networks)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(importing.embedding, "store", die)
+        runner.run(queue.claim("network"), networks)
+    assert batch.segments.count() == 1
+    Job.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
+    queue.recover("network")
+    work()
+    assert [person.embeddings.count() for person in batch.segments.all()] == [4] * 3
+    assert (intake.progress(batch)["status"], reasons(batch)) == ("done", {})
+
+
+def test_a_coco_set_passes_the_filters_and_grows_from_a_host(write_coco, settings, work, tmp_path):
+    clear, licences = (1, 40, 100, 50, 120), {1: "by-nd", 2: "by", 3: "by", 4: "by-nc", 5: "by", 6: "by"}
+    photos = [[clear], [(1, 5, 100, 50, 120)], [clear], [clear], [clear], [(1, 200, 30, 60, 180)]]
+    urls = {id: f"http://creativecommons.org/licenses/{name}/2.0/" for id, name in licences.items()}
+    root = write_coco("train2017", photos, licences=urls)
+    (root / "annotations/captions_train2017.json").write_text(
+        '{"annotations": [{"image_id": 3, "caption": "A Child."}]}'
+    )
+    arrived = coco_sets.from_folder(root / "annotations/instances_train2017.json", root / "train2017", CheckedCredit())
+    assert [any(word in a.refusal for word in ("NoDerivs", "edge", "child")) for a in arrived] == [True] * 3 + [
+        False
+    ] * 3
+
+    files = {f"annotations/{file.name}": file.read_bytes() for file in (root / "annotations").iterdir()}
+    (root / "annotations/annotations_trainval2017.zip").write_bytes(zipped(files))
+    (root / "train2017/5.jpg").unlink()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root)) as server:
+        settings.COCO_DIR, settings.PASSERBY_HOME = None, Path(tmp_path, "home")
+        settings.COCO_URL = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        first = intake.start("grown", coco_sets.from_host(1), CheckedCredit(), None, "a test")
+        work()
+        later = [(arrival.name, arrival.refusal[-4:]) for arrival in coco_sets.from_host(5)]
+        server.shutdown()
+    assert list(first.segments.values_list("key", "status", "licence")) == [("coco-4-40-100", "pending", Licence.BY_NC)]
+    assert not Segment.objects.get(key="coco-4-40-100").tags["estimated"]
+    assert later == [("5.jpg", "404."), ("6.jpg", "")]
