@@ -8,6 +8,7 @@ from PIL import Image
 from psd_tools import PSDImage
 from pycocotools.coco import COCO
 
+from tests.drawings import dressed
 from tests.running import passerby
 
 ROOT = Path(__file__).parents[1]
@@ -19,6 +20,7 @@ def test_the_api_examples_run(site, lawn, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for name in ("street.jpg", "street-evening.jpg"):
         shutil.copy(lawn, name)
+    Path("walker.png").write_bytes(dressed(5))
     text, names = (ROOT / "docs" / "api.md").read_text().replace("http://127.0.0.1:8000", site), {}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
         if language == "sh":

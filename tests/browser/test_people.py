@@ -79,7 +79,8 @@ def test_a_real_person_is_erased_replaced_and_brought_back(page, walker):
     with page.expect_download() as started:
         page.get_by_role("link", name="ZIP of PNGs").click()
     assert (
-        at(np.asarray(Image.open(io.BytesIO(ZipFile(started.value.path()).read("00-background.png")))), point) == at(erased, point)
+        at(np.asarray(Image.open(io.BytesIO(ZipFile(started.value.path()).read("00-background.png")))), point)
+        == at(erased, point)
     ).all()
 
     editor.press("Undo")

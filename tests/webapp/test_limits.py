@@ -110,7 +110,13 @@ def test_metrics_are_for_staff(client, admin_user, upload):
 
 
 def test_a_public_site_passes_the_deployment_checks_and_forbids_inline_code(client):
-    result = passerby("check", "--deploy", "--fail-level=WARNING", PASSERBY_PUBLIC_URL="https://passerby.example.org")
+    result = passerby(
+        "check",
+        "--deploy",
+        "--fail-level=WARNING",
+        DJANGO_ALLOW_ASYNC_UNSAFE="",
+        PASSERBY_PUBLIC_URL="https://passerby.example.org",
+    )
     assert result.returncode == 0, result.stderr
     policy = client.get("/")["Content-Security-Policy"]
     assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)

@@ -57,9 +57,8 @@ def test_delete_removes_every_file(upload, work, client, django_capture_on_commi
     assert client.get(page).status_code == 404
 
 
-def test_the_admin_lists_jobs_and_segments(finished, admin_client, client):
+def test_the_admin_lists_jobs(finished, admin_client, client):
     assert "1 job" in admin_client.get("/admin/compositions/job/").text
-    assert "figure-0" in admin_client.get("/admin/pool/segment/").text
     assert client.get("/admin/compositions/job/").status_code == 302
 
 

@@ -79,7 +79,7 @@ def packed(segment: Segment) -> bytes:
     details = Details(
         **{name: getattr(segment, name) for name in ("status", "source_side", "tags", "quality", "flags")},
         credit=CheckedCredit(**segment.credit.model_dump()),
-        embeddings={row.descriptor: row.vector.to_list() for row in segment.embeddings.all()},
+        embeddings={row.descriptor: row.vector for row in segment.embeddings.all()},
     )
     files = {f"{kind}.png": segment.cutouts[kind] for kind in ("soft", "knn")}
     if files["knn.png"] == files["soft.png"]:

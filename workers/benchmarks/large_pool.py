@@ -59,7 +59,7 @@ def measure(setup: Setup, pool: DatabasePool) -> Iterator[Table]:
 def fill(count: int, descriptor: str, owners: list[int] | None = None) -> None:
     """Each new segment takes after a real one: its tags and licence, and roughly its shape and its embedding."""
     real = dict(Embedding.objects.filter(descriptor=descriptor, segment__owner=None).values_list("segment", "vector"))
-    ids, vectors = list(real), np.array([vector.to_numpy() for vector in real.values()], np.float32)
+    ids, vectors = list(real), np.array(list(real.values()), np.float32)
     first, random = Segment.objects.latest("id").pk + 1, np.random.default_rng(0)
     changed = {
         "id": f"{first} + n",

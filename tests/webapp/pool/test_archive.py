@@ -23,7 +23,7 @@ def snapshot():
             *(getattr(s, name) for name in (*fields, "fingerprint", "photo_sha256")),
             {kind: read_cutout(name).tobytes() for kind, name in s.cutouts.items()},
             s.photo and default_storage.open(s.photo.file.name).read(),
-            {row.descriptor: row.vector.to_list() for row in s.embeddings.all()},
+            {row.descriptor: row.vector for row in s.embeddings.all()},
         ]
         for s in Segment.objects.all()
     }
