@@ -14,7 +14,7 @@ run: .venv/installed
 	@exec $(BIN)/passerby up $(if $(PORT),--port $(PORT))
 
 test: .venv/installed .venv/browser
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -18,6 +18,8 @@ os.environ |= {
     "PASSERBY_HOME": str(ROOT / "home"),
     "PASSERBY_COCO_DIR": str(ROOT / "coco"),
     "PASSERBY_STARTER_DIR": str(ROOT / "starter"),
+    # Two test processes share the cores, so idle threads must not spin.
+    "OMP_WAIT_POLICY": "passive",
     # Playwright's event loop makes Django take ordinary tests for asynchronous code.
     "DJANGO_ALLOW_ASYNC_UNSAFE": "1",
 }

@@ -9,13 +9,15 @@ from compositor.geometry import Array, Box, resize, size_of
 
 _RADIUS = 3
 _CHANNELS = 4
-_TEXTURE = 4.0
+_TEXTURE = 4
 _STEPS = 12
 _LARGEST_SEAM = 60
 _COARSEST = 14
 """The pyramid ends once no part of the hole is deeper than this many pixels."""
 _THOROUGH = 40_000
 """Holes of more pixels than this only refine what the level below found."""
+_HUGE = 600_000
+"""And holes of more than this take it as it is."""
 _TOLL = (400.0, 800.0)
 """For the whole height of the picture. Perspective makes texture change from row to row, and little along a row."""
 
@@ -26,7 +28,8 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
     `labels` gives each pixel's region as a whole number, and is negative where nothing may be copied from. A part of
     the hole that has one region on both sides is filled from that region alone.
     """
-    regions = np.where(hole, -1, 0 if labels is None else labels).astype(np.int32)
+    hole = np.ascontiguousarray(hole)
+    regions = np.where(hole, np.int32(-1), 0 if labels is None else labels).astype(np.int32, copy=False)
     if (regions < 0).all():
         regions = -hole.astype(np.int32)
     # What the hole held must not leak into the coarser levels.
@@ -41,61 +44,60 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
             field, filled = None, known
             continue
         guess = None if field is None else _doubled(field, *gap.shape)
-        field, filled = initial_field(wanted, offered, seed + number, guess), known.copy()
         thorough = guess is None or gap.sum() < _THOROUGH
+        if not thorough:
+            # The level below chose the regions. A match that was drawn afresh now would have no time to settle.
+            np.minimum(wanted, ANY, out=wanted)
+        field, filled = initial_field(wanted, offered, seed + number, guess), known.copy()
         toll = (_TOLL[0] / len(gap), _TOLL[1] / len(gap))
         seam = _Seam(gap, regions)
         if guess is not None:
             seam.fill(filled, known, field, 2 if thorough else 1)
-        for step in range(max(_STEPS - 2 * number, 2) if thorough else 1):
+        for step in range(max(_STEPS - 2 * number, 2) if thorough else int(gap.sum() < _HUGE)):
             rounds, reach = (3 if guess is None else 1), (None if thorough else 2)
             improve(field, (filled, known), (wanted, offered), _RADIUS, rounds, seed + 100 * number + step, reach, toll)
             seam.fill(filled, known, field, _RADIUS if thorough and gap is not hole else 2 if thorough else 1)
-    return np.ascontiguousarray(filled[..., :3])
+    return cv2.cvtColor(filled, cv2.COLOR_RGBA2RGB)
 
 
 def _with_texture(image: Array, hole: Array) -> Array:
     """A fourth channel for how busy each place is, or coarse levels take smooth for textured (Newson et al., 2017)."""
-    edges = cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2)))
-    clear = 1 - cv2.dilate(hole.astype(np.uint8), np.ones((3, 3)))
-    busy, share = (cv2.boxFilter(layer, cv2.CV_32F, (5, 5)) for layer in (np.minimum(edges, 24) * clear, clear))
-    return np.dstack([image, cv2.convertScaleAbs(busy / (share + 1e-3), alpha=_TEXTURE)])
+    edges = cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    clear = cv2.compare(cv2.dilate(hole.view(np.uint8), np.ones((3, 3))), 0, cv2.CMP_EQ)
+    busy = cv2.blur(cv2.bitwise_and(np.minimum(edges, 24) * np.uint8(_TEXTURE), clear), (5, 5))
+    return cv2.merge([*cv2.split(image), cv2.divide(busy, cv2.blur(clear, (5, 5)), scale=255)])
 
 
 class _Seam:
     """Patches come from places that are lighter or darker. Their error on the hole's rim is spread over the hole."""
 
     def __init__(self, hole: Array, regions: Array) -> None:
-        self.box = Box.around(hole).padded(2, 2)
-        self.area = cv2.dilate(hole.astype(np.uint8), np.ones((3, 3))) > 0
-        self.hole, self.rim = self.box.crop(hole).astype(np.uint8), self.box.crop(self.area & (regions >= 0))
+        self.box = Box.around(hole).padded(_RADIUS + 2, _RADIUS + 2)
+        self.area = cv2.dilate(hole.view(np.uint8), np.ones((3, 3))) > 0
+        self.hole, self.rim = (
+            self.box.crop(hole).astype(np.uint8),
+            np.nonzero(self.box.crop(self.area & (regions >= 0))),
+        )
 
     def fill(self, filled: Array, known: Array, field: Array, radius: int) -> None:
-        voted = known.copy()
-        _vote(voted, known, field, self.area, radius)
-        voted = self.box.crop(voted)
-        errors = np.zeros((*self.rim.shape, _CHANNELS + 1), np.float32)
-        errors[self.rim] = np.column_stack(
-            [
-                (self.box.crop(known)[self.rim].astype(np.float32) - voted[self.rim]).clip(
-                    -_LARGEST_SEAM, _LARGEST_SEAM
-                ),
-                self.rim[self.rim],
-            ]
-        )
-        blended = cv2.add(voted, _spread(errors), dtype=cv2.CV_8U)
-        self.box.crop(filled)[:] = cv2.copyTo(blended, self.hole, self.box.crop(known).copy())
+        _vote(filled, known, field, self.area, radius)
+        voted, true = self.box.crop(filled), self.box.crop(known)
+        misses = (true[self.rim].astype(np.float32) - voted[self.rim]).clip(-_LARGEST_SEAM, _LARGEST_SEAM)
+        errors = np.zeros((len(voted) // 2 + 1, voted.shape[1] // 2 + 1, _CHANNELS + 1), np.float32)
+        np.add.at(errors, (self.rim[0] // 2, self.rim[1] // 2), np.column_stack([misses, np.ones(len(misses))]))
+        shift = resize(np.rint(_spread(errors)).astype(np.int16), size_of(voted))
+        voted[:] = cv2.copyTo(cv2.add(voted, shift, dtype=cv2.CV_8U), self.hole, true.copy())
 
 
 def _spread(weighted: Array) -> Array:
     """Smooth values everywhere, from sparse (H, W, C + 1) ones whose last channel is their weight."""
-    levels = [weighted]
+    levels = [cv2.blur(weighted, (3, 3))]
     while max(levels[-1].shape[:2]) > 2:
         levels.append(cv2.pyrDown(levels[-1]))
     total = levels.pop()
-    while len(levels) > 1:
-        total = levels[-1] + 0.5 * cv2.pyrUp(total, dstsize=size_of(levels.pop()))
-    return resize(total[..., :-1] / (total[..., -1:] + 1e-12), size_of(weighted))
+    for finer in reversed(levels):
+        total = cv2.scaleAdd(cv2.pyrUp(total, dstsize=size_of(finer)), 0.5, finer)
+    return total[..., :-1] / (total[..., -1:] + 1e-12)
 
 
 def _depth(hole: Array) -> float:

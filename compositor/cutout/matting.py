@@ -1,5 +1,7 @@
 """From a rough mask to an alpha matte, and from a matte to a cut-out with no fringe."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import cv2
@@ -17,7 +19,7 @@ def trimap(mask: Array, band: float) -> Array:
     """(H, W) float: 1 inside a bool mask, 0 outside, and 0.5 within `band` pixels of its outline."""
     inside, outside = (cv2.distanceTransform(m.astype(np.uint8), cv2.DIST_L2, 5) for m in (mask, ~mask))
     spine = mask & (inside >= cv2.dilate(inside, np.ones((5, 5)))) & (inside > band / 2)
-    return np.where((inside > band) | spine, 1.0, np.where(outside > band, 0.0, 0.5))
+    return np.where((inside > band) | spine, np.float32(1), np.float32(0.5) * (outside <= band))
 
 
 def closed_form_matte(image: Array, logits: Array) -> Array:
@@ -37,23 +39,26 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
         wider = tile.padded(4 * band, 4 * band).snapped(size)
         given = wider.crop(known)
         if (tile.crop(known) == 0.5).any() and given.min() == 0 and given.max() == 1:
-            matte = pymatting.estimate_alpha_cf(wider.crop(colours) / 255, given, cg_kwargs={"rtol": 1e-4})
+            matte = pymatting.estimate_alpha_cf(
+                wider.crop(colours) / 255, given.astype(float), cg_kwargs={"rtol": 1e-4}
+            )
             tile.crop(solved)[:] = Transform.into(wider, size_of(given)).box(tile).crop(matte)
 
-    for x, y in product(range(0, size[0], _TILE), range(0, size[1], _TILE)):
-        solve(Box.from_xywh(x, y, _TILE, _TILE))
+    corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(solve, (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)))
     alpha = 0.65 * solved + 0.35 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), band / 3.5)
     return _bytes(resize(np.clip((alpha - 0.25) / 0.65, 0, 1), size_of(image)))
 
 
 def knn_matte(image: Array, mask: Array) -> Array:
     """(H, W) uint8 alpha by Chen et al. (2013), the matting of the paper's section 5.3."""
-    return _bytes(pymatting.estimate_alpha_knn(image / 255, trimap(mask, 2.5)))
+    return _bytes(pymatting.estimate_alpha_knn(image / 255, trimap(mask, 2.5).astype(float)))
 
 
 def cut_out(image: Array, alpha: Array) -> Array:
     """(H, W, 4) uint8 RGBA, with the old background unmixed from the edge (Germer et al., 2020)."""
-    colour = _bytes(pymatting.estimate_foreground_ml(image / 255, alpha / 255))
+    colour = _bytes(pymatting.estimate_foreground_ml(image / np.float32(255), alpha / np.float32(255)))
     colour[alpha == 0] = 0
     return np.dstack([colour, alpha])
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
 _SAME = 0.7
+_CARRIED = {27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43, 77}
+"""COCO's ids of bags, umbrellas, ties, boards, skis, bats, gloves, rackets and phones."""
 
 
 def is_ready_made(photo: Photo) -> bool:
@@ -51,3 +53,21 @@ def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
     """A window and a mask's logits over it: the ranked mask, redrawn from a closer look."""
     rough = ranked_mask(networks, image, box)
     return refine(networks.sam, image, Box.around(rough), rough)
+
+
+def carried_by(scene: Scene, image: Array, body: Array) -> Array:
+    """A bool mask of what the detector found in a person's hands or under their feet. `body` spans `image`."""
+    to_image, carried = Transform.between(scene.size, size_of(image)), np.zeros_like(body)
+    own = Box.around(body)
+    things = [to_image.box(Box(*corners)) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
+    margin = 0.04 * own.height
+    things = [box for box in things if box.area < 1.5 * own.area and box.padded(margin, margin).crop(body).any()]
+    if things:
+        window = (
+            Box(*np.min(things, 0)[:2], *np.max(things, 0)[2:]).padded(4 * margin, 4 * margin).snapped(size_of(image))
+        )
+        scene.networks.sam.look_at(window.crop(image), 448)
+        for box in map(Transform.into(window, size_of(window.crop(image))).box, things):
+            box = box.padded(2, 2)
+            box.crop(window.crop(carried))[:] |= box.crop(scene.networks.sam.masks(box, np.empty((0, 2))).max(0) > 0)
+    return carried

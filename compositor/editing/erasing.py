@@ -6,7 +6,7 @@ import numpy as np
 
 from compositor.compose import next_id
 from compositor.correspondence.erase import erase, shadow_of, widened
-from compositor.cutout.people import outline, people_in
+from compositor.cutout.people import carried_by, outline, people_in
 from compositor.document import MAX_PEOPLE, Document, Erasure
 from compositor.editing.desk import Desk, Edit, EditError, Place, adult_at, bounded, inside
 from compositor.editing.people import cast_in, with_people
@@ -35,15 +35,18 @@ class Erase(Edit):
         point, networks = inside(document, self.point), desk.scene.networks
         photo = Renderer(desk.pool.cutout).background(document, desk.photo())
         scene = Scene.of(photo, networks) if document.erasures else desk.scene
-        body = _body_at(scene, photo, point)
-        hole = resize((widened(body) | shadow_of(scene, body)) * np.uint8(255), photo.size) > 127
+        image = shrunk_srgb(photo, GRID)
+        body = _body_at(scene, photo, image, point)
+        gone = widened(body | carried_by(scene, image, body)) | shadow_of(scene, body)
+        hole = resize(gone * np.uint8(255), photo.size) > 127
         window, filled = erase(scene, photo.pixels, hole)
-        patch, opaque = np.zeros((*hole.shape, 4), np.uint8), window.crop(hole) * np.uint8(255)
-        window.crop(patch)[:] = np.dstack([filled, opaque])
 
         assert desk.keep, "Only a worker erases."
         box = Box.around(hole).padded(16, 16).overlapping(window)
-        erasure = Erasure(id=next_id(document.erasures), patch=desk.keep(box.crop(patch)), box=box)
+        patch = np.dstack(
+            [Transform.into(window, size_of(filled)).box(box).crop(filled), box.crop(hole) * np.uint8(255)]
+        )
+        erasure = Erasure(id=next_id(document.erasures), patch=desk.keep(patch), box=box)
         document = document.but(erasures=[*document.erasures, erasure])
         if not self.replace:
             return document
@@ -52,9 +55,9 @@ class Erase(Edit):
         return with_people(document, [*document.people, person])
 
 
-def _body_at(scene: Scene, photo: Photo, point: Point) -> Array:
-    """A bool mask that spans the photo. Where boxes overlap, the outline that holds the point decides."""
-    image, click = shrunk_srgb(photo, GRID), Box(*point, *point).padded(0.5, 0.5)
+def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> Array:
+    """A bool mask over `image`, a copy of the photo. Where boxes overlap, the outline that holds the point decides."""
+    click = Box(*point, *point).padded(0.5, 0.5)
     to_image, bodies = Transform.between(photo.size, size_of(image)), []
     around = [box for box in people_in(scene) if box.overlap(click)] or _small_people(scene, photo, click)
     for box in sorted(around, key=lambda box: box.area)[:3]:

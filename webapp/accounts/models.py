@@ -49,7 +49,7 @@ class Notice(models.Model):
     text = models.TextField()
 
     def __str__(self) -> str:
-        return self.text
+        return f"Notice {self.pk}"
 
 
 class Tally(models.Model):

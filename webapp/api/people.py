@@ -117,7 +117,8 @@ def start_import(request: Request) -> Status:
         raise FormError(form)
     if form.cleaned_data["common"] and not request.auth.is_staff:
         raise HttpError(403, "Only staff add to the common pool.")
-    return Status(202, read_import(request, form.save(request, request.auth, form.cleaned_data["common"]).id))
+    form.admit(request, request.auth)
+    return Status(202, read_import(request, form.save(request.auth, form.cleaned_data["common"]).id))
 
 
 @router.get("/imports/{uuid:id}", response=Progress, url_name="import")
@@ -169,7 +170,11 @@ def correct(request: Request, key: Key, body: Mark) -> dict[str, Any]:
         raise RefusalError("This cut-out has no photo behind it, so parts can be removed and not added.")
     check_storage(request.auth)
     arguments = body.model_dump() | {"segment": segment.pk, "curator": request.auth.pk}
-    queue.wait(queue.enqueue([Job(kind=Job.Kind.CORRECT, arguments=arguments)], "")[0])
+    (job,) = queue.enqueue([Job(kind=Job.Kind.CORRECT, arguments=arguments)], "")
+    try:
+        queue.wait(job)
+    finally:
+        job.delete()
     return read_segment(request, key)
 
 

@@ -1,9 +1,8 @@
 """A pool as one file: a ZIP with a `KEY.person` for each segment, which is itself a ZIP."""
 
 import io
-import zlib
 from typing import IO, Annotated, Literal, NamedTuple
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.core.files.storage import default_storage
 from pydantic import AfterValidator, Field, ValidationError
@@ -17,6 +16,7 @@ from compositor.photo import MAX_BYTES, PhotoError, decode
 from compositor.who.appearance import APPEARANCE, FINGERPRINT_BITS
 from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.tags import Tags
+from webapp.pool import zips
 from webapp.pool.credits import CheckedCredit
 from webapp.pool.models import Segment, Tombstone
 
@@ -97,7 +97,7 @@ def unpack(file: IO[bytes]) -> Unpacked:
             def read(name: str, limit: int = MAX_BYTES) -> bytes:
                 if bundle.getinfo(name).file_size > limit:
                     raise PhotoError(f"Its {name} is too large.")
-                return bundle.read(name)
+                return zips.read(bundle, bundle.getinfo(name))
 
             record, names = Record.model_validate_json(read("record.json", _MAX_RECORD)), bundle.namelist()
             kinds = [kind for kind in ("soft", "knn") if record.details and (kind == "soft" or "knn.png" in names)]
@@ -106,7 +106,7 @@ def unpack(file: IO[bytes]) -> Unpacked:
     except ValidationError as error:
         first = error.errors()[0]
         raise PhotoError(f"Its record is wrong at {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
-    except (BadZipFile, KeyError, OSError, EOFError, ValueError, RuntimeError, zlib.error) as error:
+    except zips.DAMAGE as error:
         raise PhotoError(f"It is not a whole person from a pool archive ({error}).") from error
     vectors = record.details.embeddings if record.details else {}
     if any(len(v) != LENGTHS[name] or max(map(abs, v)) < 1e-3 for name, v in vectors.items() if name in LENGTHS):
@@ -130,7 +130,7 @@ def _marks(row: Segment | Tombstone) -> Marks:
 def _packed(record: Record, files: dict[str, str]) -> bytes:
     content = io.BytesIO()
     with ZipFile(content, "w") as bundle:
-        bundle.writestr("record.json", record.model_dump_json(), 8)
+        bundle.writestr("record.json", record.model_dump_json(), ZIP_DEFLATED)
         for name, stored in files.items():
             with default_storage.open(stored) as file:
                 bundle.writestr(name, file.read())

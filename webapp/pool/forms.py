@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -33,7 +34,12 @@ class FilesField(forms.FileField):
         return list(data or [])
 
 
-class ImportForm(forms.Form):
+class FilesForm(forms.Form):
+    def arrivals_in(self, field: str) -> list[intake.Arrival]:
+        return [arrival for file in self.cleaned_data[field] for arrival in intake.arrivals(file.name, file)]
+
+
+class ImportForm(FilesForm):
     files = FilesField()  # type: ignore[assignment]
     licence = forms.ChoiceField(
         choices=[pair for pair in LICENCES if pair[0] != Licence.NO_DERIVS], initial=Licence.UNKNOWN, required=False
@@ -48,12 +54,17 @@ class ImportForm(forms.Form):
         except ValidationError as error:
             self.add_error(str(error.errors()[0]["loc"][0]), "Give one line of text, and for a link http or https.")
 
-    def save(self, request: HttpRequest, sender: Owner, common: bool) -> Import:
-        files = self.cleaned_data["files"]
-        arrived = [arrival for file in files for arrival in intake.arrivals(file.name, file)]
-        admit(request, sender, len(arrived), sum(arrival.size for arrival in arrived))
-        title = files[0].name + f" and {len(files) - 1} more" * (len(files) > 1)
-        return intake.start(title, arrived, self.credit, None if common else sender, str(sender))
+    @cached_property
+    def arrived(self) -> list[intake.Arrival]:
+        return self.arrivals_in("files")
+
+    def admit(self, request: HttpRequest, sender: Owner | None) -> None:
+        admit(request, sender, len(self.arrived), sum(arrival.size for arrival in self.arrived))
+
+    def save(self, sender: Owner, common: bool) -> Import:
+        first, *others = self.cleaned_data["files"]
+        title = first.name + f" and {len(others)} more" * bool(others)
+        return intake.start(title, self.arrived, self.credit, None if common else sender, str(sender))
 
 
 def _choice(label: str, values: Any) -> forms.ChoiceField:

@@ -2,11 +2,11 @@
 
 import hashlib
 import io
-import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any, NamedTuple
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from django.db import transaction
 from django.db.models import Count, Q, Sum
@@ -18,7 +18,7 @@ from webapp.accounts.models import Owner
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.errors import RefusalError
-from webapp.pool import archive
+from webapp.pool import archive, zips
 from webapp.pool.models import Import, Item
 from webapp.storage import new_files
 
@@ -43,18 +43,14 @@ def arrivals(name: str, file: IO[bytes]) -> list[Arrival]:
         return [Arrival(name, size, lambda: file.read() if file.seek(0) == 0 else b"")]
     try:
         zipped = ZipFile(file)
-    except (BadZipFile, OSError, ValueError, NotImplementedError) as error:
+    except zips.DAMAGE as error:
         raise RefusalError(f"{name} is a damaged or truncated ZIP.", 400) from error
     entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
     if len(entries) > MAX_ENTRIES:
         raise RefusalError(f"{name} has more than {MAX_ENTRIES:,} files.", 400)
     if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
         raise RefusalError(f"{name} unpacks to more than {MAX_UNPACKED // 10**9} GB.", 400)
-    locked = "It is encrypted."
-    return [
-        Arrival(e.filename, e.file_size, lambda e=e: zipped.read(e), locked * (e.flag_bits & 1))  # type: ignore[misc]
-        for e in entries
-    ]
+    return [Arrival(entry.filename, entry.file_size, partial(zips.read, zipped, entry)) for entry in entries]
 
 
 def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner | None, by: str) -> Import:
@@ -140,7 +136,7 @@ def checked(arrival: Arrival) -> bytes:
         raise photo.PhotoError(photo.TOO_MANY_BYTES)
     try:
         content = arrival.read()
-    except (BadZipFile, OSError, EOFError, ValueError, RuntimeError, zlib.error) as error:
+    except zips.DAMAGE as error:
         raise photo.PhotoError(f"It cannot be read: {getattr(error, 'strerror', None) or error}.") from error
     if not is_person:
         photo.check(io.BytesIO(content))

@@ -50,7 +50,7 @@ class Import(models.Model):
         ordering = ["-created"]
 
     def __str__(self) -> str:
-        return self.title
+        return f"Import {self.id}"
 
     def get_absolute_url(self) -> str:
         return reverse("import", args=[self.id])
@@ -79,7 +79,7 @@ class Item(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return self.name
+        return f"Item {self.pk}"
 
 
 class Segments(models.QuerySet["Segment"]):
@@ -195,6 +195,10 @@ class Change(models.Model):
         ordering = ["-id"]
 
     def __str__(self) -> str:
+        return f"Change {self.pk}"
+
+    @property
+    def summary(self) -> str:
         if "cutouts" in self.after:
             return "corrected the mask" if "undo" not in self.after else "undid a correction of the mask"
         old, new = (fields | fields.get("tags", {}) for fields in (self.before, self.after))

@@ -48,8 +48,9 @@ def review(request: HttpRequest, common: bool) -> HttpResponse:
 def add(request: HttpRequest, common: bool) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
+        form.admit(request, owner_of(request))
         response = HttpResponse(status=303)
-        response["Location"] = form.save(request, ensure_owner(request, response), common).get_absolute_url()
+        response["Location"] = form.save(ensure_owner(request, response), common).get_absolute_url()
         return response
     owner = owner_of(request)
     earlier = Import.objects.filter(owner=None) if common else owner.imports.all() if owner else []
@@ -61,7 +62,8 @@ def report(request: HttpRequest, id: UUID) -> HttpResponse:
     batch = import_for(owner_of(request), id)
     if request.method == "POST":
         action = request.POST.get("action", "")
-        {"cancel": intake.cancel, "resume": intake.resume, "discard": intake.discard}.get(action, str)(batch)
+        if steer := {"cancel": intake.cancel, "resume": intake.resume, "discard": intake.discard}.get(action):
+            steer(batch)
         return redirect(batch if action != "discard" else "add_people" if batch.owner_id else "add_to_pool")
     skipped = list(intake.skipped(batch))
     context = {"batch": batch, "common": not batch.owner_id, "state": intake.progress(batch)}

@@ -2,8 +2,7 @@ from typing import Any
 
 from django import forms
 
-from webapp.pool.forms import FilesField
-from webapp.pool.intake import Arrival, arrivals
+from webapp.pool.forms import FilesField, FilesForm
 from webapp.studies import setup
 from webapp.studies.models import BEST_OF_8, KINDS, Study
 
@@ -12,14 +11,11 @@ PROTOCOL = ["pictures", "people", "opinions", "seconds", "controls", "pass_mark"
 RECRUITING = ["id_parameter", "completion_code", "completion_url", "consent"]
 
 
-class PhotosForm(forms.Form):
+class PhotosForm(FilesForm):
     backgrounds = FilesField(required=False, help_text="Photos or ZIPs. Give some to spare.")
     real = FilesField(
         label="Real photos", required=False, help_text="With people: for the controls, and that condition."
     )
-
-    def arrived(self, name: str) -> list[Arrival]:
-        return [arrival for file in self.cleaned_data[name] for arrival in arrivals(file.name, file)]
 
 
 class RecruitingForm(forms.ModelForm):
@@ -54,6 +50,6 @@ class StudyForm(PhotosForm, SettingsForm):
         return super().clean()
 
     def create(self) -> Study:
-        uploaded: dict[str, Any] = {name: self.arrived("others")} if (name := self.cleaned_data["other"]) else {}
-        photos = self.arrived("backgrounds"), self.arrived("real")
+        uploaded: dict[str, Any] = {name: self.arrivals_in("others")} if (name := self.cleaned_data["other"]) else {}
+        photos = self.arrivals_in("backgrounds"), self.arrivals_in("real")
         return setup.create(self.instance, self.cleaned_data["kinds"], *photos, uploaded)

@@ -70,7 +70,7 @@ def act(request: HttpRequest, id: UUID) -> HttpResponse:
             return redirect("studies")
         case "add":
             if (photos := PhotosForm(request.POST, request.FILES)).is_valid():
-                setup.add(study, photos.arrived("backgrounds"), photos.arrived("real"))
+                setup.add(study, photos.arrivals_in("backgrounds"), photos.arrivals_in("real"))
         case "recruiting":
             _set_recruiting(request, study)
         case "forget":
@@ -85,7 +85,7 @@ def act(request: HttpRequest, id: UUID) -> HttpResponse:
 def preview(request: HttpRequest, id: UUID, number: int) -> HttpResponse:
     study = get_object_or_404(Study, id=id)
     condition = get_object_or_404(study.conditions, id=number)
-    return welcomed(sessions.enrol(condition, preview=True, identity=secrets.token_hex(16)), "enter")
+    return welcomed(sessions.enrol(condition, preview=True, identity=secrets.token_hex(16)))
 
 
 def pick(request: HttpRequest, id: UUID) -> HttpResponse:

@@ -35,7 +35,7 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
     """Consent. Someone who has been here before goes on where they were."""
     study = get_object_or_404(Study, token=token)
     known = _participant(request, study)
-    if known and known.preview and request.GET.get(study.id_parameter):
+    if known and known.preview and "preview" not in request.GET:
         known = None
     if known and (request.method == "POST" or not known.preview):
         return redirect("take", token)
@@ -53,7 +53,7 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
             if earlier and earlier.panel_session != session:
                 raise RefusalError("You have taken part in this study already.", 409)
             if earlier or request.method == "POST":
-                return welcomed(earlier or sessions.join(study, name, panel_id, session), "take")
+                return welcomed(earlier or sessions.join(study, name, panel_id, session))
             if study.state != Study.State.RUNNING:
                 raise RefusalError("This study is not taking participants at the moment.", 409)
     except RefusalError as error:
@@ -61,9 +61,9 @@ def enter(request: HttpRequest, token: str) -> HttpResponse:
     return render(request, "studies/consent.html", {"study": study})
 
 
-def welcomed(participant: Participant, view: str) -> HttpResponse:
-    response, path = redirect(view, participant.study.token), reverse("enter", args=[participant.study.token])
-    secure = bool(settings.PUBLIC_URL)
+def welcomed(participant: Participant) -> HttpResponse:
+    path, secure = reverse("enter", args=[participant.study.token]), bool(settings.PUBLIC_URL)
+    response = redirect(f"{path}?preview" if participant.preview else f"{path}take")
     response.set_cookie(COOKIE, participant.secret, YEAR, path=path, secure=secure, httponly=True, samesite="Lax")
     return response
 

@@ -48,7 +48,7 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
 
     preview = admin_client.post(f"/studies/{study.id}/preview/{study.conditions.first().id}", follow=True)
     assert "I agree" in preview.text
-    assert "You will see 8 photos" in admin_client.post(f"/s/{study.token}/", follow=True).text
+    assert "You will see 8 photos" in admin_client.post(f"/s/{study.token}/?preview", follow=True).text
     admin_client.post(act, {"action": "launch"})
     assert admin_client.post(f"/studies/{study.id}/pick", {}).status_code == 409
     assert Results(study).present == 0
