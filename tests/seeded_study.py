@@ -25,7 +25,7 @@ def seed(kinds=("default", "paper"), **settings):
     study = Study.objects.create(**usual | settings)
 
     def add(role, real, number, material, condition=None):
-        colour = np.full((*SIZE[::-1], 3), (25 * number, 200 * real, 0), np.uint8)
+        colour = np.full((*SIZE[::-1], 3), (25 * number, 200 * real, 25 * materials.index(material)), np.uint8)
         stimulus = study.stimuli.create(role=role, real=real, condition=condition, material=material)
         stimulus.file.save("a.jpg", ContentFile(encoded(colour)))
 
@@ -52,6 +52,6 @@ def seed_on_the_site(**settings):
 
 
 def seen(content):
-    """The number of its condition, or CONTROL; and whether it is real."""
-    red, green, _ = Image.open(io.BytesIO(content)).resize((1, 1)).getpixel((0, 0))
-    return round(red / 25), green > 100
+    """The number of its condition, or CONTROL; whether it is real; and the number of its background."""
+    red, green, blue = Image.open(io.BytesIO(content)).resize((1, 1)).getpixel((0, 0))
+    return round(red / 25), green > 100, round(blue / 25)

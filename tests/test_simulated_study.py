@@ -5,20 +5,23 @@ import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, product
 
 import httpx
 
 from tests.running import passerby
 from tests.seeded_study import CONTROL, seed_on_the_site, seen
 
-RATES = {"baseline1": 0.2, "paper": 0.45, "default": 0.7, "real": 0.9}
+RATES = {"baseline1": 0.2, "paper": 0.4, "default": 0.65, "real": 0.85}
+SPREAD = (-0.12, -0.06, 0, 0.06, 0.12)
+"""Of each picture's rate about its condition's."""
 PARTICIPANTS, OPINIONS, PICTURES = 200, 36, 5
 PATIENCE = 15
 """Seconds."""
 
 
-def take_part(url, number, kind, transport):
-    """How many answers were sent, and of them how many were "real"; None if there was no place."""
+def take_part(url, number, kind, transport, turns):
+    """How many of each answer were sent; None if there was no place."""
     chance, client = random.Random(number), httpx.Client(base_url=url, timeout=60, transport=transport)
 
     def step(action, position=0, **fields):
@@ -31,10 +34,13 @@ def take_part(url, number, kind, transport):
     sent, ahead = Counter(), step("resume")["next"]
     while ahead and not (kind == "vanishing" and sent.total() == 5):
         position = ahead[0]["position"]
-        condition, real = seen(client.get(f"pictures/{position}").raise_for_status().content)
-        if condition != CONTROL:
-            real = chance.random() < list(RATES.values())[condition]
+        condition, real, picture = seen(client.get(f"pictures/{position}").raise_for_status().content)
         late = kind == "slow" and condition != CONTROL and position % 2
+        if condition != CONTROL:
+            # Those who should count answer from an even sequence, so that luck cannot fail the test. Others say "real".
+            counts = kind in {"honest", "slow"} and not late
+            rate = list(RATES.values())[condition] + SPREAD[picture]
+            real = not counts or (next(turns[condition, picture]) + 0.5) * 0.618034 % 1 < rate
         assert step("show", position)["shown"]
         said = {"real": real or kind == "careless", "milliseconds": 61_000 if late else 900}
         ahead = step("answer", position, **said)["next"]
@@ -48,12 +54,14 @@ def test_two_hundred_participants_fill_every_quota_and_give_back_their_rates(sit
     settings = {"pictures": PICTURES, "opinions": OPINIONS, "seconds": 60, "patience": PATIENCE / 60, "controls": 1}
     id, path = seed_on_the_site(kinds=list(RATES), id_parameter="PROLIFIC_PID", **settings)
     kinds = random.Random(0).sample(["careless", "slow", "vanishing"] * 20 + ["honest"] * 40, 100) + ["honest"] * 100
-    sent, start = {}, time.monotonic()
+    sent, start, turns = {}, time.monotonic(), {key: count() for key in product(range(len(RATES)), range(PICTURES))}
     with httpx.HTTPTransport() as transport, ThreadPoolExecutor(50) as threads:
         while not sent or time.monotonic() - start < 300:
             waiting = [n for n in range(PARTICIPANTS) if not sent.get(n)]
             sent |= zip(
-                waiting, threads.map(lambda n: take_part(site + path, n, kinds[n], transport), waiting), strict=True
+                waiting,
+                threads.map(lambda n: take_part(site + path, n, kinds[n], transport, turns), waiting),
+                strict=True,
             )
             assert passerby("study", "export", id, "--out", tmp_path).returncode == 0
             judgments, table, payments = (
@@ -69,12 +77,11 @@ def test_two_hundred_participants_fill_every_quota_and_give_back_their_rates(sit
     assert len({(row["participant"], row["picture"]) for row in judgments}) == len(judgments)
     outcomes = Counter((row["id"].rstrip("0123456789"), row["outcome"]) for row in payments)
     assert outcomes.total() == sum(map(bool, sent.values())) > 180
-    assert {outcome: count for outcome, count in outcomes.items() if outcome[0] != "honest"} == {
+    assert {outcome: n for outcome, n in outcomes.items() if outcome[0] != "honest"} == {
         ("careless", "failed the controls"): 20,
         ("slow", "passed the controls"): 20,
         ("vanishing", "did not finish"): 20,
     }
     for row in table:
-        rate, share = RATES[row["condition"]], float(row["share_real"])
-        print(row)
-        assert abs(share - rate) < 4 * (rate * (1 - rate) / int(row["opinions"])) ** 0.5
+        assert float(row["low"]) < RATES[row["condition"]] < float(row["high"])
+        assert abs(float(row["share_real"]) - RATES[row["condition"]]) < 0.03

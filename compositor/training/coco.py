@@ -35,9 +35,11 @@ class Instance(Skeleton):
 
 
 def mask_of(segmentation: Any, box: Box, size: Size) -> Array:
-    """(H, W) bool. Without an outline, the box."""
+    """(H, W) bool. Without a usable outline, the box."""
     width, height = size
-    if not segmentation:
+    if isinstance(segmentation, list):
+        segmentation = [polygon[: len(polygon) // 2 * 2] for polygon in segmentation if len(polygon) >= 6]
+    if not segmentation or (isinstance(segmentation, dict) and tuple(segmentation["size"]) != (height, width)):
         filled = np.zeros((height, width), bool)
         box.crop(filled)[:] = True
         return filled

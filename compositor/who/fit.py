@@ -17,7 +17,7 @@ from compositor.who.tags import Tags
 
 VIEWING_SIZE = 1600
 """The longer side, in pixels, at which we expect a picture to be seen."""
-_USUAL_CHANGE = 0.4
+_USUAL_CHANGE = 0.45
 """In the light, for a cut-out with no photo: about what those who have one pay, so that neither gains."""
 _SPORTS = {"snow": "snow", "court": "tennis", "diamond": "baseball"}
 _POSES = {"standing": 0.0, "walking": 0.0, "gesturing": 1.5, "action": 3.0}

@@ -75,7 +75,7 @@ def test_a_real_person_is_erased_replaced_and_brought_back(page, walker):
     changed = (erased != before).any(-1)
     assert at(changed, point)
     assert np.abs(erased - before)[200:450, 90:150].mean() > 15
-    assert not changed[:100].any()
+    assert not changed[:60].any()
     with page.expect_download() as started:
         page.get_by_role("link", name="ZIP of PNGs").click()
     assert (

@@ -32,13 +32,14 @@ def snapshot():
 def test_a_pool_survives_the_round_trip(admin_client, send):
     send({"a.png": dressed(1)}, by=admin_client, common=True, author="Somebody")
     Segment.objects.filter(key="figure-1").update(status="rejected")
-    purge(Segment.objects.get(key="figure-2"), "a test")
+    purge(gone := send({"b.png": dressed(2)}, by=admin_client, common=True).segments.get(), "a test")
     before, content = snapshot(), admin_client.get("/pool/archive.zip").getvalue()
     for model in (Segment, Source, Tombstone):
         model.objects.all().delete()
     send({"pool.zip": content}, by=admin_client, common=True)
-    assert snapshot() == before
-    assert Tombstone.objects.get().key == "figure-2"
+    after = snapshot()
+    assert [key for key in before | after if after.get(key) != before.get(key)] == []
+    assert Tombstone.objects.get().key == gone.key
     assert intake.progress(send({"pool.zip": content}, by=admin_client, common=True))["people"] == 0
 
 

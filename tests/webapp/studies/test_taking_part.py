@@ -23,7 +23,7 @@ class Visitor(Client):
 
     def finish(self, honest=True):
         while ahead := self.step("resume").json()["next"]:
-            _, real = seen(self.get(f"{self.path}pictures/{(position := ahead[0]['position'])}").content)
+            _, real, _ = seen(self.get(f"{self.path}pictures/{(position := ahead[0]['position'])}").content)
             self.step("show", position)
             self.step("answer", position, real=real == honest, milliseconds=900)
         return self.get(f"{self.path}take").text
