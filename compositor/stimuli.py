@@ -3,9 +3,11 @@
 import io
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from PIL import Image
 
+from compositor.cutout.cut import CutError
 from compositor.document import Brief, Colour, Document, Look, Style
 from compositor.geometry import Array, Box, Point, resize, size_of
 from compositor.photo import Photo, flatten, to_srgb
@@ -37,7 +39,10 @@ def encoded(pixels: Array) -> bytes:
 
 def whitened(pixels: Array, window: Box, logits: Array) -> Array:
     """A real silhouette: the mask filled with white, with an edge as soft as an added person's."""
-    alpha, result = np.clip(0.5 + resize(logits, size_of(window.crop(pixels))) / 4, 0, 1)[..., None], pixels.copy()
+    logits, result = resize(logits, size_of(window.crop(pixels))), pixels.copy()
+    if (np.abs(logits) < 1).sum() >= 0.3 * (logits > 0).sum():
+        raise CutError("The person has no clear outline.")
+    alpha = cv2.GaussianBlur((logits > 0).astype(np.float32), (0, 0), 0.7)[..., None]
     window.crop(result)[:] = to_bytes(alpha + (1 - alpha) * window.crop(pixels) / 255)
     return result
 
@@ -55,10 +60,14 @@ def obvious_fake(scene: Scene, brief: Brief, pool: Pool) -> Document:
             candidate = found[random.integers(len(found) // 2, len(found))]
             roles.append(Role(candidate, Box.standing(foot, tall * candidate.size[0] / candidate.size[1], tall)))
     people = [
-        PASTED.person(scene, role, pool, id).but(
-            look=Look(colour=Colour(gain=random.permutation([1.6, 0.5, 1.2]).tolist()))
-        )
+        PASTED.person(scene, role, pool, id).but(look=Look(colour=_false_colour(random)))
         for id, role in enumerate(roles, 1)
     ]
     style: Style = "white" if brief.silhouettes else "photographic"
     return Document(width=scene.photo_size[0], height=scene.photo_size[1], brief=brief, people=people, style=style)
+
+
+def _false_colour(random: np.random.Generator) -> Colour:
+    """The lift shows on dark clothes, which a gain leaves as they are."""
+    tint = random.permutation([1, 0, 0.6])
+    return Colour(gain=(0.5 + 0.7 * tint).tolist(), lift=(0.3 * tint).tolist())

@@ -91,6 +91,18 @@ def add(
     build(study)
 
 
+@transaction.atomic
+def drop(study: Study, photos: Iterable[int]) -> None:
+    """Take these photos out of every condition of a draft. Spare ones take their places."""
+    _lock_draft(study)
+    if is_building(study):
+        raise RefusalError("The pictures are still being made.", 409)
+    chosen = study.materials.filter(id__in=list(photos), condition=None)
+    study.stimuli.filter(material__in=chosen).delete()
+    chosen.update(dropped="The researcher dropped it.")
+    build(study)
+
+
 def build(study: Study) -> None:
     """Go on from wherever it stopped. A photo on which the worker failed is dropped."""
     failed = Job.objects.filter(lane=study.lane, status=Job.Status.FAILED)

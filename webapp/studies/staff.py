@@ -71,6 +71,9 @@ def act(request: HttpRequest, id: UUID) -> HttpResponse:
         case "add":
             if (photos := PhotosForm(request.POST, request.FILES)).is_valid():
                 setup.add(study, photos.arrivals_in("backgrounds"), photos.arrivals_in("real"))
+        case "drop":
+            ticked = set(request.POST.getlist("photo"))
+            setup.drop(study, [id for id in study.materials.values_list("id", flat=True) if str(id) in ticked])
         case "recruiting":
             _set_recruiting(request, study)
         case "forget":

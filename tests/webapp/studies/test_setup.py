@@ -31,7 +31,7 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
         "backgrounds": upload({"blank.jpg": blank, **lawns, "notes.txt": b"text"}),
         "real": upload({file.name: file.read_bytes() for file in real[:4]}),
         "other": "Theirs",
-        "others": upload({"0.PNG": saved(lawn(), "PNG"), "2.jpg": blank, "blank.jpg": blank}),
+        "others": upload({"0.PNG": saved(lawn(), "PNG"), "2.jpg": blank, "3.jpg": blank, "blank.jpg": blank}),
     }
     assert admin_client.post("/studies/new", fields).status_code == 302
     work()
@@ -42,6 +42,13 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
     assert "1 more real photos" in admin_client.post(act, {"action": "launch"}).text
     admin_client.post(act, {"action": "add", "real": SimpleUploadedFile("last.jpg", real[4].read_bytes())})
     work()
+    unwanted = study.materials.get(role="background", name="0.jpg")
+    admin_client.post(act, {"action": "add", "backgrounds": SimpleUploadedFile("3.jpg", saved(lawn(1100, 600)))})
+    work()
+    admin_client.post(act, {"action": "drop", "photo": [unwanted.id, "nonsense"]})
+    work()
+    assert not unwanted.stimuli.exists()
+    assert "The researcher dropped it." in admin_client.get(f"/studies/{study.id}").text
     assert setup.obstacles(study) == ["The best of the top 8 is still to be picked for 2 backgrounds."]
     assert admin_client.get(f"/studies/{study.id}/pick").text.count('type="radio"') == 16
     admin_client.post(f"/studies/{study.id}/pick", {f"pick{s.material_id}": s.id for s in study.stimuli.filter(rank=5)})
