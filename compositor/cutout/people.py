@@ -59,10 +59,15 @@ def carried_by(scene: Scene, image: Array, body: Array) -> Array:
     """A bool mask of what the detector found in a person's hands or under their feet. `body` spans `image`."""
     to_image, carried = Transform.between(scene.size, size_of(image)), np.zeros_like(body)
     own = Box.around(body)
-    things = [to_image.box(Box(*corners)) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
+    found = [(kind, to_image.box(Box(*corners))) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
     margin = 0.04 * own.height
-    things = [box for box in things if box.area < 1.5 * own.area and box.padded(margin, margin).crop(body).any()]
-    if things:
+    # Only the nearest of a kind: a second umbrella that touches them is somebody else's.
+    nearest = {
+        kind: box
+        for kind, box in sorted(found, key=lambda one: -abs(one[1].centre[0] - own.centre[0]))
+        if box.area < 1.5 * own.area and box.padded(margin, margin).crop(body).any()
+    }
+    if things := list(nearest.values()):
         window = (
             Box(*np.min(things, 0)[:2], *np.max(things, 0)[2:]).padded(4 * margin, 4 * margin).snapped(size_of(image))
         )
