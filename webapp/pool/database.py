@@ -92,7 +92,7 @@ def looking_like(segments: QuerySet[Segment], vector: Any) -> QuerySet[Segment]:
 def tune_index(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """A receiver for `connection_created`. The index filters after its scan, so it must be free to scan on."""
     with connection.cursor() as cursor:
-        cursor.execute("SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 200; SET jit = off")
+        cursor.execute("SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 1000; SET jit = off")
 
 
 def _candidate(distance: float, *fields: Any) -> Candidate:

@@ -20,7 +20,10 @@ USERS, BATCH, JOBS = 50, 100, 1000
 
 def run(setup: Setup) -> Iterator[Table]:
     """One user sends a batch. Then the guests arrive within five seconds, and each makes two pictures and browses."""
-    photos, pages, faults, placed = [path.read_bytes() for path in setup.scenes], [], [], set()
+    photos = [path.read_bytes() for path in setup.scenes]
+    pages: list[float] = []
+    faults: list[int] = []
+    placed: set[int] = set()
 
     def visit(number: int) -> float:
         chance, client = random.Random(number), clients[number]

@@ -46,8 +46,8 @@ def start(setup: Setup) -> Iterator[Table]:
         up.terminate()
         up.wait()
         with stage("passerby compose, one photo"):
-            out = ["-n", "3", "--out", settings.PASSERBY_HOME / "results"]
-            subprocess.run([*COMMAND, "compose", setup.photo, *out], check=True, capture_output=True)
+            options = ["-n", "3", f"--out={settings.PASSERBY_HOME / 'results'}"]
+            subprocess.run([*COMMAND, "compose", setup.photo, *options], check=True, capture_output=True)
     yield "Later starts", stage.medians()
 
 
