@@ -12,8 +12,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from webapp.accounts.ownership import owner_of, owner_with_token
-from webapp.compositions.models import Composition, Job, Worker
-from webapp.compositions.queue import SILENCE
+from webapp.compositions.models import Composition, Job
+from webapp.compositions.queue import live_workers
 from webapp.pool.models import Segment
 
 
@@ -22,7 +22,7 @@ class FromDatabase(Collector):
         now, count = timezone.now(), Count("id")
         waiting = Job.objects.filter(status=Job.Status.QUEUED, chore=False).values_list("queue")
         recent = Job.objects.filter(status=Job.Status.DONE, finished__gt=now - timedelta(minutes=5)).values_list("kind")
-        alive = Worker.objects.filter(seen__gt=Now() - SILENCE).values_list("queue")
+        alive = live_workers().values_list("queue")
         gauges = [
             ("jobs", "Jobs on record.", Job.objects.values_list("queue", "status").annotate(n=count), "queue status"),
             (

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable
 
-from django.db.models.functions import Now
 from tqdm import tqdm
 
 from compositor.networks.bundle import Networks
 from webapp.compositions import queue
-from webapp.compositions.models import Job, Worker
+from webapp.compositions.models import Job
 from workers import runner
 from workers.heartbeat import Heartbeat
 
@@ -23,7 +22,7 @@ def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> 
             bar.update(done - bar.n)
             if not Job.objects.unfinished().filter(lane=lane).exists():
                 return
-            is_served = Worker.objects.filter(queue=Job.Queue.NETWORK, seen__gt=Now() - queue.SILENCE).exists()
+            is_served = queue.live_workers().filter(queue=Job.Queue.NETWORK).exists()
             if job := None if is_served else queue.claim(Job.Queue.NETWORK, lane):
                 with heartbeat.working_on(job):
                     try:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compositor.geometry import Array, Box, shrink, size_of
+from compositor.geometry import Array, Box, shrink
 
 MIN_HEIGHT = 110
 """In pixels, for the pool."""
@@ -33,8 +33,3 @@ class Cut(NamedTuple):
         kept[kept[..., 3] == 0] = 0
         box = Box(*(round(edge * scale + start) for edge, start in zip(tight, window[:2] * 2, strict=True)))
         return cls(box, shrink(kept, MAX_SIDE))
-
-    @property
-    def aspect(self) -> float:
-        width, height = size_of(self.rgba)
-        return width / height

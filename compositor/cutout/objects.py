@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from compositor.cutout.refine import stability
 from compositor.geometry import Array, Box, Point, Transform, size_of
 
 if TYPE_CHECKING:
@@ -41,5 +42,4 @@ def object_at(sam: "Sam", image: Array, point: Point, detected: list[Box]) -> Ar
 def _wholeness(logits: Array) -> float:
     """SAM proposes a part, a larger part and the whole. Prefer the whole, if its outline is firm."""
     share = (logits > 0).mean()
-    firmness = (logits > 1).sum() / max((logits > -1).sum(), 1)
-    return float(firmness + 0.08 * np.log(share + 1e-6) - (share > _LARGEST))
+    return float(stability(logits) + 0.08 * np.log(share + 1e-6) - (share > _LARGEST))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from compositor.cutout.refine import stability
 from compositor.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.where.surfaces import PERSON
 
@@ -124,7 +125,7 @@ class Proposer:
         missed, found = self.person * ring, float((self.person * mask).sum())
         above, below = (Box(box.x0, y - 5, box.x1, y + 5).crop(missed).sum() / box.width / 4 for y in (box.y0, box.y1))
         return [
-            *((logits > step).sum() / max((logits > -step).sum(), 1) for step in (0.5, 1, 3)),
+            *(stability(logits, step) for step in (0.5, 1, 3)),
             pieces.max() / area,
             np.log(len(pieces)),
             area / box.area,

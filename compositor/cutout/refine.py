@@ -33,11 +33,15 @@ def refine(sam: "Sam", image: Array, box: Box, rough: Array, keypoints: Array | 
 
     def merit(logits: Array) -> float:
         mask = logits > 0
-        stability = (logits > 1).sum() / max((logits > -1).sum(), 1)
         agreement = (mask & rough).sum() / max((mask | rough).sum(), 1)
-        return agreement + 0.3 * mask[rows, columns].mean() + 0.5 * stability
+        return agreement + 0.3 * mask[rows, columns].mean() + 0.5 * stability(logits)
 
     return window, resize(_without_specks(max(proposals, key=merit)), size_of(window.crop(image)))
+
+
+def stability(logits: Array, step: float = 1) -> float:
+    """How firm an outline is: the share of a mask that stays as its threshold rises from -step to step."""
+    return (logits > step).sum() / max((logits > -step).sum(), 1)
 
 
 def core_points(mask: Array, count: int = 4) -> list[Point]:

@@ -7,9 +7,9 @@ import numpy as np
 from compositor.compose import next_id
 from compositor.correspondence.erase import erase, shadow_of, widened
 from compositor.cutout.people import carried_by, outline, people_in
-from compositor.document import MAX_PEOPLE, Document, Erasure
+from compositor.document import Document, Erasure
 from compositor.editing.desk import Desk, Edit, EditError, Place, adult_at, bounded, inside
-from compositor.editing.people import cast_in, with_people
+from compositor.editing.people import cast_in, check_room, with_people
 from compositor.geometry import Array, Box, Point, Transform, resize, size_of
 from compositor.masks import GRID
 from compositor.photo import Photo, shrunk_srgb
@@ -30,8 +30,8 @@ class Erase(Edit):
     def apply(self, document: Document, desk: Desk) -> Document:
         if len(document.erasures) >= MAX_ERASURES:
             raise EditError(f"At most {MAX_ERASURES} people can be erased from one picture.")
-        if self.replace and len(document.people) >= MAX_PEOPLE:
-            raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
+        if self.replace:
+            check_room(document)
         point, networks = inside(document, self.point), desk.scene.networks
         photo = Renderer(desk.pool.cutout).background(document, desk.photo())
         scene = Scene.of(photo, networks) if document.erasures else desk.scene

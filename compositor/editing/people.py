@@ -27,8 +27,7 @@ class Add(Edit):
     segment: Key | None = None
 
     def apply(self, document: Document, desk: Desk) -> Document:
-        if len(document.people) >= MAX_PEOPLE:
-            raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
+        check_room(document)
         row, plane = inside(document, self.foot)[1], plane_of(document)
         if adult_at(document, row) < _SMALLEST_ADDED * document.height:
             if document.people:
@@ -137,6 +136,11 @@ class Shuffle(Edit):
         seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
         brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
         return compose(desk.scene, brief if self.mine is None else brief.but(mine=self.mine), desk.pool, document)
+
+
+def check_room(document: Document) -> None:
+    if len(document.people) >= MAX_PEOPLE:
+        raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
 
 
 def with_people(document: Document, people: list[Person]) -> Document:

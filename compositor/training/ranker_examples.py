@@ -1,6 +1,5 @@
 """Proposals for people whom COCO's annotators outlined, from boxes that are jittered into the paper's four cases."""
 
-import io
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from compositor.cutout.proposals import Proposer, window_around
-from compositor.files import write_whole
+from compositor.files import whole_file
 from compositor.geometry import Array, Box, Transform, resize, size_of
 from compositor.networks.bundle import Networks
 from compositor.training.coco import CocoPhoto, Instance
@@ -60,9 +59,8 @@ def examples(photos: list[CocoPhoto], folder: Path, networks: Networks) -> Examp
     for photo, person in tqdm(people, "Proposing masks"):
         path = folder / f"{photo.key(person)}.npz"
         if not path.exists():
-            content = io.BytesIO()
-            np.savez(content, allow_pickle=False, **_propose(photo, person, networks))
-            write_whole(path, content.getvalue())
+            with whole_file(path) as file:
+                np.savez(file, allow_pickle=False, **_propose(photo, person, networks))
         stored = np.load(path)
         clean = person.is_whole and person in photo.unobstructed_people()
         rows.append((stored["features"], stored["jaccard"], photo.id, clean))

@@ -30,7 +30,7 @@ def write(owner: Owner, file: IO[bytes]) -> None:
                     copyfileobj(source, target)
 
         tokens = list(owner.token_set.values("name", "created"))
-        imports = [intake.progress(batch) | {"skipped": list(intake.skipped(batch))} for batch in owner.imports.all()]
+        imports = [intake.report(batch) for batch in owner.imports.all()]
         describe("account.json", {"name": str(owner), "created": owner.created, "tokens": tokens, "imports": imports})
         for picture in owner.compositions.all():
             folder, ending = f"pictures/{picture.id}", PurePath(picture.name).suffix

@@ -1,4 +1,3 @@
-import tempfile
 from typing import Any
 
 from django import forms
@@ -16,7 +15,7 @@ from django.views.decorators.http import require_POST
 from webapp.accounts import limits, takeout
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for, owner_of
-from webapp.compositions.serving import private
+from webapp.compositions.serving import download
 
 
 class TokenForm(forms.ModelForm):
@@ -65,10 +64,7 @@ def revoke(request: HttpRequest, id: int) -> HttpResponse:
 def export_data(request: HttpRequest) -> FileResponse:
     if not (owner := owner_of(request)):
         raise Http404
-    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    takeout.write(owner, content)
-    content.seek(0)
-    return private(content, as_attachment=True, filename="passerby-data.zip")
+    return download("passerby-data.zip", lambda file: takeout.write(owner, file))
 
 
 def your_data(request: HttpRequest) -> HttpResponse:

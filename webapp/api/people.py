@@ -123,8 +123,7 @@ def start_import(request: Request) -> Status:
 
 @router.get("/imports/{uuid:id}", response=Progress, url_name="import")
 def read_import(request: Request, id: UUID) -> dict[str, Any]:
-    batch = import_for(request.auth, id)
-    return intake.progress(batch) | {"skipped": list(intake.skipped(batch))}
+    return intake.report(import_for(request.auth, id))
 
 
 @router.post("/imports/{uuid:id}/{action}", response=Progress)

@@ -1,7 +1,6 @@
 """Exports, and the pictures that the editor draws with."""
 
-import tempfile
-from typing import Literal
+from typing import IO, Literal
 from uuid import UUID
 from zipfile import ZipFile
 
@@ -19,7 +18,8 @@ from compositor.where.overlay import heatmap
 from compositor.where.survey import survey
 from webapp.api.access import Request, revision_of
 from webapp.api.editing import desk_for
-from webapp.compositions.serving import exported, owned, previewed, private, served
+from webapp.compositions.models import Revision
+from webapp.compositions.serving import download, exported, owned, previewed, private, served
 from webapp.pool.files import png, read_cutout, thumbnail
 
 router = Router(tags=["Pictures"])
@@ -41,16 +41,17 @@ def export(request: Request, id: UUID, format: Format, revision: int | None = No
 def dataset(request: Request, batch: Query[Batch]) -> FileResponse:
     """A COCO data set of these compositions: `images/ID.jpg` and `annotations.json`."""
     revisions = {f"{one}.jpg": revision_of(request, one) for one in batch.id}
-    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    with ZipFile(content, "w") as archive:
+    return download("passerby-dataset.zip", lambda file: _write_dataset(revisions, file))
+
+
+def _write_dataset(revisions: dict[str, Revision], file: IO[bytes]) -> None:
+    with ZipFile(file, "w") as archive:
         sets = []
         for name, revision in revisions.items():
             with exported(revision, "jpg") as picture, exported(revision, "coco") as labels:
                 archive.writestr(f"images/{name}", picture.read())
                 sets.append((name, labels.read()))
         archive.writestr("annotations.json", coco.merge(sets))
-    content.seek(0)
-    return private(content, as_attachment=True, filename="passerby-dataset.zip")
 
 
 @router.get("/compositions/{uuid:id}/revisions/{int:number}.jpg", url_name="preview")

@@ -1,17 +1,16 @@
 from django.db import DatabaseError
-from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse
 from kombu.exceptions import OperationalError
 
-from webapp.compositions.models import Job, Worker
-from webapp.compositions.queue import SILENCE, celery
+from webapp.compositions.models import Job
+from webapp.compositions.queue import celery, live_workers
 from webapp.pool.models import Segment
 
 
 def obstacle() -> str | None:
     """Why a job could not be served now, if anything stands in the way."""
     try:
-        alive = set(Worker.objects.filter(seen__gt=Now() - SILENCE).values_list("queue", flat=True))
+        alive = set(live_workers().values_list("queue", flat=True))
         if not Segment.objects.filter(status=Segment.Status.APPROVED).exists():
             return "The pool is empty."
         with celery.connection_for_write() as connection:

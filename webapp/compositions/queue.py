@@ -15,7 +15,7 @@ from django.shortcuts import get_object_or_404
 from kombu.exceptions import OperationalError
 
 from webapp import locks
-from webapp.compositions.models import Background, Job, Revision
+from webapp.compositions.models import Background, Job, Revision, Worker
 from webapp.errors import RefusalError
 
 TASK = "passerby.work"
@@ -71,6 +71,10 @@ def _front(queue: str, chore: bool) -> int:
 
 def _waiting(queue: str) -> QuerySet[Job]:
     return Job.objects.filter(status=Job.Status.QUEUED, queue=queue).order_by("chore", "turn", "id")
+
+
+def live_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen__gt=Now() - SILENCE)
 
 
 def place_of(job: Job) -> int | None:

@@ -1,6 +1,8 @@
 """Hands stored work to its owner, and to nobody else."""
 
 import io
+import tempfile
+from collections.abc import Callable
 from typing import IO, Any
 from uuid import UUID
 
@@ -26,6 +28,14 @@ def private(file: IO[bytes], **options: Any) -> FileResponse:
 
 def served(content: bytes, kind: str) -> FileResponse:
     return private(io.BytesIO(content), content_type=kind)
+
+
+def download(name: str, write: Callable[[IO[bytes]], object]) -> FileResponse:
+    """A file that may be too large to hold in memory."""
+    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    write(content)
+    content.seek(0)
+    return private(content, as_attachment=True, filename=name)
 
 
 def previewed(revision: Revision) -> FieldFile:

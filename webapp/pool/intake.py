@@ -125,6 +125,10 @@ def skipped(batch: Import) -> Iterator[dict[str, str]]:
         yield {"file": name, "reason": " ".join([*reasons, error or ""]).strip()}
 
 
+def report(batch: Import) -> dict[str, Any]:
+    return progress(batch) | {"skipped": list(skipped(batch))}
+
+
 def checked(arrival: Arrival) -> bytes:
     """Its content, if that is worth a worker's time."""
     if arrival.refusal:

@@ -1,6 +1,5 @@
 """The pages for the common pool, which are for staff, and the same pages for each owner's private people."""
 
-import tempfile
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_POST
 from compositor.who.tags import CHOICES
 from webapp.accounts.models import Owner
 from webapp.accounts.ownership import ensure_owner, owner_of, staff_only
-from webapp.compositions.serving import private
+from webapp.compositions.serving import download
 from webapp.middleware import MAX_BATCH_BYTES
 from webapp.pool import archive, intake
 from webapp.pool.coverage import ENOUGH, coverage
@@ -95,10 +94,7 @@ def overview(request: HttpRequest) -> HttpResponse:
 
 @staff_only
 def export(request: HttpRequest) -> FileResponse:
-    content = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
-    archive.write(content)
-    content.seek(0)
-    return private(content, as_attachment=True, filename="passerby-pool.zip")
+    return download("passerby-pool.zip", archive.write)
 
 
 def segment_for(owner: Owner | None, key: str) -> Segment:
