@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from itertools import count, product
 
-from compositor.document import Brief, Document, Erasure, Occluder, Person
-from compositor.licences import allowed
+from compositor.analysis.ground_map import plane
+from compositor.analysis.scene import Scene
+from compositor.core.document import Brief, Document, Erasure, Occluder, Person
+from compositor.core.licences import allowed
+from compositor.core.spots import Draw
 from compositor.methods import METHODS
-from compositor.scene import Scene
-from compositor.where.spots import Draw, Given
-from compositor.where.survey import plane
+from compositor.where.layout import Given
 from compositor.who.casting import Audition, Role
 from compositor.who.pool import Pool
 

@@ -1,13 +1,59 @@
 """The table of methods. Each is a placer, a descriptor, a way to choose among candidates, and a finish."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from compositor.render.finish import MATCHED, PASTED, Finish
+from compositor.analysis.scene import Scene
+from compositor.core.document import Light, Look, Person
+from compositor.core.geometry import Array, Box
+from compositor.lighting.daylight import light_of
+from compositor.lighting.look import matched_look
+from compositor.people.tags import Tags
 from compositor.where.arrange import place_on_ground
+from compositor.where.layout import Placer
 from compositor.where.paper_placer import place_from_prior, place_predicted
-from compositor.where.spots import Placer
 from compositor.who import descriptors
-from compositor.who.casting import Caster, cast_any, cast_fitting, cast_nearest
+from compositor.who.casting import Caster, Role, cast_any, cast_fitting, cast_nearest
+from compositor.who.pool import Pool
+
+
+@dataclass(frozen=True)
+class Finish:
+    """How a method draws people: which matte, and how the scene's light and each person's look are decided."""
+
+    matte: str
+    light: Callable[[Scene], Light | None]
+    look: Callable[[Scene, Box, Tags, int, Array], Look]
+
+    def person(self, scene: Scene, role: Role, pool: Pool, id: int) -> Person:
+        candidate, box = role.candidate, scene.to_photo.box(role.box)
+        return Person(
+            id=id,
+            segment=candidate.segment,
+            cutout=candidate.cutouts[self.matte],
+            credit=candidate.credit,
+            keypoints=candidate.tags.keypoints,
+            estimated=candidate.tags.estimated,
+            foot=box.foot,
+            anchor=candidate.tags.foot,
+            height=box.height,
+            aspect=candidate.size[0] / candidate.size[1],
+            stature=candidate.tags.stature,
+            flip=role.flip,
+            look=self.look_of(scene, role, pool),
+        )
+
+    def look_of(self, scene: Scene, role: Role, pool: Pool) -> Look:
+        candidate = role.candidate
+        if candidate.silhouette:
+            return Look()
+        cutout = pool.cutout(candidate.small(self.matte))
+        return self.look(scene, role.box, candidate.tags, candidate.size[1], cutout)
+
+
+MATCHED = Finish("soft", light_of, matched_look)
+PASTED = Finish("knn", lambda scene: None, lambda *_: Look())
+"""As in the paper: KNN matting, and no relighting or shadow."""
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from compositor.document import Brief, Credit, Document, Person
-from compositor.geometry import Box
-from compositor.licences import Licence
-from compositor.where.plane import Plane
+from compositor.core.document import Brief, Credit, Document, Person
+from compositor.core.geometry import Box
+from compositor.core.licences import Licence
+from compositor.core.plane import Plane
+from compositor.people.tags import Tags
 from compositor.who.manifest import Entry, Manifest
-from compositor.who.tags import Tags
 from webapp.pool.archive import LENGTHS
 
 POOL_SIZE = 30

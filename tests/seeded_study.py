@@ -6,7 +6,7 @@ import numpy as np
 from django.core.files.base import ContentFile
 from PIL import Image
 
-from compositor.stimuli import SIZE, encoded
+from compositor.research.stimuli import SIZE, encoded
 from tests.running import passerby
 from webapp.studies.models import PRACTICE, Study
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from compositor.document import Credit
-from compositor.geometry import Box, Transform
-from compositor.licences import Licence
-from compositor.photo import Photo
-from compositor.scene import Scene
-from compositor.where.surfaces import SURFACES
+from compositor.analysis.scene import Scene
+from compositor.core.document import Credit
+from compositor.core.geometry import Box, Transform
+from compositor.core.licences import Licence
+from compositor.core.photo import Photo
+from compositor.networks.classes import SURFACES
 from compositor.who.pool import Candidate
 from tests import drawings
 

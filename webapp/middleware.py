@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from compositor.photo import MAX_BYTES, TOO_MANY_BYTES
+from compositor.core.photo import MAX_BYTES, TOO_MANY_BYTES
 from webapp.accounts.ownership import owner_of
 from webapp.errors import DISK_FULL, RefusalError, is_disk_full
 

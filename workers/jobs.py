@@ -9,18 +9,18 @@ from django.core.files.storage import default_storage
 from django.db.models import F
 from pydantic import TypeAdapter
 
+from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8, with_plane
-from compositor.document import MAX_PEOPLE, Brief, Document
+from compositor.core.document import MAX_PEOPLE, Brief, Document
+from compositor.core.geometry import Array
+from compositor.core.photo import Photo, decode, shrunk
 from compositor.editing import AnyEdit
-from compositor.editing.desk import Desk, analysed
+from compositor.editing.context import Desk, analysed
 from compositor.editing.people import Swap
 from compositor.editing.setting import on_new_background
 from compositor.export import WRITERS
 from compositor.export.flat import PREVIEW_SIDE, Work, encode, preview
-from compositor.geometry import Array
-from compositor.photo import Photo, decode, shrunk
 from compositor.render.picture import Renderer
-from compositor.scene import Scene
 from webapp.compositions import queue
 from webapp.compositions.models import Composition, Export, Job, Patch, Revision
 from webapp.errors import RefusalError

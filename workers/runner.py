@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from django.db import InterfaceError, OperationalError
 from django.utils.module_loading import import_string
 
-from compositor.cutout.cut import CutError
-from compositor.editing.desk import EditError
+from compositor.analysis.scene import NeedsNetworksError
+from compositor.core.photo import PhotoError
+from compositor.editing.context import EditError
 from compositor.networks.catalogue import DownloadError
-from compositor.photo import PhotoError
-from compositor.scene import NeedsNetworksError
+from compositor.people.cut import CutError
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.errors import DISK_FULL, RefusalError, is_disk_full

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from compositor import stimuli
+from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8
-from compositor.cutout.cut import CutError
-from compositor.cutout.people import outline, people_in
-from compositor.document import Brief, Document
-from compositor.geometry import Array
+from compositor.core.document import Brief, Document
+from compositor.core.geometry import Array
+from compositor.core.photo import Photo, PhotoError, decode
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, PhotoError, decode
+from compositor.people.cut import CutError
+from compositor.people.detection import outline, people_in
 from compositor.render.picture import Renderer
-from compositor.scene import Scene
-from compositor.training.evaluation.bench import seed_for
+from compositor.research import stimuli
+from compositor.research.evaluation.bench import seed_for
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.pool.database import DatabasePool

@@ -7,7 +7,7 @@ picks. On a tree, with enough rounds, the result is the optimum.
 import numpy as np
 from numba import njit, prange
 
-from compositor.geometry import Array
+from compositor.core.geometry import Array
 
 
 def minimise(costs: Array, corners: Array, edges: Array, weight: float, cap: float, rounds: int) -> Array:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numba import njit, prange
 
+from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.correspondence.patchmatch import ANY, SKIP, improve, initial_field
-from compositor.geometry import Array, Box, resize, size_of
 
 _RADIUS = 3
 _CHANNELS = 4

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from compositor.core.geometry import Array, pixel_grid, size_of
 from compositor.correspondence import patchmatch
 from compositor.correspondence.sift import Described, dense_sift
 from compositor.correspondence.sift_flow import scale_space_flow, sift_flow
 from compositor.correspondence.spatial_pyramid import spatial_pyramid
-from compositor.geometry import Array, pixel_grid, size_of
 
 
 class Picture(NamedTuple):

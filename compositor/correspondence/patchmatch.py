@@ -7,7 +7,7 @@ are int32: a pixel may only match one with the same label.
 import numpy as np
 from numba import njit, prange
 
-from compositor.geometry import Array
+from compositor.core.geometry import Array
 
 ANY = -1
 """In a target: may match any label."""

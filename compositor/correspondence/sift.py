@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numba import njit, prange
 
-from compositor.geometry import Array, Size, resize, size_of
+from compositor.core.geometry import Array, Size, resize, size_of
 
 CELL = 3.0
 _LENGTH = 128

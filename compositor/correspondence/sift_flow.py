@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from compositor.core.geometry import Array, pixel_grid
 from compositor.correspondence.belief import grid_edges, minimise
 from compositor.correspondence.sift import CELL, Described, data_term, dense_sift
-from compositor.geometry import Array, pixel_grid
 
 SCALES = (0.5, 0.7, 1.0, 1.4, 2.0)
 """How much larger than in the source something may be in the target."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from compositor.core.geometry import Array, pixel_grid
 from compositor.correspondence.belief import grid_edges, minimise
 from compositor.correspondence.sift import Described, data_term
-from compositor.geometry import Array, pixel_grid
 
 _ALPHA = 2
 _LEVELS = 4

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from compositor.document import Document, Person
-from compositor.editing.desk import Desk
-from compositor.geometry import Box
+from compositor.core.document import Document, Person
+from compositor.core.geometry import Box
+from compositor.core.spots import Draw, Spot
+from compositor.editing.context import Desk
+from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 from compositor.where.room import ASPECT
-from compositor.where.spots import Draw, Spot
 from compositor.who.casting import Audition, Role, fitted
 from compositor.who.fit import Setting, misfit
-from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 
 _NEAREST = 300
 _SIDEWAYS = {"left", "right"}

@@ -4,17 +4,17 @@ from typing import Literal
 
 import numpy as np
 
+from compositor.analysis.scene import Scene
 from compositor.compose import next_id
-from compositor.correspondence.erase import erase, shadow_of, widened
-from compositor.cutout.people import carried_by, outline, people_in
-from compositor.document import Document, Erasure
-from compositor.editing.desk import Desk, Edit, EditError, Place, adult_at, bounded, inside
+from compositor.core.document import Document, Erasure
+from compositor.core.geometry import Array, Box, Point, Transform, resize, size_of
+from compositor.core.masks import GRID
+from compositor.core.photo import Photo, shrunk_srgb
+from compositor.editing.context import Desk, Edit, EditError, Place, adult_at, bounded, inside
 from compositor.editing.people import cast_in, check_room, with_people
-from compositor.geometry import Array, Box, Point, Transform, resize, size_of
-from compositor.masks import GRID
-from compositor.photo import Photo, shrunk_srgb
+from compositor.editing.removal import erase, shadow_of, widened
+from compositor.people.detection import carried_by, outline, people_in
 from compositor.render.picture import Renderer
-from compositor.scene import Scene
 from compositor.where.room import ASPECT
 
 MAX_ERASURES = 40

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
+from compositor.analysis.ground_map import base_of, survey
+from compositor.analysis.object_masks import object_at
 from compositor.compose import next_id
-from compositor.cutout.objects import object_at
-from compositor.document import Document, Occluder
-from compositor.editing.desk import Desk, Edit, EditError, Pixels, Place, Stroke, inside
-from compositor.geometry import Box, Transform, size_of
-from compositor.masks import GRID, Mask, brushed
-from compositor.photo import shrunk_srgb
-from compositor.where.survey import base_of, survey
+from compositor.core.document import Document, Occluder
+from compositor.core.geometry import Box, Transform, size_of
+from compositor.core.masks import GRID, Mask, brushed
+from compositor.core.photo import shrunk_srgb
+from compositor.editing.context import Desk, Edit, EditError, Pixels, Place, Stroke, inside
 
 MAX_OBJECTS = 20
 

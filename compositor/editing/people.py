@@ -7,10 +7,21 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from compositor.compose import SILHOUETTE_NOTE, compose, next_id
-from compositor.document import MAX_PEOPLE, MAX_SEED, Document, Person
+from compositor.core.document import MAX_PEOPLE, MAX_SEED, Document, Person
+from compositor.core.geometry import Box
 from compositor.editing.candidates import adult_box, audition_for
-from compositor.editing.desk import Desk, Edit, EditError, Length, Place, adult_at, bounded, inside, person_in, plane_of
-from compositor.geometry import Box
+from compositor.editing.context import (
+    Desk,
+    Edit,
+    EditError,
+    Length,
+    Place,
+    adult_at,
+    bounded,
+    inside,
+    person_in,
+    plane_of,
+)
 from compositor.methods import METHODS
 from compositor.where.room import ASPECT
 from compositor.who.casting import cast_fitting, fitted

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from compositor.document import Document, Light, Style
-from compositor.editing.desk import Desk, Edit, EditError, Length, Pixels, Place, Stroke, adult_at, bounded, plane_of
-from compositor.masks import brushed
+from compositor.analysis.objects import ADULT
+from compositor.core.document import Document, Light, Style
+from compositor.core.masks import brushed
+from compositor.core.plane import Plane
+from compositor.editing.context import Desk, Edit, EditError, Length, Pixels, Place, Stroke, adult_at, bounded, plane_of
 from compositor.methods import METHODS
-from compositor.where.objects import ADULT
-from compositor.where.plane import Plane
 
 
 class Horizon(Edit):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from compositor.document import Person, Retouch
+from compositor.core.document import Person, Retouch
+from compositor.core.geometry import Array, Box, Transform
+from compositor.core.licences import Licence
+from compositor.core.masks import Mask
+from compositor.core.skeleton import MIRRORED
 from compositor.export.flat import COMPOSITE, Work
-from compositor.geometry import Array, Box, Transform
-from compositor.licences import Licence
-from compositor.masks import Mask
-from compositor.skeleton import MIRRORED
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _NAMES = ["nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right"))]

@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from compositor.document import Document
-from compositor.photo import Photo, flatten, shrunk
+from compositor.core.document import Document
+from compositor.core.photo import Photo, flatten, shrunk
 from compositor.render.picture import Renderer
 
 PREVIEW_SIDE = 1600

@@ -10,9 +10,9 @@ from psd_tools.api.layers import PixelLayer
 from psd_tools.constants import BlendMode, Resource
 from psd_tools.psd.image_resources import ImageResource
 
+from compositor.core.geometry import Box
+from compositor.core.photo import Photo, PhotoError
 from compositor.export.flat import Work, encode, to_image, xmp
-from compositor.geometry import Box
-from compositor.photo import Photo, PhotoError
 from compositor.render.layers import Layer
 from compositor.render.picture import shadow_layer, shadow_tint, unhidden_part
 

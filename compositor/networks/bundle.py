@@ -1,4 +1,4 @@
-"""Every network and compiled kernel that a job can need, each loaded when first used."""
+"""Every network that a job can need, each loaded when first used."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from compositor.geometry import Array
+from compositor.core.geometry import Array
 from compositor.networks import weights
 from compositor.networks.catalogue import DETR, DINO, RESNET, fetch
 from compositor.networks.detr import Detr
@@ -44,16 +44,10 @@ class Networks:
         return Sam()
 
     @cached_property
-    def inpaint(self) -> Callable[[Array, Array, Array | None], Array]:
-        from compositor.correspondence.inpaint import inpaint
-
-        return inpaint
-
-    @cached_property
     def paper_boxes(self) -> Callable[[Array], list[Array]]:
         """See `BoxNetwork.predict`."""
         from compositor.networks import runtime
-        from compositor.where.paper_network import BoxNetwork
+        from compositor.networks.box_network import BoxNetwork
 
         network = runtime.restore(BoxNetwork(), weights.PAPER)
         return lambda inputs: [runtime.array(output) for output in network.predict(runtime.tensor(inputs))]

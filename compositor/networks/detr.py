@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from compositor.geometry import Array, resize, size_of, size_with_area
+from compositor.core.geometry import Array, resize, size_of, size_with_area
 from compositor.networks.catalogue import DETR
 from compositor.networks.graph import graph
 

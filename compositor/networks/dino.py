@@ -1,6 +1,6 @@
 """Frozen DINOv2 (Oquab et al., 2023), as a grid of patch features."""
 
-from compositor.geometry import Array, resize, size_of, size_with_area
+from compositor.core.geometry import Array, resize, size_of, size_with_area
 from compositor.networks.catalogue import DINO
 from compositor.networks.graph import graph
 

@@ -9,14 +9,13 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
-from compositor.geometry import Array
+from compositor.core.geometry import Array
+from compositor.networks.devices import allows_bf16, gpus
 
 Graph = Callable[[Array], list[Array]]
 """From a batch to a list of float32 batches."""
@@ -25,17 +24,6 @@ _CORES = threading.Lock()
 """A pass takes every core, so threads take turns."""
 
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
-
-
-@cache
-def gpus() -> int:
-    """How many CUDA devices this process may use."""
-    has_driver = Path("/dev/nvidiactl").exists() or Path("/dev/dxg").exists()
-    return import_module("torch").cuda.device_count() if has_driver else 0
-
-
-def allows_bf16() -> bool:
-    return os.environ.get("PASSERBY_BF16") != "0"
 
 
 def graph(name: str, version: str, exact: bool = False) -> Graph:

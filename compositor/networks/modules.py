@@ -9,7 +9,7 @@ from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
 
 from compositor.networks import runtime, weights
 from compositor.networks.catalogue import DETR, DINO, RESNET, Backbone
-from compositor.where.heads import FEATURES, GroundHead, HeightHead
+from compositor.networks.heads import FEATURES, GroundHead, HeightHead
 
 Built = tuple[nn.Module, torch.Tensor]
 

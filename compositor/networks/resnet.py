@@ -1,6 +1,6 @@
 """ResNet-50 (He et al., 2016), up to its mean-pooling layer."""
 
-from compositor.geometry import Array, resize
+from compositor.core.geometry import Array, resize
 from compositor.networks.catalogue import RESNET
 from compositor.networks.graph import graph
 

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 import transformers
 
-from compositor.geometry import Array
+from compositor.core.geometry import Array
 from compositor.networks.catalogue import IMAGENET_MEAN, IMAGENET_STD, Backbone, fetch
-from compositor.networks.graph import allows_bf16, gpus
+from compositor.networks.devices import allows_bf16, gpus
 from compositor.networks.weights import Weights, WeightsError
 
 LARGEST_BATCH = 16

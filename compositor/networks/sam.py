@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from transformers import SamModel
 
-from compositor.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.networks import runtime
 from compositor.networks.catalogue import SAM
 from compositor.networks.modules import Wrapped

@@ -12,8 +12,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from compositor.assets import ASSETS
-from compositor.files import write_whole
-from compositor.geometry import Array
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array
 
 
 class WeightsError(Exception):

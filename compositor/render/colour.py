@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from compositor.document import Colour
-from compositor.geometry import Array
+from compositor.core.document import Colour
+from compositor.core.geometry import Array
 
 
 def luma(rgb: Any) -> Any:

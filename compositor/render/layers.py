@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from compositor.document import Person, Style
-from compositor.geometry import Array, Box, Size, warp
-from compositor.photo import from_srgb
+from compositor.core.document import Person, Style
+from compositor.core.geometry import Array, Box, Size, warp
+from compositor.core.photo import from_srgb
 from compositor.render.colour import recolour
 
 _CRISPEST = 2.5

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.document import Document, Light, Person, Style
-from compositor.geometry import Array, Box, Size, warp
-from compositor.photo import Photo
+from compositor.core.document import Document, Light, Person, Style
+from compositor.core.geometry import Array, Box, Size, warp
+from compositor.core.photo import Photo
 from compositor.render.layers import Layer, person_layer, styled
 from compositor.render.shadow import shadow_of
 

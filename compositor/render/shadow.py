@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from compositor.document import Light, Person
-from compositor.geometry import Array, Box, Size, Transform, resize
+from compositor.core.document import Light, Person
+from compositor.core.geometry import Array, Box, Size, Transform, resize
 from compositor.render.layers import to_bytes
 
 _DETAIL = 200

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from compositor.geometry import Array, Box, resize, size_of
-from compositor.scene import Scene
+from compositor.analysis.ground_map import Survey, survey
+from compositor.analysis.scene import Scene
+from compositor.analysis.surfaces import PERSON, surfaces
+from compositor.core.geometry import Array, Box, resize, size_of
+from compositor.core.spots import Draw, Spot
+from compositor.where.layout import NOTHING, Given, Layout
 from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
-from compositor.where.spots import NOTHING, Draw, Given, Layout, Spot
-from compositor.where.surfaces import PERSON, surfaces
-from compositor.where.survey import Survey, survey
 
 Rooms = dict[Clearance, Array]
 PROMINENT = 0.2

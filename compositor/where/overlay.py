@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from compositor.geometry import Array, Box, resize
+from compositor.analysis.ground_map import Survey
+from compositor.core.geometry import Array, Box, resize
 from compositor.where.room import ASPECT, TIGHT, room
-from compositor.where.survey import Survey
 
 _GROUND, _ROAD, _OBSTACLE = (0, 220, 90), (255, 200, 0), (255, 40, 60)
 _HORIZON, _ADULT = (0, 200, 255), (255, 255, 255)

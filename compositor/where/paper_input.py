@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from compositor.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.networks.catalogue import IMAGENET_MEAN
+from compositor.networks.classes import GRID
 
 SIDE = 480
-GRID = 15
 BLUR = 3.2
 _PADDING = np.rint(np.array(IMAGENET_MEAN) * 255).astype(np.uint8)
 _PALETTE = np.random.RandomState(0).randint(32, 256, (92, 3))

@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from compositor.geometry import Array, Box, Size, Transform
+from compositor.analysis.scene import Arrays, Scene
+from compositor.core.geometry import Array, Box, Size, Transform
+from compositor.core.spots import Draw, Spot
 from compositor.networks import weights
-from compositor.scene import Arrays, Scene
 from compositor.where import paper_input
-from compositor.where.spots import NOTHING, Draw, Given, Layout, Spot
+from compositor.where.layout import NOTHING, Given, Layout
 
 _DRAWS = 500
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.geometry import Array, Box
-from compositor.where.survey import Survey
+from compositor.analysis.ground_map import Survey
+from compositor.core.geometry import Array, Box
 
 ASPECT = 0.38
 """A standing person's width over their height."""

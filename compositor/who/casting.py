@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from compositor.document import Light
-from compositor.geometry import Box
-from compositor.scene import Scene
-from compositor.where.spots import Draw, Spot
+from compositor.analysis.scene import Scene
+from compositor.core.document import Light
+from compositor.core.geometry import Box
+from compositor.core.spots import Draw, Spot
 from compositor.who.fit import Setting, misfit
 from compositor.who.pool import Candidate, Pool, Query, search_relaxing
 

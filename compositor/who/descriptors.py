@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.document import Brief, Person
-from compositor.geometry import Array, Box, Transform, size_of
-from compositor.licences import allowed
-from compositor.scene import Scene
-from compositor.where.surfaces import PERSON, surfaces
+from compositor.analysis.scene import Scene
+from compositor.analysis.surfaces import PERSON, surfaces
+from compositor.core.document import Brief, Person
+from compositor.core.geometry import Array, Box, Transform, size_of
+from compositor.core.licences import allowed
 from compositor.who.gist import gist
 from compositor.who.pool import Candidate, Frame, Metric, Query
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.geometry import Array
-from compositor.render.light_features import surroundings, toning
-from compositor.render.sun import sunlit, sunniness
-from compositor.scene import Scene
-from compositor.where.spots import Spot
-from compositor.where.surfaces import grounds_around
-from compositor.where.survey import plane
+from compositor.analysis.ground_map import plane
+from compositor.analysis.light_features import surroundings, toning
+from compositor.analysis.scene import Scene
+from compositor.analysis.sun import sunlit, sunniness
+from compositor.analysis.surfaces import grounds_around
+from compositor.core.geometry import Array
+from compositor.core.spots import Spot
+from compositor.people.tags import Tags
 from compositor.who.pool import Candidate
-from compositor.who.tags import Tags
 
 VIEWING_SIZE = 1600
 """The longer side, in pixels, at which we expect a picture to be seen."""

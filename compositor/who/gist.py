@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from compositor.geometry import Array, resize
+from compositor.core.geometry import Array, resize
 
 _SIDE, _BORDER, _CELLS = 128, 16, 4
 _SCALES, _ANGLES = 4, 8

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import numpy as np
 from pydantic import TypeAdapter
 
-from compositor.document import Frozen
-from compositor.files import write_whole
-from compositor.geometry import Array, Box, Size
-from compositor.licences import Licence
-from compositor.who.tags import Tags
+from compositor.core.document import Frozen
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array, Box, Size
+from compositor.core.licences import Licence
+from compositor.people.tags import Tags
 
 MATTES = ("soft", "knn")
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
-from compositor.document import Credit
-from compositor.geometry import Array, Size
-from compositor.licences import Licence
-from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Tags
+from compositor.core.document import Credit
+from compositor.core.geometry import Array, Size
+from compositor.core.licences import Licence
+from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Tags
 
 Frame = Literal["height", "square"]
 """The unit of a box's sides: its own height, so that only shape counts, or the longer side of its photo."""

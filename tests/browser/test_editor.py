@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from compositor.geometry import Box
+from compositor.core.geometry import Box
 from tests import drawings
 from tests.browser.actions import Editor, at, chest, height
 

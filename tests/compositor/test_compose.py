@@ -3,11 +3,11 @@ import io
 import numpy as np
 import pytest
 
+from compositor.analysis.scene import NeedsNetworksError, Scene
 from compositor.compose import compose
-from compositor.document import Brief
-from compositor.geometry import Box
-from compositor.licences import Licence, Use
-from compositor.scene import NeedsNetworksError, Scene
+from compositor.core.document import Brief
+from compositor.core.geometry import Box
+from compositor.core.licences import Licence, Use
 from tests.staging import EVERYTHING_BELOW, ListPool, candidate, scene
 
 EVERYONE = ListPool(candidate(f"{licence.name}{n}", licence) for licence in Licence for n in range(4))

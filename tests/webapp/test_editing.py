@@ -1,6 +1,6 @@
 import pytest
 
-from compositor.licences import Licence
+from compositor.core.licences import Licence
 from webapp.compositions import queue
 from webapp.compositions.models import Composition, Job
 from webapp.pool.models import Segment

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from compositor.document import Document
+from compositor.core.document import Document
 from tests.fuzzing import mutated
 from tests.running import passerby
 from webapp.accounts import limits

@@ -6,8 +6,8 @@ from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from compositor.geometry import Box
-from compositor.licences import Licence
+from compositor.core.geometry import Box
+from compositor.core.licences import Licence
 from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.manifest import Manifest
 from compositor.who.pool import Query

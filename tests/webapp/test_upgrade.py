@@ -9,9 +9,9 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from compositor.document import Document
-from compositor.geometry import resize
-from compositor.photo import Photo
+from compositor.core.document import Document
+from compositor.core.geometry import resize
+from compositor.core.photo import Photo
 from compositor.render.picture import Renderer
 from tests import drawings
 from webapp.compositions.models import Composition, Job

@@ -1,7 +1,7 @@
 import pytest
 from django.test import Client
 
-from compositor.photo import MAX_BYTES
+from compositor.core.photo import MAX_BYTES
 from webapp.accounts.ownership import GUEST_COOKIE
 from webapp.compositions.models import Composition
 

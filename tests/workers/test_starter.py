@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from compositor.compose import SILHOUETTE_NOTE, compose
-from compositor.document import Brief
+from compositor.core.document import Brief
 from tests.drawings import POOL_SIZE
 from tests.staging import scene
 from webapp.pool.database import DatabasePool

@@ -9,10 +9,10 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
+from compositor.analysis.scene import NeedsNetworksError
 from compositor.editing import AnyEdit
 from compositor.editing.candidates import Wish, candidates
-from compositor.editing.desk import Desk, EditError, analysed, person_in
-from compositor.scene import NeedsNetworksError
+from compositor.editing.context import Desk, EditError, analysed, person_in
 from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of

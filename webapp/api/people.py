@@ -12,12 +12,12 @@ from ninja import Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
-from compositor.document import Frozen
-from compositor.editing.desk import Place
+from compositor.core.document import Frozen
+from compositor.core.geometry import Box, Transform, shrink, size_of
+from compositor.core.licences import Licence
+from compositor.editing.context import Place
 from compositor.editing.people import Key
-from compositor.geometry import Box, Transform, shrink, size_of
-from compositor.licences import Licence
-from compositor.who import tags
+from compositor.people import tags
 from webapp.accounts.limits import check_storage
 from webapp.api.access import Request
 from webapp.api.schemas import FormError, Paging, multipart

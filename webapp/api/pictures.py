@@ -10,12 +10,12 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
+from compositor.analysis.ground_map import survey
+from compositor.core.geometry import Array, shrink
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
-from compositor.geometry import Array, shrink
 from compositor.render.layers import tinted, to_bytes
 from compositor.where.overlay import heatmap
-from compositor.where.survey import survey
 from webapp.api.access import Request, revision_of
 from webapp.api.editing import desk_for
 from webapp.compositions.models import Revision

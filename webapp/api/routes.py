@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import ValidationError
 
-from compositor.editing.desk import EditError
+from compositor.editing.context import EditError
 from webapp.api import compositions, editing, people, pictures
 from webapp.api.access import Token, browser
 from webapp.api.schemas import FormError

@@ -8,8 +8,8 @@ from django import forms
 from django.urls import reverse
 from pydantic import BaseModel, Field
 
-from compositor.document import Document
-from compositor.licences import Licence
+from compositor.core.document import Document
+from compositor.core.licences import Licence
 from webapp.compositions.models import Composition
 from webapp.compositions.queue import place_of
 

@@ -5,9 +5,9 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpRequest
 
-from compositor import photo
-from compositor.document import MAX_PEOPLE, MAX_SEED, Brief
-from compositor.licences import Use
+from compositor.core import photo
+from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief
+from compositor.core.licences import Use
 from compositor.methods import METHODS
 from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner

@@ -7,10 +7,10 @@ from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.urls import reverse
 
-from compositor.document import Document
+from compositor.analysis.scene import Scene
+from compositor.core.document import Document
+from compositor.core.photo import Photo, decode
 from compositor.export import suffix
-from compositor.photo import Photo, decode
-from compositor.scene import Scene
 from webapp.accounts.models import Owner
 from webapp.storage import delete_files, stored_name
 

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from compositor.compose import SILHOUETTE_NOTE
-from compositor.document import MAX_SEED
+from compositor.core.document import MAX_SEED
+from compositor.core.photo import MAX_BYTES, TOO_MANY_BYTES
 from compositor.methods import METHODS
-from compositor.photo import MAX_BYTES, TOO_MANY_BYTES
-from compositor.who.tags import Activity, Facing, Pose
+from compositor.people.tags import Activity, Facing, Pose
 from webapp.accounts.limits import admit
 from webapp.accounts.ownership import ensure_owner, owner_of
 from webapp.compositions import queue, serving

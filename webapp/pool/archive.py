@@ -7,15 +7,15 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.core.files.storage import default_storage
 from pydantic import AfterValidator, Field, ValidationError
 
-from compositor.cutout.cut import MAX_SIDE
-from compositor.cutout.quality import Flag
-from compositor.document import Frozen
+from compositor.core.document import Frozen
+from compositor.core.geometry import Array, Box, size_of
+from compositor.core.photo import MAX_BYTES, PhotoError, decode
 from compositor.editing.people import Key
-from compositor.geometry import Array, Box, size_of
-from compositor.photo import MAX_BYTES, PhotoError, decode
-from compositor.who.appearance import APPEARANCE, FINGERPRINT_BITS
+from compositor.people.appearance import APPEARANCE, FINGERPRINT_BITS
+from compositor.people.cut import MAX_SIDE
+from compositor.people.quality import Flag
+from compositor.people.tags import Tags
 from compositor.who.descriptors import DESCRIPTORS
-from compositor.who.tags import Tags
 from webapp.pool import zips
 from webapp.pool.credits import CheckedCredit
 from webapp.pool.models import Segment, Tombstone

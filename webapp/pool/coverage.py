@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import Case, Count, Value, When
 
-from compositor.licences import Use, allowed
-from compositor.who.tags import CHOICES
+from compositor.core.licences import Use, allowed
+from compositor.people.tags import CHOICES
 from webapp.pool.models import Segment
 
 ENOUGH = 10

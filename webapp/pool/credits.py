@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from compositor.document import Credit
-from compositor.licences import Licence
+from compositor.core.document import Credit
+from compositor.core.licences import Licence
 
 Link = Annotated[str, Field(max_length=200, pattern=r"^(https?://[^\s\p{C}]+)?$")]
 Name = Annotated[str, Field(max_length=200, pattern=r"^[^\p{Cc}\x{FFFE}\x{FFFF}]*$")]

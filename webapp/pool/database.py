@@ -9,12 +9,12 @@ from django.db.models.functions import Cast, Least
 from pgvector import HalfVector
 from pgvector.django import CosineDistance, HalfVectorField, L2Distance
 
-from compositor.document import Credit
-from compositor.geometry import Array
-from compositor.licences import Licence
-from compositor.who.appearance import APPEARANCE
+from compositor.core.document import Credit
+from compositor.core.geometry import Array
+from compositor.core.licences import Licence
+from compositor.people.appearance import APPEARANCE
+from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Tags
 from compositor.who.pool import Candidate, Query
-from compositor.who.tags import ACTIVITIES, FACINGS, POSES, Tags
 from webapp.pool.files import read_cutout
 from webapp.pool.models import INDEXED, Embedding, Segment
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from pgvector.django import HammingDistance
 
-from compositor.geometry import Array, Box
-from compositor.who.appearance import NEAR, fingerprint
+from compositor.core.geometry import Array, Box
+from compositor.people.appearance import NEAR, fingerprint
 from webapp.pool.models import Import, Segment, Tombstone
 
 _SAME_PLACE = 0.6

@@ -14,9 +14,9 @@ from django.db import transaction
 from django.db.models.fields.files import FieldFile
 from PIL import Image
 
-from compositor.cutout.cut import Cut
-from compositor.geometry import Array, shrink, size_of
-from compositor.who.appearance import fingerprint
+from compositor.core.geometry import Array, shrink, size_of
+from compositor.people.appearance import fingerprint
+from compositor.people.cut import Cut
 from webapp.pool.models import Segment, Source, Tombstone
 from webapp.storage import NewFiles
 

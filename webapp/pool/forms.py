@@ -7,10 +7,10 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from pydantic import ValidationError
 
-from compositor.cutout.quality import FLAGS
-from compositor.licences import Licence
-from compositor.who.appearance import APPEARANCE
-from compositor.who.tags import CHOICES
+from compositor.core.licences import Licence
+from compositor.people.appearance import APPEARANCE
+from compositor.people.quality import FLAGS
+from compositor.people.tags import CHOICES
 from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
 from webapp.pool import intake

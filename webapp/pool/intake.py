@@ -11,9 +11,9 @@ from zipfile import ZipFile
 from django.db import transaction
 from django.db.models import Count, Q, Sum
 
-from compositor import photo
-from compositor.document import Credit
-from compositor.licences import Licence
+from compositor.core import photo
+from compositor.core.document import Credit
+from compositor.core.licences import Licence
 from webapp.accounts.models import Owner
 from webapp.compositions import queue
 from webapp.compositions.models import Job

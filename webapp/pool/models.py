@@ -7,10 +7,10 @@ from django.db.models.signals import post_delete
 from django.urls import reverse
 from pgvector.django import BitField, HalfVectorField, HnswIndex
 
-from compositor.document import Credit
-from compositor.geometry import Box
-from compositor.licences import Licence
-from compositor.who.appearance import FINGERPRINT_BITS
+from compositor.core.document import Credit
+from compositor.core.geometry import Box
+from compositor.core.licences import Licence
+from compositor.people.appearance import FINGERPRINT_BITS
 from webapp.accounts.models import Owner
 from webapp.compositions.models import Job
 from webapp.storage import delete_files, stored_name

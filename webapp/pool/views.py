@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from compositor.who.tags import CHOICES
+from compositor.people.tags import CHOICES
 from webapp.accounts.models import Owner
 from webapp.accounts.ownership import ensure_owner, owner_of, staff_only
 from webapp.compositions.serving import download

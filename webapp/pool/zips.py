@@ -3,7 +3,7 @@
 import zlib
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from compositor.photo import PhotoError
+from compositor.core.photo import PhotoError
 
 DAMAGE = (BadZipFile, KeyError, OSError, EOFError, ValueError, RuntimeError, zlib.error)
 """All that `zipfile` raises on a damaged file."""

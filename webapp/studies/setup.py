@@ -8,8 +8,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from compositor.licences import Licence
-from compositor.photo import PhotoError
+from compositor.core.licences import Licence
+from compositor.core.photo import PhotoError
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.errors import RefusalError

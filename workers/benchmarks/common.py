@@ -16,9 +16,9 @@ import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
 
+from compositor.core.geometry import Array, resize, size_of, size_with_area
+from compositor.core.photo import Photo, read_srgb
 from compositor.export.flat import encode
-from compositor.geometry import Array, resize, size_of, size_with_area
-from compositor.photo import Photo, read_srgb
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for
 from workers.services import site

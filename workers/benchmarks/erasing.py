@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 
-from compositor.correspondence.erase import erase, widened
-from compositor.files import write_whole
-from compositor.geometry import Array, Box, Size, resize, size_of, warp
+from compositor.analysis.scene import Scene
+from compositor.analysis.surfaces import surfaces
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array, Box, Size, resize, size_of, warp
+from compositor.core.photo import Photo, read_srgb
+from compositor.editing.removal import erase, widened
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, read_srgb
-from compositor.scene import Scene
-from compositor.training.pypatchmatch import pypatchmatch
-from compositor.where.surfaces import surfaces
+from compositor.research.training.pypatchmatch import pypatchmatch
 from compositor.who.manifest import Manifest
 from webapp.pool.files import png
 from workers.benchmarks.common import Setup, Stopwatch, Table

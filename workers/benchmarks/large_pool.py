@@ -7,12 +7,12 @@ import numpy as np
 from django.db import connection
 from pgvector import HalfVector
 
-from compositor.document import Brief
-from compositor.geometry import Array, Box
-from compositor.licences import Use
+from compositor.analysis.scene import Scene
+from compositor.core.document import Brief
+from compositor.core.geometry import Array, Box
+from compositor.core.licences import Use
+from compositor.core.photo import read
 from compositor.networks.bundle import Networks
-from compositor.photo import read
-from compositor.scene import Scene
 from compositor.who.descriptors import DINO
 from webapp.accounts.models import Owner
 from webapp.pool.database import DatabasePool

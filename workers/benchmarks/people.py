@@ -13,8 +13,8 @@ from django.contrib.auth.models import User
 from django.db.models import Count
 from django.test import Client
 
-from compositor.geometry import Transform, resize, size_of
-from compositor.who.appearance import APPEARANCE
+from compositor.core.geometry import Transform, resize, size_of
+from compositor.people.appearance import APPEARANCE
 from webapp.compositions.models import Job
 from webapp.pool.files import jpeg, pixels_of, png, read_cutout
 from webapp.pool.models import Segment

@@ -9,16 +9,16 @@ from pathlib import Path
 import django
 from django.conf import settings
 
+from compositor.analysis.scene import Scene
 from compositor.compose import compose
-from compositor.document import Brief
+from compositor.core.document import Brief
+from compositor.core.files import write_whole
+from compositor.core.photo import decode, read, read_srgb, shrunk
+from compositor.core.spots import Draw
 from compositor.export.flat import PREVIEW_SIDE, encode, preview
-from compositor.files import write_whole
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
-from compositor.photo import decode, read, read_srgb, shrunk
 from compositor.render.picture import Renderer
-from compositor.scene import Scene
-from compositor.where.spots import Draw
 from webapp.pool.database import DatabasePool
 from workers.benchmarks.common import Setup, Stopwatch, Table
 
@@ -38,7 +38,7 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
     import torch
     from transformers import DetrForObjectDetection, ResNetModel
 
-    from compositor.geometry import resize
+    from compositor.core.geometry import resize
     from compositor.networks import runtime
     from compositor.networks.catalogue import DETR, RESNET
 

@@ -9,11 +9,11 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from compositor.cutout.cut import CutError
+from compositor.core.coco import CocoError
+from compositor.core.photo import PhotoError
 from compositor.networks.catalogue import DownloadError
 from compositor.networks.weights import WeightsError
-from compositor.photo import PhotoError
-from compositor.training.coco import CocoError
+from compositor.people.cut import CutError
 from webapp.accounts.models import Owner
 from webapp.accounts.ownership import owner_for
 from webapp.errors import RefusalError

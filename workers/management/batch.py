@@ -11,8 +11,8 @@ from django.core.management import CommandError, CommandParser
 from PIL import Image
 from tqdm import tqdm
 
-from compositor.networks.graph import gpus
-from compositor.photo import FORMATS, PhotoError
+from compositor.core.photo import FORMATS, PhotoError
+from compositor.networks.devices import gpus
 from webapp.pool.intake import Arrival, arrivals
 
 _SUFFIXES = {suffix for suffix, format in Image.registered_extensions().items() if format in (*FORMATS, "MPO")}

@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 from django.core.management import CommandError
 
-from compositor.geometry import Array, Size
-from compositor.photo import PhotoError, read
+from compositor.core.geometry import Array, Size
+from compositor.core.photo import PhotoError, read
 
 
 def read_mask(path: Path, size: Size) -> Array:

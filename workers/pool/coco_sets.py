@@ -9,10 +9,10 @@ from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
 
-from compositor.document import Credit
-from compositor.licences import Licence
-from compositor.training.coco import CocoError, CocoPhoto, Instance, read_captions, read_set
-from compositor.training.screening import screen
+from compositor.core.coco import CocoError, CocoPhoto, Instance, read_captions, read_set
+from compositor.core.document import Credit
+from compositor.core.licences import Licence
+from compositor.people.screening import screen
 from webapp.pool.intake import Arrival
 from webapp.pool.models import Segment, Tombstone
 from workers.pool.downloads import Downloads

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from compositor.cutout.correction import Correction
-from compositor.cutout.quality import quality
-from compositor.geometry import Box, Transform
+from compositor.core.geometry import Box, Transform
+from compositor.core.skeleton import Skeleton
 from compositor.networks.bundle import Networks
-from compositor.skeleton import Skeleton
-from compositor.who.tags import Tags
+from compositor.people.correction import Correction
+from compositor.people.quality import quality
+from compositor.people.tags import Tags
 from webapp.accounts.models import Owner
 from webapp.compositions import queue
 from webapp.compositions.models import Job

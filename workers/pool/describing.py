@@ -4,18 +4,18 @@ from typing import Any
 
 from django.db.models import Q
 
-from compositor.correspondence.keypoints import DONORS, transfer
-from compositor.cutout.cut import Cut
-from compositor.cutout.quality import quality
-from compositor.geometry import Array, Box
-from compositor.render.sun import sunlit, sunniness
-from compositor.scene import Scene
-from compositor.skeleton import Skeleton
-from compositor.where.surfaces import grounds_around
-from compositor.who import tagger
-from compositor.who.appearance import Appearance
-from compositor.who.measure import foot_point, from_skeleton, measure, rear_foot
-from compositor.who.tags import CHOICES, Tags
+from compositor.analysis.scene import Scene
+from compositor.analysis.sun import sunlit, sunniness
+from compositor.analysis.surfaces import grounds_around
+from compositor.core.geometry import Array, Box
+from compositor.core.skeleton import Skeleton
+from compositor.people import tagger
+from compositor.people.appearance import Appearance
+from compositor.people.cut import Cut
+from compositor.people.keypoints import DONORS, transfer
+from compositor.people.measure import foot_point, from_skeleton, measure, rear_foot
+from compositor.people.quality import quality
+from compositor.people.tags import CHOICES, Tags
 from webapp.pool.database import looking_like
 from webapp.pool.files import read_cutout
 from webapp.pool.models import Segment

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import httpx
 from tqdm import tqdm
 
-from compositor.files import write_whole
+from compositor.core.files import write_whole
 
 PARALLEL = 8
 TRIES = 3

@@ -6,14 +6,15 @@ from functools import cache
 import numpy as np
 from django.db.models import Count, Q
 
-from compositor.correspondence.erase import widened
-from compositor.cutout.cut import Cut
-from compositor.geometry import Array, resize, size_of
+from compositor.analysis.scene import Scene
+from compositor.core.geometry import Array, resize, size_of
+from compositor.core.photo import Photo
+from compositor.correspondence.inpaint import inpaint
+from compositor.editing.removal import widened
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo
-from compositor.scene import Scene
+from compositor.people.appearance import APPEARANCE, appearance
+from compositor.people.cut import Cut
 from compositor.who import descriptors
-from compositor.who.appearance import APPEARANCE, appearance
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.pool.database import looking_like
@@ -35,7 +36,7 @@ def in_scene(scene: Scene, cut: Cut, wanted: Collection[str]) -> dict[str, Array
     def erased() -> Scene:
         body = np.zeros(scene.size[::-1], bool)
         box.crop(body)[:] = resize(cut.rgba[..., 3].copy(), size_of(box.crop(body))) > 32
-        return Scene.of(Photo(scene.networks.inpaint(scene.view, widened(body), None)), scene.networks)
+        return Scene.of(Photo(inpaint(scene.view, widened(body), None)), scene.networks)
 
     chosen = (descriptor for descriptor in descriptors.DESCRIPTORS if descriptor.name in wanted)
     return {d.name: d.describe(erased() if d.from_erased else scene, box) for d in chosen}

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from compositor.cutout.cut import MIN_HEIGHT, Cut, CutError
-from compositor.cutout.matting import matted
-from compositor.cutout.people import is_ready_made, outline, people_in
-from compositor.cutout.refine import refine
-from compositor.document import Credit
-from compositor.geometry import Array, Box, size_of
+from compositor.analysis.scene import Scene
+from compositor.core.coco import mask_of
+from compositor.core.document import Credit
+from compositor.core.geometry import Array, Box, size_of
+from compositor.core.photo import Photo, PhotoError, decode, flatten, to_srgb
+from compositor.core.skeleton import Skeleton
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, PhotoError, decode, flatten, to_srgb
-from compositor.scene import Scene
-from compositor.skeleton import Skeleton
-from compositor.training.coco import mask_of
-from compositor.training.screening import reviewed
-from compositor.who.appearance import APPEARANCE, appearance
+from compositor.people.appearance import APPEARANCE, appearance
+from compositor.people.cut import MIN_HEIGHT, Cut, CutError
+from compositor.people.detection import is_ready_made, outline, people_in
+from compositor.people.matting import matted
+from compositor.people.refine import refine
+from compositor.people.screening import reviewed
 from webapp import locks
 from webapp.accounts.limits import check_storage
 from webapp.compositions import queue

@@ -9,11 +9,11 @@ from django.db import transaction
 from tqdm import tqdm
 
 from compositor.compose import SILHOUETTE_NOTE
-from compositor.cutout.cut import Cut
-from compositor.cutout.quality import quality
-from compositor.geometry import Array
-from compositor.photo import read_srgb
-from compositor.who.appearance import fingerprint
+from compositor.core.geometry import Array
+from compositor.core.photo import read_srgb
+from compositor.people.appearance import fingerprint
+from compositor.people.cut import Cut
+from compositor.people.quality import quality
 from compositor.who.manifest import Entry, Manifest
 from webapp import locks
 from webapp.pool.files import cut_of, source_for, stored_cut
@@ -89,7 +89,7 @@ def _store(entry: Entry, manifest: Manifest, pixels: Array | None) -> None:
 def _cutout(entry: Entry, alpha: Array, pixels: Array | None) -> Array:
     if pixels is None:
         return np.dstack([np.full_like(alpha, _SILHOUETTE_GREY)] * 3 + [alpha])
-    from compositor.cutout.matting import cut_out
+    from compositor.people.matting import cut_out
 
     return cut_out(entry.box.crop(pixels), alpha)
 

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import Error
 
-from compositor.networks.graph import gpus
+from compositor.networks.devices import gpus
 from webapp.compositions.models import Job, Worker
 from workers.heartbeat import host
 from workers.services import processes

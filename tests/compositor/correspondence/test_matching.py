@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from compositor.core.geometry import pixel_grid, resize
 from compositor.correspondence.belief import minimise
-from compositor.correspondence.keypoints import transfer
 from compositor.correspondence.matching import MATCHERS, Picture, match
 from compositor.correspondence.sift import Described, data_term
 from compositor.correspondence.sift_flow import scale_space_flow
-from compositor.geometry import pixel_grid, resize
+from compositor.people.keypoints import transfer
 from tests import drawings
 
 seeds = st.integers(0, 2**31)

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
+from compositor.core.coco import read_split
 from compositor.networks import runtime, weights
 from compositor.networks.weights import Weights, WeightsError
-from compositor.training.coco import read_split
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageCms
 
-from compositor.document import Light
-from compositor.geometry import Box
-from compositor.photo import Photo, to_srgb
+from compositor.core.document import Light
+from compositor.core.geometry import Box
+from compositor.core.photo import Photo, to_srgb
 from compositor.render.picture import Renderer
 from tests.drawings import document, figure, person
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compositor.geometry import Box
+from compositor.core.geometry import Box
+from compositor.core.spots import Draw
 from compositor.where.arrange import place_on_ground
-from compositor.where.spots import Draw
 from tests.staging import EVERYTHING_BELOW, HORIZON, SIZE, SLOPE, scene
 
 seeds = st.integers(0, 1000)

@@ -3,9 +3,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compositor.geometry import Box
+from compositor.core.geometry import Box
+from compositor.networks.box_network import BoxNetwork, RoiSlice
 from compositor.where import paper_input
-from compositor.where.paper_network import BoxNetwork, RoiSlice
 
 
 def test_every_activation_has_its_shape_in_table_1():

@@ -1,6 +1,6 @@
 from compositor.assets import ASSETS
-from compositor.training.coco import read_split
-from compositor.who.appearance import APPEARANCE
+from compositor.core.coco import read_split
+from compositor.people.appearance import APPEARANCE
 from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.manifest import Manifest
 

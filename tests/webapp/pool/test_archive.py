@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 from django.core.files.storage import default_storage
 
-from compositor.photo import PhotoError
+from compositor.core.photo import PhotoError
 from tests.drawings import dressed, zipped
 from tests.fuzzing import damaged, mutated
 from webapp.errors import RefusalError

@@ -10,7 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from PIL import Image, ImageOps
 
-from compositor.licences import Licence
+from compositor.core.licences import Licence
 from tests.drawings import dressed, saved, zipped
 from webapp.compositions import queue
 from webapp.compositions.models import Job

@@ -6,12 +6,12 @@ import numpy as np
 from django.core.management import CommandParser
 from PIL import Image
 
-from compositor.files import write_whole
+from compositor.analysis.ground_map import survey
+from compositor.analysis.scene import Scene
+from compositor.core.files import write_whole
+from compositor.core.photo import read
 from compositor.networks.bundle import Networks
-from compositor.photo import read
-from compositor.scene import Scene
 from compositor.where.overlay import overlay
-from compositor.where.survey import survey
 from workers.management.base import PasserbyCommand
 from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from compositor.files import whole_file
+from compositor.core.files import whole_file
 from workers.backups import back_up
 from workers.management.base import PasserbyCommand
 from workers.services.shared import services

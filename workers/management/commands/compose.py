@@ -8,17 +8,17 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from compositor import export
+from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8
-from compositor.document import MAX_PEOPLE, MAX_SEED, Brief
+from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief
+from compositor.core.files import write_whole
+from compositor.core.licences import Use
+from compositor.core.photo import read
 from compositor.export import coco
 from compositor.export.flat import Work
-from compositor.files import write_whole
-from compositor.licences import Use
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
-from compositor.photo import read
 from compositor.render.picture import Renderer
-from compositor.scene import Scene
 from webapp.pool.database import DatabasePool
 from workers.management.base import PasserbyCommand, owner_named, whole_number
 from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in

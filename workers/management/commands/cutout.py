@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from compositor.cutout.cut import Cut, CutError
-from compositor.cutout.people import is_ready_made, outline, people_in
-from compositor.files import write_whole
-from compositor.geometry import Box
+from compositor.analysis.scene import Scene
+from compositor.core.files import write_whole
+from compositor.core.geometry import Box
+from compositor.core.photo import Photo, flatten, read, to_srgb
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, flatten, read, to_srgb
-from compositor.scene import Scene
+from compositor.people.cut import Cut, CutError
+from compositor.people.detection import is_ready_made, outline, people_in
 from webapp.pool.files import png
 from workers.management.base import PasserbyCommand
 from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
@@ -44,7 +44,7 @@ class Command(PasserbyCommand):
 
 
 def _cuts(photo: Photo, networks: Networks) -> list[Cut]:
-    from compositor.cutout.matting import matted
+    from compositor.people.matting import matted
 
     cuts: list[Cut] = []
     if is_ready_made(photo):

@@ -3,12 +3,12 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from compositor.correspondence.erase import erase
+from compositor.analysis.scene import Scene
+from compositor.core.files import write_whole
+from compositor.core.photo import Photo, read
+from compositor.editing.removal import erase
 from compositor.export.flat import encode
-from compositor.files import write_whole
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, read
-from compositor.scene import Scene
 from workers.management.base import PasserbyCommand
 from workers.management.masks import read_mask
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from compositor.training.coco import read_split
+from compositor.core.coco import read_split
 from compositor.who.manifest import Manifest
 from webapp.pool.database import DatabasePool
 from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
@@ -24,8 +24,8 @@ class Command(PasserbyCommand):
         )
 
     def handle(self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, **options: Any) -> None:
-        from compositor.training.evaluation import report
-        from compositor.training.evaluation.bench import Bench
+        from compositor.research.evaluation import report
+        from compositor.research.evaluation.bench import Bench
 
         bench = Bench(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
         # The full download has no `scenes`, so its people-free val photos stand in.

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from django.core.management import CommandError, CommandParser
 
-from compositor.cutout.people import people_in, ranked_mask
-from compositor.files import write_whole
-from compositor.geometry import Array, resize, shrink, size_of
+from compositor.analysis.scene import Scene
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array, resize, shrink, size_of
+from compositor.core.photo import Photo, read_srgb
 from compositor.networks.bundle import Networks
-from compositor.photo import Photo, read_srgb
-from compositor.scene import Scene
+from compositor.people.detection import people_in, ranked_mask
 from webapp.pool.files import png
 from workers.management.base import PasserbyCommand, whole_number
 from workers.management.masks import read_mask

@@ -7,9 +7,9 @@ from django.core.exceptions import ValidationError as DjangoValidationError
 from django.core.management import CommandError, CommandParser
 from pydantic import ValidationError
 
-from compositor.files import whole_file
-from compositor.licences import Licence
-from compositor.training.coco import annotations_of
+from compositor.core.coco import annotations_of
+from compositor.core.files import whole_file
+from compositor.core.licences import Licence
 from webapp.accounts.models import Owner
 from webapp.compositions.models import Job
 from webapp.pool import archive, intake

@@ -8,10 +8,10 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, CommandParser
 
-from compositor.document import Credit
-from compositor.files import write_whole
-from compositor.licences import Licence
-from compositor.training.coco import CocoPhoto, annotations_of, read_set
+from compositor.core.coco import CocoPhoto, annotations_of, read_set
+from compositor.core.document import Credit
+from compositor.core.files import write_whole
+from compositor.core.licences import Licence
 from webapp.pool.intake import Arrival
 from webapp.studies import exports, sessions, setup
 from webapp.studies.forms import USUAL_KINDS, SettingsForm

@@ -6,8 +6,8 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from compositor.assets import ASSETS
+from compositor.core.coco import CocoPhoto, read_split
 from compositor.networks import weights
-from compositor.training.coco import CocoPhoto, read_split
 from compositor.who.manifest import Manifest
 from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
 
@@ -35,7 +35,7 @@ class Command(PasserbyCommand):
             raise CommandError("These photos hold nobody to learn from.")
         out.mkdir(parents=True, exist_ok=True)
         if part == "pool":
-            from compositor.training import starter
+            from compositor.research.training import starter
 
             starter.build(photos, cache, Manifest(result := out / "starter"))
         else:
@@ -47,8 +47,8 @@ class Command(PasserbyCommand):
 
 def _train(part: str, photos: list[CocoPhoto], cache: Path, target: weights.Weights, epochs: dict[str, int]) -> None:
     from compositor.networks.detr import Detr
-    from compositor.training import erased, ground, height, light, paper, ranker, sun, tagger
-    from compositor.training.features import Features
+    from compositor.research.training import erased, ground, height, light, paper, ranker, sun, tagger
+    from compositor.research.training.features import Features
 
     features = Features(cache / "features")
     match part:

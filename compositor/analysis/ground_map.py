@@ -1,0 +1,155 @@
+"""The lie of the land: the ground, its plane, and what already stands on it. All in the view's pixels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
+from compositor.analysis.plane_fit import Ruler, fit_plane
+from compositor.analysis.scene import Arrays, Scene
+from compositor.analysis.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces
+from compositor.analysis.texture import edge_width
+from compositor.analysis.vanishing import vanishing_horizon
+from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.core.plane import Plane
+from compositor.networks import weights
+
+CELL = 4
+"""The side of a cell of the maps, in pixels."""
+_PERSON_SPREAD = 0.08
+
+
+@dataclass(frozen=True)
+class Survey:
+    size: Size
+    plane: Plane
+    ground: Array
+    """For each cell, the probability that a person can stand there."""
+    road: Array
+    """The probability that it is a traffic lane."""
+    solid: Array
+    """Whether it shows an obstacle or a person."""
+    people: list[Box]
+    things: list[Box]
+    overhang: float = 1
+    """How far an obstacle is taken to reach sideways from its base, for each step upwards: from 0 to 1."""
+
+    @property
+    def to_view(self) -> Transform:
+        return Transform.between(size_of(self.ground), self.size)
+
+    @cached_property
+    def centres(self) -> tuple[Array, Array]:
+        """The x of each column of cells, (1, columns), and the y of each row, (rows, 1)."""
+        rows, columns = np.ogrid[: len(self.ground), : self.ground.shape[1]]
+        return (columns + 0.5) * self.to_view.sx, (rows + 0.5) * self.to_view.sy
+
+    @cached_property
+    def heights(self) -> Array:
+        """(rows, 1): an adult's height on each row of cells."""
+        return self.plane.height_at(self.centres[1])
+
+    @cached_property
+    def bases(self) -> Array:
+        """For each solid cell, the row at which that thing meets the ground; else 0.
+
+        Each obstacle's lowest row is carried upwards and sideways, as a table top spreads from its legs.
+        """
+        bases = np.zeros((len(self.solid) + 1, self.solid.shape[1]), np.float32)
+        for row in reversed(range(len(self.solid))):
+            sideways = int((row + 1) * self.overhang) - int(row * self.overhang)
+            below = cv2.dilate(bases[row + 1 : row + 2], np.ones((1, 1 + 2 * sideways)))[0]
+            bases[row] = np.maximum(below, row + 1) * self.solid[row]
+        return bases[:-1] * self.to_view.sy
+
+    def height_grid(self) -> Array:
+        """An adult's height for each cell, as a fraction of the photo's."""
+        return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
+
+
+def survey(scene: Scene) -> Survey:
+    chances, grid = surfaces(scene), (scene.size[0] // CELL, scene.size[1] // CELL)
+    found = detections(scene)
+    return Survey(
+        size=scene.size,
+        plane=plane(scene),
+        ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
+        road=resize(chances[..., ROAD].copy(), grid),
+        solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
+        people=[box for name, box in found if name == "person"],
+        things=[box for name, box in found if name != "person"],
+    )
+
+
+def base_of(land: Survey, box: Box) -> float:
+    """The row at which something meets the ground: its own lowest, unless it is a raised part of an obstacle."""
+    below = land.to_view.inverse.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.07 * land.size[1]))
+    whole = any(box.iou(thing) > 0.6 for thing in land.people + land.things)
+    if whole or not below.crop(land.ground).size or below.crop(land.ground)[-1].mean() > 0.5:
+        return box.y1
+    return max(box.y1, float(np.median(below.crop(land.bases)[0])) - 2 * CELL)
+
+
+def detections(scene: Scene) -> list[tuple[str, Box]]:
+    return [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
+
+
+def plane(scene: Scene) -> Plane:
+    def fit() -> Arrays:
+        guess = guessed_plane(scene)
+        cues = vanishing_horizon(scene.view, guess.horizon)
+        return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene), cues))}
+
+    return Plane(*scene.once("plane", f"2-{weights.HEIGHT.version}-{weights.GROUND.version}", fit)["plane"].tolist())
+
+
+def guessed_plane(scene: Scene) -> Plane:
+    horizon, slope = scene.networks.plane(scene.patches).tolist()
+    return Plane(horizon * scene.size[1], slope)
+
+
+def pivot_row(scene: Scene) -> float:
+    """The middle of the ground."""
+    per_row = ground_of(surfaces(scene)).sum(1) + 1e-6
+    return float(np.average(np.arange(len(per_row)) + 0.5, weights=per_row)) / len(per_row) * scene.size[1]
+
+
+def rulers(scene: Scene) -> list[Ruler]:
+    """Real people, and objects of known size. A person in a wide box may be crouching, and counts for less."""
+    found = []
+    for name, box in grounded(scene):
+        if name == "person" and box.height > 1.7 * box.width:
+            found.append(Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2)))
+        elif name in KNOWN_SIZES:
+            metres, spread = KNOWN_SIZES[name]
+            found.append(Ruler(box.foot, box.height * ADULT / metres, spread))
+    return found
+
+
+def grounded(scene: Scene) -> list[tuple[str, Box]]:
+    """The detections that are in view from top to bottom, with ground beneath them."""
+    ground = ground_of(surfaces(scene))
+    to_grid = Transform.between(scene.size, size_of(ground))
+    return [
+        (name, box)
+        for name, box in detections(scene)
+        if box.y0 >= 2
+        and box.y1 <= scene.size[1] - 3
+        and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 1 / to_grid.sy)).crop(ground) > 0.5).any()
+    ]
+
+
+def _standable(chances: Array) -> Array:
+    """Ground, less stray blotches, and the weeds and gravel among railway tracks. A platform beside them counts."""
+    among_rails = cv2.blur(chances[..., RAILS], (15, 5)) > 0.12
+    ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
+    # Real ground has a middle that is beyond doubt. The blotches that the head sees on water and walls have none.
+    islands = cv2.connectedComponents((ground > 0.5).astype(np.uint8))[1]
+    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (3, 3)) > 0.92]])
+
+
+def _shows_anything(scene: Scene) -> bool:
+    """To the head, a blank picture is snow or concrete."""
+    return edge_width(scene.view) > 0

@@ -1,0 +1,82 @@
+"""A photo reduced for analysis, with whatever has been worked out about it so far."""
+
+import io
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
+
+from compositor.analysis.texture import grain_of
+from compositor.core.geometry import Array, Size, Transform, resize, size_of, size_with_area
+from compositor.core.photo import Photo, flatten, to_srgb
+
+if TYPE_CHECKING:
+    from compositor.networks.bundle import Networks
+
+VIEW_AREA = 640 * 480
+Arrays = dict[str, Array]
+
+
+class NeedsNetworksError(Exception):
+    """The answer is not stored, and this process holds no networks."""
+
+
+class Scene:
+    """Placers and descriptors see only `view`, and work in its pixels."""
+
+    def __init__(self, stored: Arrays, networks: "Networks | None") -> None:
+        self._stored = stored
+        self._networks = networks
+        self.view: Array = stored["view"]
+        """(H, W, 3) uint8 sRGB, of about VIEW_AREA pixels."""
+        self.opacity: Array = stored["alpha"] / np.float32(255)
+        """A grid that spans the photo, from 0 to 1."""
+        self.size: Size = size_of(self.view)
+        self.photo_size: Size = tuple(stored["photo_size"].tolist())
+        self.grain = float(stored["grain"])
+        self.to_photo = Transform.between(self.size, self.photo_size)
+        self.changed = False
+        """Whether there is something new to store."""
+
+    @classmethod
+    def of(cls, photo: Photo, networks: "Networks | None") -> "Scene":
+        view = to_srgb(resize(flatten(photo), size_with_area(photo.size, VIEW_AREA)), photo.profile)
+        alpha = np.full((1, 1), 255, np.uint8) if photo.alpha is None else resize(photo.alpha, size_of(view))
+        facts = {"photo_size": np.array(photo.size), "grain": np.array(grain_of(photo.pixels))}
+        scene = cls({"view": view, "alpha": alpha, **facts}, networks)
+        scene.changed = True
+        return scene
+
+    @classmethod
+    def load(cls, file: IO[bytes], networks: "Networks | None") -> "Scene":
+        return cls(dict(np.load(file)), networks)
+
+    def dump(self) -> bytes:
+        content = io.BytesIO()
+        np.savez(content, allow_pickle=False, **self._stored)
+        return content.getvalue()
+
+    @property
+    def networks(self) -> "Networks":
+        if self._networks is None:
+            raise NeedsNetworksError
+        return self._networks
+
+    def once(self, name: str, version: str, compute: Callable[[], Arrays]) -> Arrays:
+        """The stored result of this version of an analysis. If there is none, it replaces any other version's."""
+        prefix = f"{name}:{version}:"
+        if not any(key.startswith(prefix) for key in self._stored):
+            fresh = {prefix + key: value for key, value in compute().items()}
+            self._stored = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}:")} | fresh
+            self.changed = True
+        return {key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)}
+
+    @property
+    def patches(self) -> Array:
+        """(rows, columns, 384) float16, from the one pass of DINOv2."""
+        return self.once("dino", "1", lambda: {"patches": self.networks.dino(self.view).astype(np.float16)})["patches"]
+
+    @property
+    def objects(self) -> Array:
+        """What `Detr` finds in the view."""
+        return self.once("detr", "1", lambda: {"objects": self.networks.detr(self.view)})["objects"]

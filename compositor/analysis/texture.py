@@ -1,0 +1,43 @@
+"""Measures grain and blur."""
+
+import math
+
+import cv2
+import numpy as np
+
+from compositor.core.geometry import Array
+
+_TILE = 32
+_TILES_PER_SIDE = 16
+
+
+def grain_of(pixels: Array) -> float:
+    """The noise's standard deviation, from 0 to 1, in the calmer unclipped tiles (after Immerkær, 1996)."""
+    rows, columns = (np.linspace(0, max(side - _TILE, 0), _TILES_PER_SIDE).astype(int) for side in pixels.shape[:2])
+    tiles = np.array([pixels[y : y + _TILE, x : x + _TILE, 1] for y in rows for x in columns], np.float32) / 255
+    means = tiles.mean((1, 2))
+    padded = np.pad(tiles[(means > 0.05) & (means < 0.85)], [(0, 0), (1, 1), (1, 1)], "reflect")
+    levels = np.diff(np.diff(padded, 2, 1), 2, 2).std((1, 2)) / 6
+    return float(np.percentile(levels, 10)) if len(levels) else 0.0
+
+
+def edge_width(rgb: Array, inside: Array | None = None) -> float:
+    """The blur, as a Gaussian's sigma in pixels, of the strongest edges; 0 if there are none.
+
+    A known extra blur flattens a crisp edge much, and a soft one little (Zhuo and Sim, 2011).
+    """
+    grey = cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY).astype(np.float32)
+    fine, coarse = (_slope(cv2.GaussianBlur(grey, (0, 0), sigma)) for sigma in (0.6, 1.6))
+    ridges = (fine >= cv2.dilate(fine, np.ones((3, 3)))) & (coarse > 3)
+    if inside is not None:
+        ridges &= inside
+    if ridges.sum() < 8:
+        return 0.0
+    strong = ridges & (coarse >= np.median(coarse[ridges]))
+    ratio = max(float(np.median(fine[strong] / coarse[strong])) ** 2, 1.1)
+    # Central differences blur too, by a variance of about a third.
+    return math.sqrt(max((1.6**2 - ratio * 0.6**2) / (ratio - 1) - 0.33, 0.1))
+
+
+def _slope(grey: Array) -> Array:
+    return np.hypot(cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)) / 2

@@ -1,0 +1,1 @@
+"""Geometry, photos, masks, licences and the document: what every other folder builds on."""

@@ -1,0 +1,236 @@
+"""A composition as a document: everything that the renderer needs, besides the photo and the pinned cut-outs.
+
+Geometry is in the upright photo's pixels. Colours run from 0 to 1.
+"""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from compositor.core.geometry import Box, Point, Size, Transform
+from compositor.core.licences import Licence, Use, combined
+from compositor.core.masks import Mask
+from compositor.core.plane import Plane
+
+MAX_PEOPLE = 20
+MAX_SEED = 2**31 - 1
+Rgb = tuple[float, float, float]
+Style = Literal["photographic", "white", "dark", "translucent"]
+Keypoints = tuple[tuple[float, float, int], ...]
+"""COCO's 17: x and y as fractions of the cut-out, and 0 for unlabelled, 1 for hidden, 2 for visible."""
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Brief(Frozen):
+    """What the user asked for."""
+
+    people: int
+    use: Use = Use.PERSONAL
+    method: str = "default"
+    seed: int = 0
+    silhouettes: bool = False
+    mine: bool = False
+    """Cast from their private people alone."""
+
+
+class Credit(Frozen):
+    source: str
+    licence: Licence
+    author: str = ""
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(filter(None, [self.author, self.source])) or "an unnamed source"
+
+    def __str__(self) -> str:
+        return f"{self.origin} ({', '.join(filter(None, [self.licence, self.licence.url]))})"
+
+
+class Colour(Frozen):
+    """Applied to encoded sRGB: scale the saturation, then `lift + gain * value ** gamma`."""
+
+    gain: Rgb = (1, 1, 1)
+    lift: Rgb = (0, 0, 0)
+    gamma: float = 1
+    saturation: float = 1
+
+
+class Look(Frozen):
+    """What was matched to the place where a person stands."""
+
+    colour: Colour = Colour()
+    blur: float = 0
+    """A Gaussian's sigma, in pixels."""
+    sharpen: float = 0
+    """The amount of an unsharp mask."""
+    grain: float = 0
+    """The standard deviation of added noise."""
+    sunlit: float = 1
+    """How much of the sun's shadow this person casts: 0 in the shade."""
+
+
+class Retouch(Frozen):
+    """What the user set, on top of the look."""
+
+    exposure: float = 0
+    """In stops."""
+    warmth: float = 0
+    opacity: float = 1
+    motion: float = 0
+    """The length of a sideways blur, in heights of the person."""
+
+
+class Person(Frozen):
+    id: int
+    segment: str
+    cutout: str
+    """The stored name of an RGBA picture that never changes."""
+    credit: Credit
+    keypoints: Keypoints = ()
+    estimated: bool = False
+    """Whether the keypoints are."""
+    foot: Point
+    anchor: Point = (0.5, 1)
+    """Which point of the unflipped cut-out stands on `foot`, as fractions of it."""
+    height: float
+    aspect: float
+    stature: float = 1
+    """The cut-out's height over the person's standing height."""
+    flip: bool = False
+    locked: bool = False
+    look: Look = Look()
+    retouch: Retouch = Retouch()
+
+    @property
+    def box(self) -> Box:
+        width, across = self.height * self.aspect, (0.5 - self.anchor[0]) * (-1 if self.flip else 1)
+        middle = (self.foot[0] + across * width, self.foot[1] + (1 - self.anchor[1]) * self.height)
+        return Box.standing(middle, width, self.height)
+
+
+class Light(Frozen):
+    """One for the whole photo."""
+
+    direction: float = 0
+    """Where shadows fall on the ground, in degrees: 0 to the right, 90 towards the camera."""
+    length: float = 0.7
+    """In heights of the person."""
+    softness: float = 0.025
+    """The blur at a shadow's far end, in heights of the person."""
+    strength: float = 0
+    """Of the cast shadow."""
+    ambient: float = 0.24
+    """The strength of the soft pool around the feet."""
+    tint: Rgb = (0, 0, 0)
+    """What a shadow of full strength multiplies the ground by."""
+    by_hand: bool = False
+    """A sun that the user set shines on everybody, and outlasts a change of background."""
+
+
+class Occluder(Frozen):
+    """An object in the photo that hides whoever stands farther away."""
+
+    id: int
+    mask: Mask
+    base: float
+    """The row at which it meets the ground."""
+
+
+class Erasure(Frozen):
+    """What is painted over a real person."""
+
+    id: int
+    patch: str
+    """The stored name of an RGBA picture in the photo's own colours, opaque where it replaces the photo."""
+    box: Box
+
+
+class Document(Frozen):
+    format: Literal[1] = 1
+    width: int
+    height: int
+    brief: Brief
+    plane: Plane | None = None
+    """None until something needs one: the paper's method does not."""
+    light: Light | None = None
+    """None draws no shadows."""
+    style: Style = "photographic"
+    people: list[Person]
+    occluders: list[Occluder] = []
+    erasures: list[Erasure] = []
+    allowed: Mask | None = None
+    """If there is one, people are placed only inside it."""
+    forbidden: Mask | None = None
+    notes: list[str] = []
+
+    @property
+    def size(self) -> Size:
+        return self.width, self.height
+
+    @property
+    def far_to_near(self) -> list[Person]:
+        return sorted(self.people, key=lambda person: person.foot[1])
+
+    @property
+    def credits(self) -> list[Credit]:
+        return list(dict.fromkeys(person.credit for person in self.people))
+
+    @property
+    def licence(self) -> Licence | None:
+        return combined(credit.licence for credit in self.credits)
+
+    @property
+    def attribution(self) -> str:
+        """The text to publish with the picture."""
+        if not (licence := self.licence):
+            return ""
+        sources = "; ".join(map(str, self.credits))
+        terms = f", under {licence} ({licence.url})" if licence.url else ""
+        return f"A composite picture{terms}. People cut out and adapted from: {sources}."
+
+    def resized(self, size: Size) -> "Document":
+        """The same picture, for a copy of the photo at another size. Masks span the photo, whatever its size."""
+        if size == self.size:
+            return self
+        change = Transform.between(self.size, size)
+        people = [
+            person.but(
+                foot=change.point(person.foot),
+                height=person.height * change.sy,
+                look=person.look.but(blur=person.look.blur * change.sy, grain=person.look.grain * min(change.sy, 1)),
+            )
+            for person in self.people
+        ]
+        occluders = [occluder.but(base=occluder.base * change.sy) for occluder in self.occluders]
+        plane = self.plane and self.plane.through(change)
+        erasures = [erasure.but(box=change.box(erasure.box)) for erasure in self.erasures]
+        return self.but(
+            width=size[0], height=size[1], plane=plane, people=people, occluders=occluders, erasures=erasures
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What the command line and the API tell users."""
+        people = [
+            {
+                "id": person.id,
+                "segment": person.segment,
+                "box": [round(edge, 1) for edge in person.box],
+                "foot": [round(value, 1) for value in person.foot],
+                **person.credit.model_dump(mode="json"),
+            }
+            for person in self.far_to_near
+        ]
+        return {
+            "width": self.width,
+            "height": self.height,
+            "people": people,
+            "notes": self.notes,
+            "licence": self.licence,
+            "attribution": self.attribution,
+        }

@@ -1,0 +1,173 @@
+"""Turns a file, as people really save them, into upright 8-bit pixels."""
+
+import io
+import os
+import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from compositor.core.geometry import Array, Size, shrink, size_of
+
+MAX_BYTES = 60_000_000
+MAX_PIXELS = 120_000_000
+MAX_SIDE = 65_500
+"""JPEG's own limit, and every result is offered as JPEG."""
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+"""Pillow's JPEG reader also opens MPO."""
+TOO_MANY_BYTES = f"The file is larger than {MAX_BYTES // 10**6} MB."
+TOO_MANY_PIXELS = f"The photo has more than {MAX_PIXELS // 10**6} megapixels."
+
+pillow_heif.register_heif_opener()
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+_SRGB = ImageCms.createProfile("sRGB")
+
+
+class PhotoError(Exception):
+    """The file cannot be used. The message names the cause, for the user."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: Array
+    """(H, W, 3) uint8, upright, encoded as `profile` says."""
+    alpha: Array | None = None
+    """(H, W) uint8."""
+    profile: bytes | None = None
+    """An RGB ICC profile; none means sRGB."""
+
+    @property
+    def size(self) -> Size:
+        return size_of(self.pixels)
+
+    @property
+    def rgba(self) -> Array:
+        """(H, W, 4) uint8 sRGB."""
+        opaque = np.full(self.size[::-1], 255, np.uint8)
+        return np.dstack([to_srgb(self.pixels, self.profile), opaque if self.alpha is None else self.alpha])
+
+
+def check(file: IO[bytes]) -> None:
+    """Refuse, from its length and header alone, a file that `decode` would not take."""
+    with _opened(file):
+        pass
+    file.seek(0)
+
+
+def decode(file: IO[bytes]) -> Photo:
+    """The first frame. RGB keeps its values and profile; grey and CMYK become sRGB."""
+    with _opened(file) as opened:
+        opened.load()
+        ImageOps.exif_transpose(opened, in_place=True)
+        profile = opened.info.get("icc_profile") or None
+        image = _eight_bit(opened)
+        alpha = np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None
+        space = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile.xcolor_space.strip() if profile else None
+        if profile and (space, image.mode) in {("CMYK", "CMYK"), ("GRAY", "L"), ("GRAY", "LA")}:
+            colours = image.convert(image.mode.removesuffix("A"))
+            image = ImageCms.profileToProfile(colours, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
+        pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGBA" if alpha is not None else "RGB"))
+        return Photo(np.ascontiguousarray(pixels[..., :3]), alpha, profile if space == "RGB" else None)
+
+
+def read(path: Path) -> Photo:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise PhotoError(f"The file cannot be opened: {error.strerror}.") from error
+    with file:
+        return decode(file)
+
+
+def read_srgb(path: Path) -> Array:
+    """(H, W, 3) uint8 sRGB."""
+    photo = read(path)
+    return to_srgb(photo.pixels, photo.profile)
+
+
+def flatten(photo: Photo) -> Array:
+    """The pixels, on white where the photo is transparent."""
+    if photo.alpha is None:
+        return photo.pixels
+    white = Image.new("RGB", photo.size, "white")
+    white.paste(Image.fromarray(photo.pixels), mask=Image.fromarray(photo.alpha))
+    return np.asarray(white)
+
+
+def shrunk(photo: Photo, longest: int) -> Photo:
+    """Opaque, with no side longer than `longest`."""
+    return Photo(shrink(flatten(photo), longest), None, photo.profile)
+
+
+def shrunk_srgb(photo: Photo, longest: int) -> Array:
+    return to_srgb(shrunk(photo, longest).pixels, photo.profile)
+
+
+def to_srgb(pixels: Array, profile: bytes | None) -> Array:
+    return _convert(pixels, _transforms(profile)[0]) if profile else pixels
+
+
+def from_srgb(pixels: Array, profile: bytes | None) -> Array:
+    return _convert(pixels, _transforms(profile)[1]) if profile else pixels
+
+
+@contextmanager
+def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
+    length = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if length == 0:
+        raise PhotoError("The file is empty.")
+    if length > MAX_BYTES:
+        raise PhotoError(TOO_MANY_BYTES)
+    try:
+        image = Image.open(file, formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:
+            raise PhotoError(TOO_MANY_PIXELS)
+        if max(image.size) > MAX_SIDE:
+            raise PhotoError(f"The photo has a side longer than {MAX_SIDE:,} pixels.")
+        yield image
+    except Image.DecompressionBombError as error:
+        raise PhotoError(TOO_MANY_PIXELS) from error
+    except UnidentifiedImageError as error:
+        raise PhotoError(
+            "The file is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF image, or its header is cut short."
+        ) from error
+    except ImageCms.PyCMSError as error:
+        raise PhotoError(f"The photo's colour profile is damaged: {error}.") from error
+    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError, struct.error) as error:
+        raise PhotoError(f"The file is truncated or damaged ({str(error).strip()}).") from error
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    """Pillow scales 16-bit colour as it reads it, but would clip deep grey."""
+    if image.mode in {"F", "I"}:
+        raise PhotoError("The photo has signed, 32-bit or floating-point values. Save it with 8 or 16 bits.")
+    if image.mode.startswith("I;16"):
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image
+
+
+@lru_cache(maxsize=8)
+def _transforms(profile: bytes) -> tuple[ImageCms.ImageCmsTransform, ImageCms.ImageCmsTransform]:
+    own = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+    intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
+    try:
+        return (
+            ImageCms.buildTransform(own, _SRGB, "RGB", "RGB", intent),
+            ImageCms.buildTransform(_SRGB, own, "RGB", "RGB", intent),
+        )
+    except ImageCms.PyCMSError as error:
+        raise PhotoError(f"The photo's colour profile cannot be used: {error}.") from error
+
+
+def _convert(pixels: Array, transform: ImageCms.ImageCmsTransform) -> Array:
+    return np.asarray(transform.apply(Image.fromarray(pixels)))

@@ -1,1 +1,0 @@
-"""Cutting people out of photos."""

@@ -1,0 +1,1 @@
+"""Decides how each person is lit, as settings that the document keeps."""

@@ -1,0 +1,1 @@
+"""What one person shows: their cut-out, matte, keypoints and tags."""

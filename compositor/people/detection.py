@@ -1,0 +1,78 @@
+"""Finds the people in a photo, and their masks."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from compositor.analysis.ground_map import detections
+from compositor.analysis.scene import Scene
+from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
+from compositor.core.photo import Photo
+from compositor.people import ranker
+from compositor.people.cut import CutError
+from compositor.people.proposals import Proposer, window_around
+from compositor.people.refine import refine
+
+if TYPE_CHECKING:
+    from compositor.networks.bundle import Networks
+
+_SAME = 0.7
+_CARRIED = {27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43, 77}
+"""COCO's ids of bags, umbrellas, ties, boards, skis, bats, gloves, rackets and phones."""
+
+
+def is_ready_made(photo: Photo) -> bool:
+    """Whether it is a cut-out already: transparent along most of its edge, and not just in a sky."""
+    if photo.alpha is None:
+        return False
+    sides = (photo.alpha[0], photo.alpha[-1], photo.alpha[:, 0], photo.alpha[:, -1])
+    return bool(
+        np.mean([(side < 128).mean() for side in sides]) > 0.4
+        and (photo.alpha[-len(photo.alpha) // 4 :] < 128).mean() > 0.1
+    )
+
+
+def people_in(scene: Scene) -> list[Box]:
+    """In the photo's pixels, the largest first. DETR sometimes reports one person twice."""
+    boxes = sorted((scene.to_photo.box(b) for name, b in detections(scene) if name == "person"), key=lambda b: -b.area)
+    return [box for index, box in enumerate(boxes) if all(box.iou(other) < _SAME for other in boxes[:index])]
+
+
+def ranked_mask(networks: "Networks", image: Array, box: Box) -> Array:
+    """(H, W) bool: the ranker's choice among the proposals around a box of an (H, W, 3) uint8 sRGB image."""
+    window, mask = window_around(box, size_of(image)), np.zeros(image.shape[:2], bool)
+    crop = shrink(window.crop(image), 1024)
+    found = Proposer(networks, crop).around(Transform.into(window, size_of(crop)).box(box))
+    window.crop(mask)[:] = resize(found.logits[ranker.scores(found.features).argmax()], size_of(window.crop(mask))) > 0
+    if not mask.any():
+        raise CutError("No outline was found for the person.")
+    return mask
+
+
+def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
+    """A window and a mask's logits over it: the ranked mask, redrawn from a closer look."""
+    rough = ranked_mask(networks, image, box)
+    return refine(networks.sam, image, Box.around(rough), rough)
+
+
+def carried_by(scene: Scene, image: Array, body: Array) -> Array:
+    """A bool mask of what the detector found in a person's hands or under their feet. `body` spans `image`."""
+    to_image, carried = Transform.between(scene.size, size_of(image)), np.zeros_like(body)
+    own = Box.around(body)
+    found = [(kind, to_image.box(Box(*corners))) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
+    margin = 0.04 * own.height
+    # Only the nearest of a kind: a second umbrella that touches them is somebody else's.
+    nearest = {
+        kind: box
+        for kind, box in sorted(found, key=lambda one: -abs(one[1].centre[0] - own.centre[0]))
+        if box.area < 1.5 * own.area and box.padded(margin, margin).crop(body).any()
+    }
+    if things := list(nearest.values()):
+        window = (
+            Box(*np.min(things, 0)[:2], *np.max(things, 0)[2:]).padded(4 * margin, 4 * margin).snapped(size_of(image))
+        )
+        scene.networks.sam.look_at(window.crop(image), 448)
+        for box in map(Transform.into(window, size_of(window.crop(image))).box, things):
+            box = box.padded(2, 2)
+            box.crop(window.crop(carried))[:] |= box.crop(scene.networks.sam.masks(box, np.empty((0, 2))).max(0) > 0)
+    return carried

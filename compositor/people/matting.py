@@ -1,0 +1,78 @@
+"""From a rough mask to an alpha matte, and from a matte to a cut-out with no fringe."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import cv2
+import numpy as np
+import pymatting
+
+from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
+from compositor.people.cut import MAX_SIDE, Cut, CutError
+
+_ROWS = 1500
+_TILE = 128
+
+
+def trimap(mask: Array, band: float) -> Array:
+    """(H, W) float: 1 inside a bool mask, 0 outside, and 0.5 within `band` pixels of its outline."""
+    inside, outside = (cv2.distanceTransform(m.astype(np.uint8), cv2.DIST_L2, 5) for m in (mask, ~mask))
+    spine = mask & (inside >= cv2.dilate(inside, np.ones((5, 5)))) & (inside > band / 2)
+    return np.where((inside > band) | spine, np.float32(1), np.float32(0.5) * (outside <= band))
+
+
+def closed_form_matte(image: Array, logits: Array) -> Array:
+    """(H, W) uint8 alpha by Levin et al. (2008), for a uint8 image and a mask's logits.
+
+    A small person is solved at up to twice the size, where a narrow band still holds enough pixels, and a large one
+    in tiles along the outline. Where colours cannot tell the person from the background the solution is mush, so it
+    is averaged with the mask's own edge and then steepened.
+    """
+    scale = min(max(_ROWS / len(image), 1), 2)
+    size = (round(image.shape[1] * scale), round(len(image) * scale))
+    mask, colours, band = resize(logits, size) > 0, resize(image, size), 3.5 * max(size[1] / _ROWS, 1)
+    known = trimap(mask, band)
+    solved = np.where(known == 0.5, mask, known).astype(np.float32)
+
+    def solve(tile: Box) -> None:
+        wider = tile.padded(4 * band, 4 * band).snapped(size)
+        given = wider.crop(known)
+        if (tile.crop(known) == 0.5).any() and given.min() == 0 and given.max() == 1:
+            matte = pymatting.estimate_alpha_cf(
+                wider.crop(colours) / 255, given.astype(float), cg_kwargs={"rtol": 1e-4}
+            )
+            tile.crop(solved)[:] = Transform.into(wider, size_of(given)).box(tile).crop(matte)
+
+    corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        list(threads.map(solve, (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)))
+    alpha = 0.65 * solved + 0.35 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), band / 3.5)
+    return _bytes(resize(np.clip((alpha - 0.25) / 0.65, 0, 1), size_of(image)))
+
+
+def knn_matte(image: Array, mask: Array) -> Array:
+    """(H, W) uint8 alpha by Chen et al. (2013), the matting of the paper's section 5.3."""
+    return _bytes(pymatting.estimate_alpha_knn(image / 255, trimap(mask, 2.5).astype(float)))
+
+
+def cut_out(image: Array, alpha: Array) -> Array:
+    """(H, W, 4) uint8 RGBA, with the old background unmixed from the edge (Germer et al., 2020)."""
+    colour = _bytes(pymatting.estimate_foreground_ml(image / np.float32(255), alpha / np.float32(255)))
+    colour[alpha == 0] = 0
+    return np.dstack([colour, alpha])
+
+
+def matted(image: Array, window: Box, logits: Array) -> Cut:
+    """The cut-out for a mask's logits over a window of a photo, at the photo's own resolution."""
+    if not (logits > 0).any():
+        raise CutError("No outline was found for the person.")
+    margin = 4 + 0.01 * window.height
+    near = Box.around(logits > 0).padded(margin, margin).snapped(size_of(logits))
+    pixels = shrink(near.crop(window.crop(image)), MAX_SIDE)
+    rgba = cut_out(pixels, closed_form_matte(pixels, near.crop(logits)))
+    return Cut.trimmed(Box.from_xywh(window.x0 + near.x0, window.y0 + near.y0, near.width, near.height), rgba)
+
+
+def _bytes(values: Array) -> Array:
+    return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)

@@ -1,0 +1,63 @@
+"""The tags that can be measured, from a cut-out's pixels and from its keypoints."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from compositor.analysis.light_features import surroundings, toning
+from compositor.analysis.texture import edge_width
+from compositor.core.geometry import Array, Box, Point, Transform, resize, shrink, size_of
+from compositor.core.skeleton import Skeleton
+from compositor.people.cut import Cut
+from compositor.render.colour import luma
+
+_VIEW = 640
+
+
+def measure(cut: Cut, photo: Array | None) -> dict[str, Any]:
+    """`photo` is the (H, W, 3) sRGB picture that it was cut from, if there is one."""
+    small = shrink(cut.rgba, _VIEW)
+    inside, grey = small[..., 3] > 0.8 * small[..., 3].max(), luma(small[..., :3])
+    on_right = inside & (inside.cumsum(1) > inside.sum(1, keepdims=True) / 2)
+    right, left = ((grey * half).sum() / max(half.sum(), 1) for half in (on_right, inside & ~on_right))
+    # Without its photo a cut-out's outline is as crisp as whoever traced it, and says nothing of the lens.
+    reach = cv2.erode if photo is None else cv2.dilate
+    pixels = cut.rgba[..., :3] if photo is None else resize(cut.box.crop(photo), size_of(cut.rgba))
+    measured = {
+        "lit_from": round(float((right - left) / (right + left + 1e-6)), 3),
+        "edge_width": round(edge_width(pixels, reach(cut.rgba[..., 3], np.ones((7, 7))) > 127), 2),
+        "monochrome": bool(np.percentile(np.ptp(small[inside, :3], axis=1), 99) < 8),
+    }
+    if photo is None:
+        return measured
+    view = shrink(photo, _VIEW)
+    box, body = Transform.between(size_of(photo), size_of(view)).box(cut.box), np.zeros(view.shape[:2], np.uint8)
+    box.crop(body)[:] = resize(small[..., 3], size_of(box.crop(body)))
+    around = surroundings(view, box, cv2.dilate(body, np.ones((7, 7))) > 0)
+    return measured | {"monochrome": toning(view) is not None, "surroundings": around.astype(float).round(3).tolist()}
+
+
+def from_skeleton(skeleton: Skeleton, box: Box, pose: str) -> dict[str, Any]:
+    """For a cut-out that spans `box`."""
+    return {
+        "stature": round(max(skeleton.stature(box), 0.3), 3) if pose == "action" else 1,
+        "rear_foot": round(float(skeleton.stride[1] / box.height), 3) if skeleton.is_whole else 0,
+        "keypoints": skeleton.relative_to(box),
+    }
+
+
+def foot_point(alpha: Array) -> Point:
+    """Between the feet, on the lowest row, as fractions of the cut-out."""
+    columns = np.flatnonzero((alpha[int(0.88 * len(alpha)) :] > 127).any(0))
+    return round(float(columns[0] + columns[-1] + 1) / 2 / alpha.shape[1], 3) if len(columns) else 0.5, 1
+
+
+def rear_foot(alpha: Array) -> float:
+    """From the outline alone: how much higher it ends on one side of the legs than on the other."""
+    legs = shrink(alpha, 256) > 127
+    legs, rows = legs[int(0.8 * len(legs)) :], len(legs)
+    lowest = (len(legs) - legs[::-1].argmax(0))[legs.any(0)]
+    if len(lowest) < 2:
+        return 0
+    return round(float(np.ptp([side.max() for side in np.array_split(lowest, 2)]) / rows), 3)

@@ -1,0 +1,63 @@
+"""What casting and lighting know about a segment."""
+
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field, field_validator
+
+from compositor.core.document import Frozen, Keypoints
+
+Activity = Literal["everyday", "tennis", "baseball", "snow", "field"]
+Pose = Literal["standing", "walking", "gesturing", "action"]
+Facing = Literal["front", "back", "left", "right"]
+Clothing = Literal["summer", "mild", "winter", "formal", "barefoot", "kit"]
+Lighting = Literal["sun", "soft", "indoor"]
+Elevation = Literal["level", "high", "low"]
+Foot = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0.5, le=1)]]
+CHOICES: dict[str, tuple[str, ...]] = {
+    "activity": get_args(Activity),
+    "pose": get_args(Pose),
+    "facing": get_args(Facing),
+    "clothing": get_args(Clothing),
+    "light": get_args(Lighting),
+    "elevation": get_args(Elevation),
+}
+"""The tags that take looking, and that a curator may change."""
+ACTIVITIES: frozenset[str] = frozenset(get_args(Activity))
+POSES: frozenset[str] = frozenset(get_args(Pose))
+FACINGS: frozenset[str] = frozenset(get_args(Facing))
+
+
+class Tags(Frozen):
+    activity: Activity
+    pose: Pose
+    """`gesturing` is standing with a gesture that wants an explanation, such as holding something now cut away."""
+    facing: Facing
+    clothing: Clothing
+    light: Lighting
+    elevation: Elevation
+    """Of the camera."""
+    stature: float = Field(ge=0.1, le=3)
+    """The cut-out's height over the person's standing height: under 1 for a crouch, over 1 for a raised arm."""
+    rear_foot: float = Field(ge=0, le=2)
+    """How much higher one foot is than the other, as a share of the cut-out's height."""
+    lit_from: float
+    """How much brighter the cut-out's right half is than its left, from -1 to 1."""
+    edge_width: float = Field(ge=0, le=100)
+    """Sharpness: the sigma, in pixels, of the Gaussian that would blur a step as much as the crispest edges are."""
+    monochrome: bool
+    foot: Foot = (0.5, 1)
+    """Where they meet the ground, as fractions of the cut-out."""
+    keypoints: Keypoints = ()
+    estimated: bool = False
+    """Whether the keypoints were transferred from other people, and not annotated."""
+    surroundings: (
+        Annotated[list[Annotated[float, Field(gt=-100, lt=100)]], Field(min_length=66, max_length=66)] | None
+    ) = None
+    """The light in the source photo, as `render.light_features.surroundings` gives it."""
+
+    @field_validator("keypoints")
+    @classmethod
+    def _all_or_none(cls, joints: Keypoints) -> Keypoints:
+        if len(joints) not in {0, 17} or any(max(abs(x), abs(y)) > 100 or not 0 <= seen <= 2 for x, y, seen in joints):
+            raise ValueError("There must be 17 keypoints near the cut-out, or none.")
+        return joints

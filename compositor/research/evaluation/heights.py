@@ -1,0 +1,90 @@
+"""How well each method knows the height of a real, upright person that it cannot see, from their foot row."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from tqdm import tqdm
+
+from compositor.analysis.ground_map import plane
+from compositor.analysis.scene import Scene
+from compositor.core.coco import CocoPhoto, Instance
+from compositor.core.geometry import Array, Box
+from compositor.correspondence.inpaint import inpaint
+from compositor.research.evaluation.bench import PRIOR, Bench
+from compositor.research.evaluation.statistics import Figure, Samples, figure
+from compositor.research.training.erased import Erased, erase_all
+from compositor.research.training.strips import free_strips
+from compositor.where import paper_input
+from compositor.where.paper_placer import box_at, predictions
+
+Gauge = Callable[[Scene, float], float]
+"""From a scene and a foot row to a height, both as fractions of the photo's height."""
+NEIGHBOURS = 3
+
+
+def upright(photo: CocoPhoto) -> list[Instance]:
+    return [person for person in photo.people if person.is_upright]
+
+
+def gauges(train: list[CocoPhoto]) -> dict[str, Gauge]:
+    rows, heights = np.array(
+        [(p.box.y1 / photo.size[1], p.box.height / photo.size[1]) for photo in train for p in upright(photo)]
+    ).T
+    curve = np.polynomial.Polynomial.fit(rows, np.log(heights), 2)
+    return {"default": _by_plane, "paper": _by_paper, PRIOR: lambda _, row: float(np.exp(curve(row)))}
+
+
+def on_strips(bench: Bench) -> dict[str, Figure | None]:
+    """The method sees only the photo's widest people-free strip."""
+    cases = [
+        (f"{photo.id}-strip", partial(_strip, photo, strips[0]), photo, upright(photo))
+        for photo in bench.val
+        if upright(photo) and (strips := free_strips(photo))
+    ]
+    return _errors(bench, cases, "Heights on strips")
+
+
+def among_neighbours(bench: Bench) -> dict[str, Figure | None]:
+    """The method sees the photo with this person erased, and at least three other upright people left."""
+    held_out = [
+        Erased(photo, person, bench.cache / "inpainted", inpaint)
+        for photo in bench.val
+        if len(upright(photo)) > NEIGHBOURS
+        for person in upright(photo)
+    ]
+    erase_all(held_out)
+    return _errors(
+        bench, [(e.image_path.stem, e.pixels, e.photo, [e.person]) for e in held_out], "Heights among people"
+    )
+
+
+def _errors(
+    bench: Bench, cases: Sequence[tuple[str, Callable[[], Array], CocoPhoto, list[Instance]]], title: str
+) -> dict[str, Figure | None]:
+    methods = gauges(bench.train)
+    samples: dict[str, Samples] = {name: [] for name in methods}
+    for key, pixels, photo, people in tqdm(cases, title):
+        with bench.scene(key, pixels) as scene:
+            for person in people:
+                row, height = person.box.y1 / photo.size[1], person.box.height / photo.size[1]
+                for name, gauge in methods.items():
+                    samples[name].append((photo.id, abs(gauge(scene, row) / height - 1)))
+    return {name: figure(errors, np.median) for name, errors in samples.items()}
+
+
+def _strip(photo: CocoPhoto, box: Box) -> Array:
+    return np.ascontiguousarray(box.crop(photo.pixels()))
+
+
+def _by_plane(scene: Scene, row: float) -> float:
+    return float(plane(scene).height_at(row * scene.size[1])) / scene.size[1]
+
+
+def _by_paper(scene: Scene, row: float) -> float:
+    """The size branch's first choice, at the likeliest location on that row."""
+    width, height = scene.size
+    cells = [
+        paper_input.classes(Box.standing((x, row * height), 0, 0), scene.size)[0] for x in np.linspace(1, width - 1, 30)
+    ]
+    return box_at(scene, max(cells, key=lambda cell: predictions(scene)["locations"][cell])).height / height

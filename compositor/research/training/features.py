@@ -1,0 +1,31 @@
+"""DINOv2's features of photos and of crops, cached in a folder."""
+
+import io
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from compositor.core.coco import CocoPhoto
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array, Box
+from compositor.networks.dino import Dino
+
+
+class Features:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @cached_property
+    def dino(self) -> Dino:
+        return Dino()
+
+    def of(self, photo: CocoPhoto, crop: Box | None = None) -> Array:
+        """(rows, columns, 384) float16 patches of the photo or of a crop, mapped from disk."""
+        crop = crop or Box(0, 0, *photo.size)
+        path = self.folder / f"{photo.id}-{'-'.join(str(round(edge)) for edge in crop)}.npy"
+        if not path.exists():
+            content = io.BytesIO()
+            np.save(content, self.dino(crop.crop(photo.pixels())).astype(np.float16))
+            write_whole(path, content.getvalue())
+        return np.load(path, mmap_mode="r")

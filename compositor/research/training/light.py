@@ -1,0 +1,76 @@
+"""Trains the colour network: recolour real people, and learn to undo it from their surroundings."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+from tqdm import tqdm, trange
+
+from compositor.analysis.light_features import body_samples, scene_samples, statistics
+from compositor.core.coco import CocoPhoto, Instance
+from compositor.core.geometry import Array
+from compositor.lighting import harmonize
+from compositor.networks import runtime
+from compositor.networks.weights import Weights
+from compositor.render.colour import transform
+
+EPOCHS = 120
+_BATCH = 128
+_WIDTH = 256
+
+
+def sizeable_people(photo: CocoPhoto) -> list[Instance]:
+    frame = photo.size[0] * photo.size[1]
+    return [p for p in photo.people if 1000 < p.area < 0.3 * frame and p.box.height > p.box.width]
+
+
+def bodies(photo: CocoPhoto) -> Iterator[tuple[Array, Array, Array]]:
+    """For each sizeable person: the photo's pixels, a mask safely inside them, and samples of their surroundings."""
+    people = sizeable_people(photo)
+    pixels = photo.pixels() if people else np.empty(0)
+    for person in people:
+        mask = photo.mask(person).astype(np.uint8)
+        inside, around = cv2.erode(mask, np.ones((3, 3))) > 0, cv2.dilate(mask, np.ones((7, 7))) > 0
+        if inside.sum() > 300:
+            yield pixels, inside, scene_samples(pixels, person.box, around)
+
+
+def relight(samples: Array, random: np.random.Generator, amount: float = 1) -> Array:
+    """Give each of (N, ..., 3) a random exposure, white balance, black level, gamma and saturation."""
+    outputs = amount * random.normal(size=(len(samples), *[1] * (samples.ndim - 2), harmonize.OUTPUTS))
+    return transform(samples, *harmonize.settings(outputs.astype(np.float32)))
+
+
+def train(photos: list[CocoPhoto], weights: Weights, epochs: int = EPOCHS) -> None:
+    examples = np.stack(
+        [
+            np.concatenate([body_samples(pixels, inside), around])
+            for photo in tqdm(photos, "Sampling people")
+            for pixels, inside, around in bodies(photo)
+        ]
+    )
+    random = np.random.default_rng(0)
+    torch.manual_seed(0)
+    network = nn.Sequential(
+        *(nn.Linear(statistics(examples[0]).size, _WIDTH), nn.ReLU(), nn.Dropout(0.15)),
+        *(nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, harmonize.OUTPUTS)),
+    )
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.3)
+    batches = max(len(examples) // _BATCH, 1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=epochs * batches)
+    for _ in trange(epochs, desc="Training the colour network"):
+        for indices in np.array_split(random.permutation(len(examples)), batches):
+            # Relighting a whole photo makes a new, equally true example, and ties the person to the surroundings.
+            true = relight(examples[indices], random, 0.6)
+            shown = true.copy()
+            shown[:, :3] = relight(true[:, :3], random)
+            outputs = network(torch.tensor(statistics(shown)))[:, None]
+            restored = transform(torch.tensor(shown[:, 0]), *harmonize.settings(outputs, torch.exp))
+            loss = 100 * (restored - torch.tensor(true[:, 0])).square().mean() + 0.005 * outputs.square().mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            schedule.step()
+    runtime.store(network, weights, {photo.id for photo in photos}, people=len(examples))

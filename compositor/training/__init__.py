@@ -1,1 +1,0 @@
-"""The COCO reader, trainers and evaluation."""

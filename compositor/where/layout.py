@@ -1,0 +1,47 @@
+"""What every placer is given, and what it returns."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from compositor.analysis.scene import Scene
+from compositor.core.document import Document
+from compositor.core.geometry import Array, Box, Size, resize
+from compositor.core.masks import Mask
+from compositor.core.plane import Plane
+from compositor.core.spots import Draw, Spot
+
+
+@dataclass(frozen=True)
+class Layout:
+    spots: list[Spot]
+    shortage: str
+    """Why there are no more."""
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user has settled, in the view's pixels."""
+
+    people: tuple[Box, ...] = ()
+    plane: Plane | None = None
+    allowed: Mask | None = None
+    forbidden: Mask | None = None
+
+    @classmethod
+    def by(cls, document: Document, scene: Scene) -> "Given":
+        seen = document.resized(scene.size)
+        return cls(tuple(person.box for person in seen.people), seen.plane, seen.allowed, seen.forbidden)
+
+    def permitted(self, grid: Size) -> Array:
+        """For each cell of a grid that spans the photo, whether the user lets feet be there."""
+        allowed = resize(self.allowed.grid(), grid) > 127 if self.allowed else np.ones(grid[::-1], bool)
+        return allowed & (resize(self.forbidden.grid(), grid) == 0) if self.forbidden else allowed
+
+
+NOTHING = Given()
+
+
+class Placer(Protocol):
+    def __call__(self, scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout: ...
