@@ -7,10 +7,10 @@ from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Document, Erasure, Occluder, Person
 from compositor.core.licences import allowed
-from compositor.core.spots import Draw
+from compositor.core.spots import Sampling
 from compositor.methods import METHODS
-from compositor.where.layout import Given
-from compositor.who.casting import Audition, Role
+from compositor.where.layout import Constraints
+from compositor.who.casting import CastRequest, Placement
 from compositor.who.pool import Pool
 
 SILHOUETTE_NOTE = (
@@ -20,36 +20,36 @@ SILHOUETTE_NOTE = (
 
 
 def compose(
-    scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None, draw: Draw | None = None
+    scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None, sampling: Sampling | None = None
 ) -> Document:
     """Cast `brief.people`. An earlier document's locked people count among them, and its settings carry over."""
-    method, draw = METHODS[brief.method], draw or Draw(brief.seed)
+    method, sampling = METHODS[brief.method], sampling or Sampling(brief.seed)
     start = _carried_over(scene, brief, earlier)
-    layout = method.place(scene, max(brief.people - len(start.people), 0), draw, Given.by(start, scene))
-    roles: list[Role] = []
+    layout = method.place(scene, max(brief.people - len(start.people), 0), sampling, Constraints.by(start, scene))
+    placements: list[Placement] = []
     shortage = layout.shortage
     for spot in layout.spots:
-        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(r.candidate for r in roles)])
-        role = method.cast(Audition(scene, spot, start.light, roles, draw), query, pool)
-        if role is None:
+        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(r.candidate for r in placements)])
+        placement = method.cast(CastRequest(scene, spot, start.light, placements, sampling), query, pool)
+        if placement is None:
             shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else whose licence allows this use."
             break
-        roles.append(role)
+        placements.append(placement)
 
     ids = count(next_id(start.people))
-    people = [*start.people, *(method.finish.person(scene, role, pool, next(ids)) for role in roles)]
+    people = [*start.people, *(method.finish.person(scene, placement, pool, next(ids)) for placement in placements)]
     notes = list(start.notes)
     if len(people) < brief.people:
         placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
         notes.append(f"{placed}: {shortage}")
-    if any(role.candidate.silhouette for role in roles) and not brief.silhouettes:
+    if any(placement.candidate.silhouette for placement in placements) and not brief.silhouettes:
         notes.append(SILHOUETTE_NOTE)
     return start.but(people=people, notes=notes)
 
 
 def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None) -> list[Document]:
     """Every combination of the best two locations, sizes and segments (Tan et al., section 6.2), best first."""
-    return [compose(scene, brief, pool, earlier, Draw(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
+    return [compose(scene, brief, pool, earlier, Sampling(brief.seed, *ranks)) for ranks in product((0, 1), repeat=3)]
 
 
 def next_id(items: Iterable[Person | Occluder | Erasure]) -> int:

@@ -13,7 +13,7 @@ from compositor.where.arrange import place_on_ground
 from compositor.where.layout import Placer
 from compositor.where.paper_placer import place_from_prior, place_predicted
 from compositor.who import descriptors
-from compositor.who.casting import Caster, Role, cast_any, cast_fitting, cast_nearest
+from compositor.who.casting import Caster, Placement, cast_any, cast_fitting, cast_nearest
 from compositor.who.pool import Pool
 
 
@@ -25,8 +25,8 @@ class Finish:
     light: Callable[[Scene], Light | None]
     look: Callable[[Scene, Box, Tags, int, Array], Look]
 
-    def person(self, scene: Scene, role: Role, pool: Pool, id: int) -> Person:
-        candidate, box = role.candidate, scene.to_photo.box(role.box)
+    def person(self, scene: Scene, placement: Placement, pool: Pool, id: int) -> Person:
+        candidate, box = placement.candidate, scene.to_photo.box(placement.box)
         return Person(
             id=id,
             segment=candidate.segment,
@@ -39,16 +39,16 @@ class Finish:
             height=box.height,
             aspect=candidate.size[0] / candidate.size[1],
             stature=candidate.tags.stature,
-            flip=role.flip,
-            look=self.look_of(scene, role, pool),
+            flip=placement.flip,
+            look=self.look_of(scene, placement, pool),
         )
 
-    def look_of(self, scene: Scene, role: Role, pool: Pool) -> Look:
-        candidate = role.candidate
+    def look_of(self, scene: Scene, placement: Placement, pool: Pool) -> Look:
+        candidate = placement.candidate
         if candidate.silhouette:
             return Look()
         cutout = pool.cutout(candidate.small(self.matte))
-        return self.look(scene, role.box, candidate.tags, candidate.size[1], cutout)
+        return self.look(scene, placement.box, candidate.tags, candidate.size[1], cutout)
 
 
 MATCHED = Finish("soft", light_of, matched_look)

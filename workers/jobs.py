@@ -15,11 +15,11 @@ from compositor.core.document import MAX_PEOPLE, Brief, Document
 from compositor.core.geometry import Array
 from compositor.core.photo import Photo, decode, shrunk
 from compositor.editing import AnyEdit
-from compositor.editing.context import Desk, analysed
+from compositor.editing.context import EditContext, analysed
 from compositor.editing.people import Swap
 from compositor.editing.setting import on_new_background
 from compositor.export import WRITERS
-from compositor.export.flat import PREVIEW_SIDE, Work, encode, preview
+from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode, preview
 from compositor.render.picture import Renderer
 from webapp.compositions import queue
 from webapp.compositions.models import Composition, Export, Job, Patch, Revision
@@ -53,7 +53,7 @@ def revise(job: Job, networks: "Networks | None", files: NewFiles) -> None:
         return str(patch.file.name)
 
     queue.advance(job, Job.Stage.CASTING)
-    documents = _documents(job, Desk(analysed(scene), DatabasePool(job.composition.owner_id), photo, keep))
+    documents = _documents(job, EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, keep))
 
     queue.advance(job, Job.Stage.RENDERING)
     if not background.small:
@@ -84,7 +84,7 @@ def export(job: Job, _: "Networks | None", files: NewFiles) -> None:
     assert job.base and job.background and job.composition, "An export is of a revision."
     format, renderer = job.arguments["format"], Renderer(read_cutout, remember=MAX_PEOPLE)
     content = WRITERS[format](
-        Work(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
+        ExportSource(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
     )
     with _finishing(job, [job.base.document], files):
         if not job.base.exports.filter(format=format).exists():
@@ -115,18 +115,18 @@ def _finishing(job: Job, documents: list[Document], files: NewFiles) -> Iterator
         composition.grow(files.size)
 
 
-def _documents(job: Job, desk: Desk) -> list[Document]:
+def _documents(job: Job, context: EditContext) -> list[Document]:
     """None, if edits changed nothing."""
     earlier = job.base.document if job.base else None
     if job.kind == Job.Kind.TOP8:
-        return top8(desk.scene, Brief(**job.arguments), desk.pool, earlier)
+        return top8(context.scene, Brief(**job.arguments), context.pool, earlier)
     if job.kind == Job.Kind.COMPOSE or earlier is None:
-        return [compose(desk.scene, Brief(**job.arguments), desk.pool, earlier)]
+        return [compose(context.scene, Brief(**job.arguments), context.pool, earlier)]
     if job.kind == Job.Kind.BACKGROUND:
-        return [on_new_background(earlier, desk)]
+        return [on_new_background(earlier, context)]
     document = earlier
     for edit in _EDITS.validate_python(job.arguments["edits"]):
-        document = edit.apply(document, desk)
+        document = edit.apply(document, context)
     return [] if document == earlier else [document]
 
 

@@ -15,7 +15,7 @@ from compositor.people.cut import CutError
 from compositor.people.detection import outline, people_in
 from compositor.render.picture import Renderer
 from compositor.research import stimuli
-from compositor.research.evaluation.bench import seed_for
+from compositor.research.evaluation.data import seed_for
 from webapp.compositions import queue
 from webapp.compositions.models import Job
 from webapp.pool.database import DatabasePool
@@ -33,7 +33,7 @@ _NOTICEABLE = 0.15
 """Of the picture's height, for someone in a real photo."""
 
 
-class Made(NamedTuple):
+class RenderedStimulus(NamedTuple):
     pixels: Array
     role: str
     condition: Condition | None = None
@@ -84,7 +84,7 @@ def _next(study: Study) -> tuple[Material | None, str]:
     return None, ""
 
 
-def _fakes(material: Material, role: str, networks: Networks) -> list[Made]:
+def _fakes(material: Material, role: str, networks: Networks) -> list[RenderedStimulus]:
     study, photo = material.study, stimuli.framed(_photo(material))
     brief, renderer = Brief(people=study.people, silhouettes=study.silhouettes), Renderer(_POOL.cutout)
     number = int(material.sha256[:7], 16)
@@ -93,12 +93,12 @@ def _fakes(material: Material, role: str, networks: Networks) -> list[Made]:
         document = stimuli.obvious_fake(
             Scene.of(photo, networks), brief.but(seed=number + study.stimuli.count()), _POOL
         )
-        return [Made(renderer.render(document, photo).pixels, role, None, document)] * _is_full(document)
+        return [RenderedStimulus(renderer.render(document, photo).pixels, role, None, document)] * _is_full(document)
 
     scene, made = Scene.of(photo, networks), []
     for condition in study.conditions.exclude(kind=REAL):
         if condition.kind == UPLOADED:
-            made.append(Made(stimuli.framed(_photo(_match(material, condition))).pixels, role, condition))
+            made.append(RenderedStimulus(stimuli.framed(_photo(_match(material, condition))).pixels, role, condition))
             continue
         if condition.kind == BEST_OF_8:
             documents = top8(scene, brief.but(method="paper"), _POOL)
@@ -108,7 +108,7 @@ def _fakes(material: Material, role: str, networks: Networks) -> list[Made]:
             raise CutError(f"“{condition}” {_TOO_FEW}")
         for rank, document in enumerate(documents):
             kind = Role.OPTION if condition.kind == BEST_OF_8 else role
-            made.append(Made(renderer.render(document, photo).pixels, kind, condition, document, rank=rank))
+            made.append(RenderedStimulus(renderer.render(document, photo).pixels, kind, condition, document, rank=rank))
     return made
 
 
@@ -118,7 +118,7 @@ def _is_full(document: Document) -> bool:
     return len(document.people) == document.brief.people and (document.brief.silhouettes or not shapes.exists())
 
 
-def _real(material: Material, role: str, networks: Networks) -> list[Made]:
+def _real(material: Material, role: str, networks: Networks) -> list[RenderedStimulus]:
     study, whole = material.study, _photo(material)
     if Segment.objects.common().filter(photo_sha256=material.sha256).exists():
         raise CutError("Someone in the pool was cut from it.")
@@ -131,7 +131,7 @@ def _real(material: Material, role: str, networks: Networks) -> list[Made]:
     if study.silhouettes:
         for box in sorted(people, key=lambda box: box.margin(photo.size) < 2)[: study.people]:
             pixels = stimuli.whitened(pixels, *outline(networks, photo.pixels, box))
-    return [Made(pixels, role, study.conditions.get(kind=REAL) if role == Role.TEST else None, real=True)]
+    return [RenderedStimulus(pixels, role, study.conditions.get(kind=REAL) if role == Role.TEST else None, real=True)]
 
 
 def _match(background: Material, condition: Condition) -> Material:
@@ -151,7 +151,7 @@ def _photo(material: Material) -> Photo:
         return decode(file)
 
 
-def _save(material: Material, made: Made, files: NewFiles) -> None:
+def _save(material: Material, made: RenderedStimulus, files: NewFiles) -> None:
     people = made.document.people if made.document else []
     stimulus = Stimulus(
         study=material.study,

@@ -22,7 +22,7 @@ _PERSON_SPREAD = 0.08
 
 
 @dataclass(frozen=True)
-class Survey:
+class GroundMap:
     size: Size
     plane: Plane
     ground: Array
@@ -69,10 +69,10 @@ class Survey:
         return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
 
 
-def survey(scene: Scene) -> Survey:
+def map_ground(scene: Scene) -> GroundMap:
     chances, grid = surfaces(scene), (scene.size[0] // CELL, scene.size[1] // CELL)
     found = detections(scene)
-    return Survey(
+    return GroundMap(
         size=scene.size,
         plane=plane(scene),
         ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
@@ -83,13 +83,13 @@ def survey(scene: Scene) -> Survey:
     )
 
 
-def base_of(land: Survey, box: Box) -> float:
+def base_of(ground_map: GroundMap, box: Box) -> float:
     """The row at which something meets the ground: its own lowest, unless it is a raised part of an obstacle."""
-    below = land.to_view.inverse.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.07 * land.size[1]))
-    whole = any(box.iou(thing) > 0.6 for thing in land.people + land.things)
-    if whole or not below.crop(land.ground).size or below.crop(land.ground)[-1].mean() > 0.5:
+    below = ground_map.to_view.inverse.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.07 * ground_map.size[1]))
+    whole = any(box.iou(thing) > 0.6 for thing in ground_map.people + ground_map.things)
+    if whole or not below.crop(ground_map.ground).size or below.crop(ground_map.ground)[-1].mean() > 0.5:
         return box.y1
-    return max(box.y1, float(np.median(below.crop(land.bases)[0])) - 2 * CELL)
+    return max(box.y1, float(np.median(below.crop(ground_map.bases)[0])) - 2 * CELL)
 
 
 def detections(scene: Scene) -> list[tuple[str, Box]]:

@@ -24,7 +24,8 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
+        """A copy with some fields changed, validated as a new instance would be."""
+        return self.model_validate(self.__dict__ | changes)
 
 
 class Brief(Frozen):

@@ -18,7 +18,7 @@ class Spot:
 
 
 @dataclass(frozen=True)
-class Draw:
+class Sampling:
     """The source of variety: a seed, or for a method with a ranking, which ranks to take. 0 is the best."""
 
     seed: int

@@ -6,27 +6,27 @@ from pydantic import BaseModel
 
 from compositor.core.document import Document, Person
 from compositor.core.geometry import Box
-from compositor.core.spots import Draw, Spot
-from compositor.editing.context import Desk
+from compositor.core.spots import Sampling, Spot
+from compositor.editing.context import EditContext
 from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 from compositor.where.room import ASPECT
-from compositor.who.casting import Audition, Role, fitted
+from compositor.who.casting import CastRequest, Placement, fitted
 from compositor.who.fit import Setting, misfit
 
 _NEAREST = 300
 _SIDEWAYS = {"left", "right"}
 
 
-class Wish(BaseModel):
+class TagFilter(BaseModel):
     pose: Pose | None = None
     facing: Facing | None = None
     activity: Activity | None = None
 
 
-def audition_for(document: Document, desk: Desk, box: Box) -> Audition:
+def cast_request(document: Document, context: EditContext, box: Box) -> CastRequest:
     """For an adult who would fill a box of the photo."""
-    spot = Spot(desk.scene.to_photo.inverse.box(box))
-    return Audition(desk.scene, spot, document.light, [], Draw(document.brief.seed + len(document.people)))
+    spot = Spot(context.scene.to_photo.inverse.box(box))
+    return CastRequest(context.scene, spot, document.light, [], Sampling(document.brief.seed + len(document.people)))
 
 
 def adult_box(person: Person) -> Box:
@@ -34,23 +34,27 @@ def adult_box(person: Person) -> Box:
     return Box.standing(person.foot, ASPECT * height, height)
 
 
-def candidates(document: Document, desk: Desk, person: Person, wish: Wish) -> list[Role]:
+def candidates(document: Document, context: EditContext, person: Person, wanted_tags: TagFilter) -> list[Placement]:
     """The best fitting first, among those whom the picture's use and its other people's licences allow."""
     box = adult_box(person)
-    query = desk.query(document, box, [other for other in document.people if other != person])
+    query = context.query(document, box, [other for other in document.people if other != person])
     query = replace(
         query,
         limit=_NEAREST,
         exclude=query.exclude | {person.segment},
-        poses=frozenset({wish.pose} if wish.pose else POSES),
-        facings=frozenset(_SIDEWAYS if wish.facing in _SIDEWAYS else {wish.facing} if wish.facing else FACINGS),
-        activities=frozenset({wish.activity} if wish.activity else ACTIVITIES),
+        poses=frozenset({wanted_tags.pose} if wanted_tags.pose else POSES),
+        facings=frozenset(
+            _SIDEWAYS if wanted_tags.facing in _SIDEWAYS else {wanted_tags.facing} if wanted_tags.facing else FACINGS
+        ),
+        activities=frozenset({wanted_tags.activity} if wanted_tags.activity else ACTIVITIES),
     )
-    audition = audition_for(document, desk, box)
-    setting = Setting.at(desk.scene, audition.spot)
-    found = desk.pool.search(query)
+    request = cast_request(document, context, box)
+    setting = Setting.at(context.scene, request.spot)
+    found = context.pool.search(query)
     found.sort(key=lambda c: (c.tags.activity not in setting.activities, misfit(c, setting, [], None)))
-    roles = [fitted(audition, candidate) for candidate in found]
-    if wish.facing in _SIDEWAYS:
-        return [replace(role, flip=role.candidate.tags.facing != wish.facing) for role in roles]
-    return roles
+    placements = [fitted(request, candidate) for candidate in found]
+    if wanted_tags.facing in _SIDEWAYS:
+        return [
+            replace(placement, flip=placement.candidate.tags.facing != wanted_tags.facing) for placement in placements
+        ]
+    return placements

@@ -16,7 +16,7 @@ from compositor.core.licences import Licence
 from compositor.core.photo import MAX_SIDE, Photo
 from compositor.core.plane import Plane
 from compositor.methods import METHODS
-from compositor.who.casting import Role
+from compositor.who.casting import Placement
 from compositor.who.descriptors import DINO
 from compositor.who.pool import Pool, Query
 
@@ -30,7 +30,7 @@ class EditError(Exception):
 
 
 @dataclass(frozen=True)
-class Desk:
+class EditContext:
     scene: Scene
     pool: Pool
     photo: Callable[[], Photo]
@@ -48,14 +48,14 @@ class Desk:
         query = self.query(document, person.box, [])
         query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False)
         for candidate in self.pool.search(query):
-            role = Role(candidate, self.scene.to_photo.inverse.box(person.box), person.flip)
-            return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, role, self.pool))
+            placement = Placement(candidate, self.scene.to_photo.inverse.box(person.box), person.flip)
+            return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, placement, self.pool))
         return person
 
 
 class Edit(Frozen):
     @abstractmethod
-    def apply(self, document: Document, desk: Desk) -> Document: ...
+    def apply(self, document: Document, context: EditContext) -> Document: ...
 
 
 class Stroke(Edit):

@@ -10,7 +10,7 @@ from compositor.core.document import Document, Erasure
 from compositor.core.geometry import Array, Box, Point, Transform, resize, size_of
 from compositor.core.masks import GRID
 from compositor.core.photo import Photo, shrunk_srgb
-from compositor.editing.context import Desk, Edit, EditError, Place, adult_at, bounded, inside
+from compositor.editing.context import Edit, EditContext, EditError, Place, adult_at, bounded, inside
 from compositor.editing.people import cast_in, check_room, with_people
 from compositor.editing.removal import erase, shadow_of, widened
 from compositor.people.detection import carried_by, outline, people_in
@@ -27,31 +27,31 @@ class Erase(Edit):
     point: Place
     replace: bool = False
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         if len(document.erasures) >= MAX_ERASURES:
             raise EditError(f"At most {MAX_ERASURES} people can be erased from one picture.")
         if self.replace:
             check_room(document)
-        point, networks = inside(document, self.point), desk.scene.networks
-        photo = Renderer(desk.pool.cutout).background(document, desk.photo())
-        scene = Scene.of(photo, networks) if document.erasures else desk.scene
+        point, networks = inside(document, self.point), context.scene.networks
+        photo = Renderer(context.pool.cutout).background(document, context.photo())
+        scene = Scene.of(photo, networks) if document.erasures else context.scene
         image = shrunk_srgb(photo, GRID)
         body = _body_at(scene, photo, image, point)
         gone = widened(body | carried_by(scene, image, body)) | shadow_of(scene, body)
         hole = resize(gone * np.uint8(255), photo.size) > 127
         window, filled = erase(scene, photo.pixels, hole)
 
-        assert desk.keep, "Only a worker erases."
+        assert context.keep, "Only a worker erases."
         box = Box.around(hole).padded(16, 16).overlapping(window)
         patch = np.dstack(
             [Transform.into(window, size_of(filled)).box(box).crop(filled), box.crop(hole) * np.uint8(255)]
         )
-        erasure = Erasure(id=next_id(document.erasures), patch=desk.keep(patch), box=box)
+        erasure = Erasure(id=next_id(document.erasures), patch=context.keep(patch), box=box)
         document = document.but(erasures=[*document.erasures, erasure])
         if not self.replace:
             return document
         place = _place_of(document, Transform.between(size_of(body), photo.size).box(Box.around(body)))
-        person = cast_in(document, desk, place, document.people, None, None, next_id(document.people))
+        person = cast_in(document, context, place, document.people, None, None, next_id(document.people))
         return with_people(document, [*document.people, person])
 
 

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from compositor.analysis.ground_map import base_of, survey
+from compositor.analysis.ground_map import base_of, map_ground
 from compositor.analysis.object_masks import object_at
 from compositor.compose import next_id
 from compositor.core.document import Document, Occluder
 from compositor.core.geometry import Box, Transform, size_of
 from compositor.core.masks import GRID, Mask, brushed
 from compositor.core.photo import shrunk_srgb
-from compositor.editing.context import Desk, Edit, EditError, Pixels, Place, Stroke, inside
+from compositor.editing.context import Edit, EditContext, EditError, Pixels, Place, Stroke, inside
 
 MAX_OBJECTS = 20
 
@@ -20,19 +20,19 @@ class Occlude(Edit):
     op: Literal["occlude"]
     point: Place
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         if len(document.occluders) >= MAX_OBJECTS:
             raise EditError(f"A picture holds at most {MAX_OBJECTS} objects.")
         point = inside(document, self.point)
-        sam, image = desk.scene.networks.sam, shrunk_srgb(desk.photo(), GRID)
-        land = survey(desk.scene)
-        from_photo, from_view = (Transform.between(size, size_of(image)) for size in (document.size, land.size))
+        sam, image = context.scene.networks.sam, shrunk_srgb(context.photo(), GRID)
+        ground_map = map_ground(context.scene)
+        from_photo, from_view = (Transform.between(size, size_of(image)) for size in (document.size, ground_map.size))
         found = object_at(
-            sam, image, from_photo.point(point), [from_view.box(box) for box in land.people + land.things]
+            sam, image, from_photo.point(point), [from_view.box(box) for box in ground_map.people + ground_map.things]
         )
         if not found.any():
             raise EditError("No object was found at that point.")
-        base = desk.scene.to_photo.sy * base_of(land, from_view.inverse.box(Box.around(found)))
+        base = context.scene.to_photo.sy * base_of(ground_map, from_view.inverse.box(Box.around(found)))
         occluder = Occluder(id=next_id(document.occluders), mask=Mask.of(found), base=base)
         return document.but(occluders=[*document.occluders, occluder])
 
@@ -44,7 +44,7 @@ class Brush(Stroke):
     object: int
     add: bool = True
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
         mask = brushed(old.mask, document.size, self.points, self.radius, self.add)
         if mask is None:
@@ -60,7 +60,7 @@ class Base(Edit):
     object: int
     row: Pixels
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
         return _with(document, old, old.but(base=self.row))
 
@@ -71,7 +71,7 @@ class Reveal(Edit):
     op: Literal["reveal"]
     object: int
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         return _with(document, _object(document, self.object), None)
 
 

@@ -9,10 +9,10 @@ from pydantic import Field
 from compositor.compose import SILHOUETTE_NOTE, compose, next_id
 from compositor.core.document import MAX_PEOPLE, MAX_SEED, Document, Person
 from compositor.core.geometry import Box
-from compositor.editing.candidates import adult_box, audition_for
+from compositor.editing.candidates import adult_box, cast_request
 from compositor.editing.context import (
-    Desk,
     Edit,
+    EditContext,
     EditError,
     Length,
     Place,
@@ -37,7 +37,7 @@ class Add(Edit):
     foot: Place
     segment: Key | None = None
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         check_room(document)
         row, plane = inside(document, self.foot)[1], plane_of(document)
         if adult_at(document, row) < _SMALLEST_ADDED * document.height:
@@ -47,7 +47,7 @@ class Add(Edit):
             document = document.but(plane=plane._replace(horizon=row - 0.25 * document.height / plane.slope))
         height = bounded(document, adult_at(document, row))
         box = Box.standing(self.foot, ASPECT * height, height)
-        person = cast_in(document, desk, box, document.people, self.segment, None, next_id(document.people))
+        person = cast_in(document, context, box, document.people, self.segment, None, next_id(document.people))
         return with_people(document, [*document.people, person])
 
 
@@ -55,10 +55,10 @@ class PersonEdit(Edit):
     person: int
 
     @abstractmethod
-    def change(self, person: Person, document: Document, desk: Desk) -> Person: ...
+    def change(self, person: Person, document: Document, context: EditContext) -> Person: ...
 
-    def apply(self, document: Document, desk: Desk) -> Document:
-        changed = self.change(person_in(document, self.person), document, desk)
+    def apply(self, document: Document, context: EditContext) -> Document:
+        changed = self.change(person_in(document, self.person), document, context)
         return document.but(people=[changed if other.id == self.person else other for other in document.people])
 
 
@@ -69,9 +69,9 @@ class Swap(PersonEdit):
     segment: Key
     flip: bool | None = None
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
         others = [other for other in document.people if other != person]
-        new = cast_in(document, desk, adult_box(person), others, self.segment, self.flip, person.id)
+        new = cast_in(document, context, adult_box(person), others, self.segment, self.flip, person.id)
         return new.but(foot=person.foot, locked=person.locked, retouch=person.retouch)
 
 
@@ -81,9 +81,9 @@ class Move(PersonEdit):
     op: Literal["move"]
     foot: Place
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
         growth = adult_at(document, inside(document, self.foot)[1]) / adult_at(document, person.foot[1])
-        return desk.relit(document, person.but(foot=self.foot, height=bounded(document, person.height * growth)))
+        return context.relit(document, person.but(foot=self.foot, height=bounded(document, person.height * growth)))
 
 
 class Scale(PersonEdit):
@@ -92,14 +92,14 @@ class Scale(PersonEdit):
     op: Literal["scale"]
     height: Length
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
-        return desk.relit(document, person.but(height=bounded(document, self.height)))
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
+        return context.relit(document, person.but(height=bounded(document, self.height)))
 
 
 class Flip(PersonEdit):
     op: Literal["flip"]
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
         return person.but(flip=not person.flip)
 
 
@@ -109,7 +109,7 @@ class Lock(PersonEdit):
     op: Literal["lock"]
     locked: bool = True
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
         return person.but(locked=self.locked)
 
 
@@ -122,7 +122,7 @@ class Adjust(PersonEdit):
     opacity: float | None = Field(None, ge=0.05, le=1)
     motion: float | None = Field(None, ge=0, le=0.3)
 
-    def change(self, person: Person, document: Document, desk: Desk) -> Person:
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
         return person.but(retouch=person.retouch.but(**self.model_dump(exclude={"op", "person"}, exclude_none=True)))
 
 
@@ -130,7 +130,7 @@ class Delete(Edit):
     op: Literal["delete"]
     person: int
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         gone = person_in(document, self.person)
         return with_people(document, [person for person in document.people if person != gone])
 
@@ -143,10 +143,10 @@ class Shuffle(Edit):
     seed: int | None = Field(None, ge=0, le=MAX_SEED)
     mine: bool | None = None
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
         brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
-        return compose(desk.scene, brief if self.mine is None else brief.but(mine=self.mine), desk.pool, document)
+        return compose(context.scene, brief if self.mine is None else brief.but(mine=self.mine), context.pool, document)
 
 
 def check_room(document: Document) -> None:
@@ -160,14 +160,22 @@ def with_people(document: Document, people: list[Person]) -> Document:
 
 
 def cast_in(
-    document: Document, desk: Desk, box: Box, company: list[Person], segment: str | None, flip: bool | None, id: int
+    document: Document,
+    context: EditContext,
+    box: Box,
+    company: list[Person],
+    segment: str | None,
+    flip: bool | None,
+    id: int,
 ) -> Person:
-    audition, query = audition_for(document, desk, box), desk.query(document, box, company)
+    request, query = cast_request(document, context, box), context.query(document, box, company)
     if segment is None:
-        role = cast_fitting(audition, query, desk.pool)
+        placement = cast_fitting(request, query, context.pool)
     else:
-        role = next((fitted(audition, found) for found in desk.pool.search(replace(query, segment=segment))), None)
-    if role is None:
+        placement = next(
+            (fitted(request, found) for found in context.pool.search(replace(query, segment=segment))), None
+        )
+    if placement is None:
         raise EditError("The pool has no such person who is not here already and whose licence suits this picture.")
-    role = role if flip is None else replace(role, flip=flip)
-    return METHODS[document.brief.method].finish.person(desk.scene, role, desk.pool, id)
+    placement = placement if flip is None else replace(placement, flip=flip)
+    return METHODS[document.brief.method].finish.person(context.scene, placement, context.pool, id)

@@ -8,7 +8,18 @@ from compositor.analysis.objects import ADULT
 from compositor.core.document import Document, Light, Style
 from compositor.core.masks import brushed
 from compositor.core.plane import Plane
-from compositor.editing.context import Desk, Edit, EditError, Length, Pixels, Place, Stroke, adult_at, bounded, plane_of
+from compositor.editing.context import (
+    Edit,
+    EditContext,
+    EditError,
+    Length,
+    Pixels,
+    Place,
+    Stroke,
+    adult_at,
+    bounded,
+    plane_of,
+)
 from compositor.methods import METHODS
 
 
@@ -18,8 +29,8 @@ class Horizon(Edit):
     op: Literal["horizon"]
     row: Pixels
 
-    def apply(self, document: Document, desk: Desk) -> Document:
-        return _replaned(document, desk, plane_of(document)._replace(horizon=self.row))
+    def apply(self, document: Document, context: EditContext) -> Document:
+        return _replaned(document, context, plane_of(document)._replace(horizon=self.row))
 
 
 class Reference(Edit):
@@ -30,12 +41,12 @@ class Reference(Edit):
     height: Length
     metres: float = Field(ge=0.05, le=1000)
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         plane = plane_of(document)
         depth = self.foot[1] - plane.horizon
         if depth < 0.005 * document.height:
             raise EditError("The reference must stand on the ground, below the horizon.")
-        return _replaned(document, desk, plane._replace(slope=max(self.height * ADULT / self.metres / depth, 1e-3)))
+        return _replaned(document, context, plane._replace(slope=max(self.height * ADULT / self.metres / depth, 1e-3)))
 
 
 class Sun(Edit):
@@ -47,7 +58,7 @@ class Sun(Edit):
     softness: float | None = Field(None, ge=0.002, le=0.12)
     strength: float | None = Field(None, ge=0, le=1)
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         settings = self.model_dump(exclude={"op"}, exclude_none=True)
         return document.but(light=(document.light or Light()).but(**settings, by_hand=True))
 
@@ -56,7 +67,7 @@ class Restyle(Edit):
     op: Literal["style"]
     style: Style
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         return document.but(style=self.style, brief=document.brief.but(silhouettes=self.style == "white"))
 
 
@@ -66,7 +77,7 @@ class Paint(Stroke):
     op: Literal["paint"]
     zone: Literal["allowed", "forbidden", "erase"]
 
-    def apply(self, document: Document, desk: Desk) -> Document:
+    def apply(self, document: Document, context: EditContext) -> Document:
         zones = {
             name: brushed(getattr(document, name), document.size, self.points, self.radius, add=name == self.zone)
             for name in ("allowed", "forbidden")
@@ -74,9 +85,9 @@ class Paint(Stroke):
         return document.but(**zones)
 
 
-def on_new_background(document: Document, desk: Desk) -> Document:
-    """The same people and settings, lit for the desk's photo, which shows the same view at any size."""
-    width, height = desk.scene.photo_size
+def on_new_background(document: Document, context: EditContext) -> Document:
+    """The same people and settings, lit for the context's photo, which shows the same view at any size."""
+    width, height = context.scene.photo_size
     if abs(width * document.height / (height * document.width) - 1) > 0.015:
         raise EditError(
             f"The new background is {width} × {height} pixels, which is not the shape of "
@@ -86,12 +97,12 @@ def on_new_background(document: Document, desk: Desk) -> Document:
     notes = ["Erased people are not carried over to a new background."] * bool(document.erasures)
     document = document.but(erasures=[], notes=[*document.notes, *notes]).resized((width, height))
     if not (document.light and document.light.by_hand):
-        document = document.but(light=METHODS[document.brief.method].finish.light(desk.scene))
-    return document.but(people=[desk.relit(document, person) for person in document.people])
+        document = document.but(light=METHODS[document.brief.method].finish.light(context.scene))
+    return document.but(people=[context.relit(document, person) for person in document.people])
 
 
-def _replaned(document: Document, desk: Desk, plane: Plane) -> Document:
+def _replaned(document: Document, context: EditContext, plane: Plane) -> Document:
     new = document.but(plane=plane)
     growths = (adult_at(new, person.foot[1]) / adult_at(document, person.foot[1]) for person in document.people)
     people = [p.but(height=bounded(new, p.height * growth)) for p, growth in zip(new.people, growths, strict=True)]
-    return new.but(people=[desk.relit(new, person) for person in people])
+    return new.but(people=[context.relit(new, person) for person in people])

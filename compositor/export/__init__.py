@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from compositor.export import coco, flat, layered
-from compositor.export.flat import Work
+from compositor.export.flat import ExportSource
 
 Format = Literal["jpg", "png", "psd", "zip", "coco"]
-WRITERS: dict[str, Callable[[Work], bytes]] = {
-    "jpg": lambda work: flat.encode(work.picture, work.document, "jpg"),
-    "png": lambda work: flat.encode(work.picture, work.document, "png"),
+WRITERS: dict[str, Callable[[ExportSource], bytes]] = {
+    "jpg": lambda source: flat.encode(source.picture, source.document, "jpg"),
+    "png": lambda source: flat.encode(source.picture, source.document, "png"),
     "psd": layered.psd,
     "zip": layered.archive,
     "coco": coco.annotate,

@@ -11,7 +11,7 @@ from compositor.core.geometry import Array, Box, Transform
 from compositor.core.licences import Licence
 from compositor.core.masks import Mask
 from compositor.core.skeleton import MIRRORED
-from compositor.export.flat import COMPOSITE, Work
+from compositor.export.flat import COMPOSITE, ExportSource
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _NAMES = ["nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right"))]
@@ -22,13 +22,13 @@ _SKELETON = [
 _LICENCES = {licence: number for number, licence in enumerate(Licence, 1)}
 
 
-def annotate(work: Work) -> bytes:
+def annotate(source: ExportSource) -> bytes:
     """A data set of one picture. `merge` names its file."""
-    document = work.document
+    document = source.document
     solid = document.but(
         style="white", people=[p.but(retouch=Retouch(motion=p.retouch.motion)) for p in document.people]
     )
-    figures = list(work.renderer.figures(solid, None))
+    figures = list(source.renderer.figures(solid, None))
     owners = np.zeros(document.size[::-1], np.uint8, order="F")
     for number, figure in enumerate(figures, 1):
         figure.whole.window.crop(owners)[figure.shown.alpha > 127] = number
@@ -55,7 +55,7 @@ def annotate(work: Work) -> bytes:
             )
     image = {"width": document.width, "height": document.height, "attribution": document.attribution}
     image["license"] = document.licence and _LICENCES[document.licence]
-    return merge([(work.name, json.dumps({"images": [image], "annotations": annotations}).encode())])
+    return merge([(source.name, json.dumps({"images": [image], "annotations": annotations}).encode())])
 
 
 def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:

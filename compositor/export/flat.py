@@ -24,7 +24,7 @@ _NAMESPACES = {
 
 
 @dataclass(frozen=True)
-class Work:
+class ExportSource:
     """What is being exported."""
 
     document: Document

@@ -12,27 +12,27 @@ from psd_tools.psd.image_resources import ImageResource
 
 from compositor.core.geometry import Box
 from compositor.core.photo import Photo, PhotoError
-from compositor.export.flat import Work, encode, to_image, xmp
+from compositor.export.flat import ExportSource, encode, to_image, xmp
 from compositor.render.layers import Layer
 from compositor.render.picture import shadow_layer, shadow_tint, unhidden_part
 
 _PSD_SIDE = 30_000
 
 
-def psd(work: Work) -> bytes:
-    document, photo = work.document, work.background
+def psd(source: ExportSource) -> bytes:
+    document, photo = source.document, source.background
     if max(photo.size) > _PSD_SIDE:
         raise PhotoError(f"A PSD cannot have a side longer than {_PSD_SIDE:,} pixels. Use the ZIP of layers.")
-    file = PSDImage.frompil(to_image(work.picture).convert("RGBA"))
+    file = PSDImage.frompil(to_image(source.picture).convert("RGBA"))
     PixelLayer.frompil(to_image(photo), file, "Background")
 
-    strength = work.renderer.shadows(document)[0]
+    strength = source.renderer.shadows(document)[0]
     window = Box.around(strength) if strength.any() else Box(0, 0, 1, 1)
     shadows = Image.new("RGB", window.crop(strength).shape[::-1], shadow_tint(document))
     shadows.putalpha(Image.fromarray(window.crop(strength)))
     PixelLayer.frompil(shadows, file, "Shadows", int(window.y0), int(window.x0)).blend_mode = BlendMode.MULTIPLY
 
-    for person, layer, _ in work.renderer.figures(document, photo.profile):
+    for person, layer, _ in source.renderer.figures(document, photo.profile):
         group = file.create_group(name=f"Person {person.id}", blend_mode=BlendMode.NORMAL, open_folder=False)
         PixelLayer.frompil(
             Image.fromarray(layer.rgba), group, person.segment, int(layer.window.y0), int(layer.window.x0)
@@ -50,9 +50,9 @@ def psd(work: Work) -> bytes:
     return content.getvalue()
 
 
-def archive(work: Work) -> bytes:
+def archive(source: ExportSource) -> bytes:
     """Stacked in the order of their names, with normal blending, the PNGs give the picture."""
-    document, photo, content = work.document, work.background, io.BytesIO()
+    document, photo, content = source.document, source.background, io.BytesIO()
 
     def whole(layer: Layer) -> bytes:
         canvas = Photo(np.zeros_like(photo.pixels), alpha := np.zeros(photo.size[::-1], np.uint8), photo.profile)
@@ -62,9 +62,9 @@ def archive(work: Work) -> bytes:
 
     with ZipFile(content, "w") as files:
         files.writestr("00-background.png", encode(photo, document, "png"))
-        strength = work.renderer.shadows(document)[0]
+        strength = source.renderer.shadows(document)[0]
         files.writestr("01-shadows.png", whole(shadow_layer(document, photo, Box(0, 0, *photo.size), strength)))
-        for number, figure in enumerate(work.renderer.figures(document, photo.profile), 2):
+        for number, figure in enumerate(source.renderer.figures(document, photo.profile), 2):
             files.writestr(f"{number:02}-person-{figure.person.id}.png", whole(figure.shown))
         files.writestr("document.json", document.model_dump_json(indent=1))
         files.writestr("credits.txt", document.attribution + "\n")

@@ -15,7 +15,7 @@ from compositor.methods import PASTED
 from compositor.people.cut import CutError
 from compositor.render.layers import to_bytes
 from compositor.who import descriptors
-from compositor.who.casting import Role
+from compositor.who.casting import Placement
 from compositor.who.pool import Pool, search_relaxing
 
 SIZE = (640, 480)
@@ -50,18 +50,22 @@ def whitened(pixels: Array, window: Box, logits: Array) -> Array:
 def obvious_fake(scene: Scene, brief: Brief, pool: Pool) -> Document:
     """People who hang in the air at the top of the picture, in colours that no light gives."""
     random, (width, height) = np.random.default_rng(brief.seed), scene.size
-    roles: list[Role] = []
+    placements: list[Placement] = []
     for place in random.permutation(brief.people):
         tall = random.uniform(0.3, 0.42) * height
         foot = ((place + random.uniform(0.3, 0.7)) / brief.people * width, tall + random.uniform(0.01, 0.04) * height)
-        query = descriptors.DINO.query(scene, Box.standing(foot, 0.4 * tall, tall), brief, [r.candidate for r in roles])
+        query = descriptors.DINO.query(
+            scene, Box.standing(foot, 0.4 * tall, tall), brief, [r.candidate for r in placements]
+        )
         if found := search_relaxing(pool, replace(query, limit=100, poses=frozenset({"standing", "walking"}))):
             # The least fitting half.
             candidate = found[random.integers(len(found) // 2, len(found))]
-            roles.append(Role(candidate, Box.standing(foot, tall * candidate.size[0] / candidate.size[1], tall)))
+            placements.append(
+                Placement(candidate, Box.standing(foot, tall * candidate.size[0] / candidate.size[1], tall))
+            )
     people = [
-        PASTED.person(scene, role, pool, id).but(look=Look(colour=_false_colour(random)))
-        for id, role in enumerate(roles, 1)
+        PASTED.person(scene, placement, pool, id).but(look=Look(colour=_false_colour(random)))
+        for id, placement in enumerate(placements, 1)
     ]
     style: Style = "white" if brief.silhouettes else "photographic"
     return Document(width=scene.photo_size[0], height=scene.photo_size[1], brief=brief, people=people, style=style)

@@ -10,7 +10,7 @@ from compositor.core.document import Document
 from compositor.core.geometry import Array, Box, Size, resize
 from compositor.core.masks import Mask
 from compositor.core.plane import Plane
-from compositor.core.spots import Draw, Spot
+from compositor.core.spots import Sampling, Spot
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Given:
+class Constraints:
     """What the user has settled, in the view's pixels."""
 
     people: tuple[Box, ...] = ()
@@ -30,7 +30,7 @@ class Given:
     forbidden: Mask | None = None
 
     @classmethod
-    def by(cls, document: Document, scene: Scene) -> "Given":
+    def by(cls, document: Document, scene: Scene) -> "Constraints":
         seen = document.resized(scene.size)
         return cls(tuple(person.box for person in seen.people), seen.plane, seen.allowed, seen.forbidden)
 
@@ -40,8 +40,10 @@ class Given:
         return allowed & (resize(self.forbidden.grid(), grid) == 0) if self.forbidden else allowed
 
 
-NOTHING = Given()
+UNCONSTRAINED = Constraints()
 
 
 class Placer(Protocol):
-    def __call__(self, scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout: ...
+    def __call__(
+        self, scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED
+    ) -> Layout: ...

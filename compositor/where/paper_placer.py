@@ -7,10 +7,10 @@ import numpy as np
 
 from compositor.analysis.scene import Arrays, Scene
 from compositor.core.geometry import Array, Box, Size, Transform
-from compositor.core.spots import Draw, Spot
+from compositor.core.spots import Sampling, Spot
 from compositor.networks import weights
 from compositor.where import paper_input
-from compositor.where.layout import NOTHING, Given, Layout
+from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
 
 _DRAWS = 500
 
@@ -30,20 +30,20 @@ def box_at(scene: Scene, location: int, rank: int = 0) -> Box:
     return paper_input.box_of(location, np.argsort(-predictions(scene)["sizes"][location])[rank], scene.size)
 
 
-def place_predicted(scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout:
+def place_predicted(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
     """Seed 0 takes the likeliest locations in order. Any other seed samples from the same distribution."""
     scores = np.log(predictions(scene)["locations"] + 1e-12)
-    if draw.seed:
-        scores = scores + draw.random(0).gumbel(size=scores.shape)
-    boxes = [box_at(scene, location, draw.size) for location in np.argsort(-scores)]
-    return _without_overlap(list(_shown(boxes, scene.size, given))[draw.location :], count, given)
+    if sampling.seed:
+        scores = scores + sampling.random(0).gumbel(size=scores.shape)
+    boxes = [box_at(scene, location, sampling.size) for location in np.argsort(-scores)]
+    return _without_overlap(list(_shown(boxes, scene.size, constraints))[sampling.location :], count, constraints)
 
 
-def place_from_prior(scene: Scene, count: int, draw: Draw, given: Given = NOTHING) -> Layout:
+def place_from_prior(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
     """Sees the photo's shape, and none of its pixels."""
     to_view = Transform.to_square(scene.size, 1).inverse
-    boxes = (to_view.box(Box(*unit)) for unit in draw.random(0).choice(true_boxes(), _DRAWS))
-    return _without_overlap(_shown(boxes, scene.size, given), count, given)
+    boxes = (to_view.box(Box(*unit)) for unit in sampling.random(0).choice(true_boxes(), _DRAWS))
+    return _without_overlap(_shown(boxes, scene.size, constraints), count, constraints)
 
 
 @cache
@@ -52,15 +52,15 @@ def true_boxes() -> Array:
     return np.array(weights.PAPER.read()[1]["boxes"])
 
 
-def _shown(boxes: Iterable[Box], size: Size, given: Given) -> Iterable[Box]:
+def _shown(boxes: Iterable[Box], size: Size, constraints: Constraints) -> Iterable[Box]:
     """Those whose standing point is not on the padding, or where the user forbids it."""
-    permitted = given.permitted(size)
+    permitted = constraints.permitted(size)
     return (box for box in boxes if Box(*box.foot, *box.foot).padded(0.01, 0.01).crop(permitted).any())
 
 
-def _without_overlap(boxes: Iterable[Box], count: int, given: Given) -> Layout:
+def _without_overlap(boxes: Iterable[Box], count: int, constraints: Constraints) -> Layout:
     chosen: list[Box] = []
     for box in boxes:
-        if len(chosen) < count and all(box.overlap(other) < 1 for other in (*chosen, *given.people)):
+        if len(chosen) < count and all(box.overlap(other) < 1 for other in (*chosen, *constraints.people)):
             chosen.append(box)
     return Layout([Spot(box) for box in chosen], "other boxes would overlap these.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.analysis.ground_map import Survey
+from compositor.analysis.ground_map import GroundMap
 from compositor.core.geometry import Array, Box
 
 ASPECT = 0.38
@@ -34,52 +34,54 @@ AMPLE = Clearance(sure=0.75, stance=0.17, behind=0.05, aspect=ASPECT, margin=0.0
 TIGHT = Clearance(sure=0.6, stance=0.1, behind=0.035, aspect=0.3, margin=0.04, hidden=0.35)
 
 
-def firm_ground(land: Survey, clearance: Clearance) -> Array:
+def firm_ground(ground_map: GroundMap, clearance: Clearance) -> Array:
     """For each cell, the least ground probability under a pair of feet placed there."""
-    firm = np.zeros_like(land.ground)
-    for row, height in enumerate(land.heights[:, 0] / land.to_view.sx):
+    firm = np.zeros_like(ground_map.ground)
+    for row, height in enumerate(ground_map.heights[:, 0] / ground_map.to_view.sx):
         across, back, front = (round(share * height) for share in (clearance.stance, clearance.behind, 0.015))
-        band = land.ground[max(row - back, 0) : row + front + 1].min(0, keepdims=True)
+        band = ground_map.ground[max(row - back, 0) : row + front + 1].min(0, keepdims=True)
         firm[row] = cv2.erode(band, np.ones((1, 2 * across + 1)))[0]
     return firm
 
 
-def ground_behind(land: Survey, box: Box) -> float:
+def ground_behind(ground_map: GroundMap, box: Box) -> float:
     """How far the ground goes on up the picture from a person's feet, in their heights."""
-    rows = land.to_view.inverse.box(box).crop(land.ground).min(1)[::-1]
+    rows = ground_map.to_view.inverse.box(box).crop(ground_map.ground).min(1)[::-1]
     return float(np.cumprod(rows > TIGHT.sure).sum() / len(rows))
 
 
-def room(land: Survey, clearance: Clearance) -> Array:
+def room(ground_map: GroundMap, clearance: Clearance) -> Array:
     """For each cell, whether an adult can stand there: on ground, wholly in the frame, and behind nothing."""
-    (x, y), heights, (width, height) = land.centres, land.heights, land.size
+    (x, y), heights, (width, height) = ground_map.centres, ground_map.heights, ground_map.size
     margin = clearance.margin * heights
-    free = (firm_ground(land, clearance) > clearance.sure) & (heights > SHORTEST * height)
+    free = (firm_ground(ground_map, clearance) > clearance.sure) & (heights > SHORTEST * height)
     free &= np.minimum(x, width - x) > clearance.aspect * heights / 2 + margin + 2
     free &= (y - heights > margin) & (height - y > margin / 2 + 2)
     for row in np.flatnonzero(free.any(1)):
-        tall = heights[row, 0] / land.to_view.sy
-        nearer = (land.bases[max(int(row - tall), 0) : row] > y[row, 0] + 0.02 * heights[row, 0]).mean(0, keepdims=True)
+        tall = heights[row, 0] / ground_map.to_view.sy
+        nearer = (ground_map.bases[max(int(row - tall), 0) : row] > y[row, 0] + 0.02 * heights[row, 0]).mean(
+            0, keepdims=True
+        )
         free[row] &= cv2.dilate(nearer, np.ones((1, round(clearance.aspect * tall) | 1)))[0] < 0.08
-    for person in land.people:
-        free &= (y < person.y1) * covered(land, person) == 0
-        free &= ~crowds(land, person, clearance)
-    for thing in land.things:
+    for person in ground_map.people:
+        free &= (y < person.y1) * covered(ground_map, person) == 0
+        free &= ~crowds(ground_map, person, clearance)
+    for thing in ground_map.things:
         # The box of a bus or a bed takes in much free ground, so those are left to the map of obstacles.
-        if thing.width < 1.3 * land.plane.height_at(thing.y1):
-            free &= (y > thing.y1) | (covered(land, thing, clearance.aspect) < 0.05)
+        if thing.width < 1.3 * ground_map.plane.height_at(thing.y1):
+            free &= (y > thing.y1) | (covered(ground_map, thing, clearance.aspect) < 0.05)
     return free
 
 
-def covered(land: Survey, box: Box, aspect: float = ASPECT) -> Array:
+def covered(ground_map: GroundMap, box: Box, aspect: float = ASPECT) -> Array:
     """For each cell, the overlap of `box` with an adult standing there, as a share of the smaller of the two."""
-    (x, y), heights = land.centres, land.heights
+    (x, y), heights = ground_map.centres, ground_map.heights
     wide = np.minimum(x + aspect * heights / 2, box.x1) - np.maximum(x - aspect * heights / 2, box.x0)
     high = np.minimum(y, box.y1) - np.maximum(y - heights, box.y0)
     return wide.clip(0) * high.clip(0) / np.maximum(np.minimum(aspect * heights**2, box.area), 1)
 
 
-def crowds(land: Survey, person: Box, clearance: Clearance) -> Array:
+def crowds(ground_map: GroundMap, person: Box, clearance: Clearance) -> Array:
     """For each cell, whether an adult there would stand in this person, or either would hide too much of the other."""
-    well_apart = np.abs(land.centres[1] - person.y1) > 0.06 * person.height
-    return covered(land, person, clearance.aspect) > clearance.hidden * well_apart
+    well_apart = np.abs(ground_map.centres[1] - person.y1) > 0.06 * person.height
+    return covered(ground_map, person, clearance.aspect) > clearance.hidden * well_apart

@@ -10,7 +10,7 @@ import numpy as np
 from compositor.analysis.scene import Scene
 from compositor.core.document import Light
 from compositor.core.geometry import Box
-from compositor.core.spots import Draw, Spot
+from compositor.core.spots import Sampling, Spot
 from compositor.who.fit import Setting, misfit
 from compositor.who.pool import Candidate, Pool, Query, search_relaxing
 
@@ -21,7 +21,7 @@ _VARIETY = 0.55
 
 
 @dataclass(frozen=True)
-class Role:
+class Placement:
     candidate: Candidate
     box: Box
     """Where the cut-out goes, in the view's pixels."""
@@ -34,64 +34,66 @@ class Role:
 
 
 @dataclass(frozen=True)
-class Audition:
+class CastRequest:
     scene: Scene
     spot: Spot
     light: Light | None
-    cast: list[Role]
+    cast: list[Placement]
     """Those already chosen, one for each earlier spot."""
-    draw: Draw
+    sampling: Sampling
 
-    def role(self, candidate: Candidate, stature: float = 1, flip: bool = False) -> Role:
+    def placement(self, candidate: Candidate, stature: float = 1, flip: bool = False) -> Placement:
         height = self.spot.box.height * stature
         width = height * candidate.size[0] / candidate.size[1]
-        return Role(candidate, Box.standing(self.spot.box.foot, width, height), flip)
+        return Placement(candidate, Box.standing(self.spot.box.foot, width, height), flip)
 
 
-Caster = Callable[[Audition, Query, Pool], Role | None]
+Caster = Callable[[CastRequest, Query, Pool], Placement | None]
 
 
-def cast_nearest(audition: Audition, query: Query, pool: Pool) -> Role | None:
+def cast_nearest(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
     """The paper's choice, with the box's centre and height."""
-    wanted = audition.draw.segment + 1
+    wanted = request.sampling.segment + 1
     found = search_relaxing(pool, replace(query, limit=wanted), wanted)
-    return audition.role(found[-1]) if found else None
+    return request.placement(found[-1]) if found else None
 
 
-def cast_any(audition: Audition, query: Query, pool: Pool) -> Role | None:
+def cast_any(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
     """The paper's baseline 2: anybody, whatever their shape."""
     found = sorted(pool.search(replace(query, min_iou=0, limit=_EVERYONE)), key=lambda candidate: candidate.segment)
-    return audition.role(found[audition.draw.random(1 + len(audition.cast)).integers(len(found))]) if found else None
+    return (
+        request.placement(found[request.sampling.random(1 + len(request.cast)).integers(len(found))]) if found else None
+    )
 
 
-def cast_fitting(audition: Audition, query: Query, pool: Pool) -> Role | None:
+def cast_fitting(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
     """Re-rank the nearest by how well their tags suit the place and the company."""
-    setting = Setting.at(audition.scene, audition.spot)
+    setting = Setting.at(request.scene, request.spot)
     found = search_relaxing(pool, replace(query, limit=_SHORTLIST, activities=setting.activities))
-    company = [role.candidate.tags for role in audition.cast]
-    partner = None if audition.spot.beside is None else audition.cast[audition.spot.beside]
+    company = [placement.candidate.tags for placement in request.cast]
+    partner = None if request.spot.beside is None else request.cast[request.spot.beside]
 
     def cost(candidate: Candidate) -> float:
-        luck = audition.draw.random(zlib.crc32(f"{len(company)} {candidate.segment}".encode())).gumbel()
-        return misfit(candidate, setting, company, partner.candidate.tags if partner else None) - _VARIETY * luck
+        noise = request.sampling.random(zlib.crc32(f"{len(company)} {candidate.segment}".encode())).gumbel()
+        return misfit(candidate, setting, company, partner.candidate.tags if partner else None) - _VARIETY * noise
 
-    return fitted(audition, min(found, key=cost), partner) if found else None
+    return fitted(request, min(found, key=cost), partner) if found else None
 
 
-def fitted(audition: Audition, candidate: Candidate, partner: Role | None = None) -> Role:
+def fitted(request: CastRequest, candidate: Candidate, partner: Placement | None = None) -> Placement:
     """The candidate in the spot, in their own proportion and facing the better way."""
-    role = audition.role(candidate, candidate.tags.stature)
-    return replace(role, flip=_should_flip(audition, role, partner))
+    placement = request.placement(candidate, candidate.tags.stature)
+    return replace(placement, flip=_should_flip(request, placement, partner))
 
 
-def _should_flip(audition: Audition, role: Role, partner: Role | None) -> bool:
+def _should_flip(request: CastRequest, placement: Placement, partner: Placement | None) -> bool:
     """To turn the lit side to the sun; else to face a partner or walk their way; else to look into the picture."""
-    tags, light, x = role.candidate.tags, audition.light, role.box.centre[0]
+    tags, light, x = placement.candidate.tags, request.light, placement.box.centre[0]
     shadow_side = math.cos(math.radians(light.direction)) if light and light.strength else 0
     if abs(shadow_side) > 0.3 and abs(tags.lit_from) > 0.08:
         return shadow_side * tags.lit_from > 0
     if partner:
         towards = partner.heading if tags.pose == "walking" else np.sign(partner.box.centre[0] - x)
-        return bool(role.heading * towards < 0)
-    offset = x / audition.scene.size[0] - 0.5
-    return abs(offset) > 0.2 and role.heading * offset > 0
+        return bool(placement.heading * towards < 0)
+    offset = x / request.scene.size[0] - 0.5
+    return abs(offset) > 0.2 and placement.heading * offset > 0

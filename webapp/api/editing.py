@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from compositor.analysis.scene import NeedsNetworksError
 from compositor.editing import AnyEdit
-from compositor.editing.candidates import Wish, candidates
-from compositor.editing.context import Desk, EditError, analysed, person_in
+from compositor.editing.candidates import TagFilter, candidates
+from compositor.editing.context import EditContext, EditError, analysed, person_in
 from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
@@ -33,7 +33,7 @@ class Edits(Change):
     edits: list[AnyEdit] = Field(max_length=50)
 
 
-class Nine(Paging):
+class CandidatePaging(Paging):
     limit: int = Field(9, ge=1, le=100)
 
 
@@ -86,25 +86,27 @@ def swap_background(request: Request, id: UUID) -> dict[str, Any]:
 
 
 @router.get("/compositions/{uuid:id}/people/{int:person}/candidates", response=Candidates, summary="Candidates")
-def list_candidates(request: Request, id: UUID, person: int, wish: Query[Wish], page: Query[Nine]) -> dict[str, Any]:
+def list_candidates(
+    request: Request, id: UUID, person: int, wanted_tags: Query[TagFilter], page: Query[CandidatePaging]
+) -> dict[str, Any]:
     """Who else could stand in this person's place, best first."""
     revision = revision_of(request, id)
-    roles = candidates(revision.document, desk_for(revision), person_in(revision.document, person), wish)
+    placements = candidates(revision.document, context_for(revision), person_in(revision.document, person), wanted_tags)
     items = [
         {
-            "segment": role.candidate.segment,
-            "flip": role.flip,
-            "image": reverse("api:segment", args=[role.candidate.segment]),
-            **role.candidate.tags.model_dump(include={"pose", "activity"}),
-            "facing": {-1: "left", 1: "right"}.get(role.heading, role.candidate.tags.facing),
-            **role.candidate.credit.model_dump(),
+            "segment": placement.candidate.segment,
+            "flip": placement.flip,
+            "image": reverse("api:segment", args=[placement.candidate.segment]),
+            **placement.candidate.tags.model_dump(include={"pose", "activity"}),
+            "facing": {-1: "left", 1: "right"}.get(placement.heading, placement.candidate.tags.facing),
+            **placement.candidate.credit.model_dump(),
         }
-        for role in roles[page.offset : page.end]
+        for placement in placements[page.offset : page.end]
     ]
-    return {"items": items, "more": len(roles) > page.end}
+    return {"items": items, "more": len(placements) > page.end}
 
 
-def desk_for(revision: Revision) -> Desk:
+def context_for(revision: Revision) -> EditContext:
     """For reading. If newer weights have outdated the stored analysis, an edit of nothing has a worker renew it."""
     background = revision.background
     try:
@@ -113,7 +115,7 @@ def desk_for(revision: Revision) -> Desk:
         queue.wait(queue.submit(background, revision, Job.Kind.EDIT, {"edits": []}))
         background.refresh_from_db()
         scene = background.scene(None)
-    return Desk(scene, DatabasePool(revision.composition.owner_id), background.photo)
+    return EditContext(scene, DatabasePool(revision.composition.owner_id), background.photo)
 
 
 def _current(request: Request, id: UUID, seen: int) -> Revision:

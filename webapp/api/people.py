@@ -57,7 +57,7 @@ class Progress(BaseModel):
     skipped: list[Skipped]
 
 
-class Someone(BaseModel):
+class SegmentDetails(BaseModel):
     key: str
     private: bool
     status: Segment.Status
@@ -75,7 +75,7 @@ class Someone(BaseModel):
 
 class People(BaseModel):
     count: int
-    items: list[Someone]
+    items: list[SegmentDetails]
 
 
 class TagChanges(Frozen):
@@ -138,12 +138,12 @@ def list_segments(request: Request, page: Query[Paging]) -> dict[str, Any]:
     return {"count": own.count(), "items": list(map(_shown, own[page.offset : page.end]))}
 
 
-@router.get("/segments/{key}/details", response=Someone)
+@router.get("/segments/{key}/details", response=SegmentDetails)
 def read_segment(request: Request, key: Key) -> dict[str, Any]:
     return _shown(segment_for(request.auth, key))
 
 
-@router.post("/segments/changes", response=list[Someone])
+@router.post("/segments/changes", response=list[SegmentDetails])
 def change(request: Request, body: Changes) -> list[dict[str, Any]]:
     """Set these on each segment, as one step of undo."""
     chosen = Segment.objects.curated_by(request.auth).filter(key__in=body.keys)
@@ -154,13 +154,13 @@ def change(request: Request, body: Changes) -> list[dict[str, Any]]:
     return list(map(_shown, changed))
 
 
-@router.post("/segments/undo", response=list[Someone], url_name="undo_change")
+@router.post("/segments/undo", response=list[SegmentDetails], url_name="undo_change")
 def undo_change(request: Request, body: Undo) -> list[dict[str, Any]]:
     """Take back your latest change, of any segments or of this one."""
     return list(map(_shown, curation.undo(request.auth, body.key)))
 
 
-@router.post("/segments/{key}/mask", response=Someone)
+@router.post("/segments/{key}/mask", response=SegmentDetails)
 def correct(request: Request, key: Key, body: Mark) -> dict[str, Any]:
     segment = segment_for(request.auth, key)
     if segment.silhouette:

@@ -10,14 +10,14 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
-from compositor.analysis.ground_map import survey
+from compositor.analysis.ground_map import map_ground
 from compositor.core.geometry import Array, shrink
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
 from compositor.render.layers import tinted, to_bytes
 from compositor.where.overlay import heatmap
 from webapp.api.access import Request, revision_of
-from webapp.api.editing import desk_for
+from webapp.api.editing import context_for
 from webapp.compositions.models import Revision
 from webapp.compositions.serving import download, exported, owned, previewed, private, served
 from webapp.pool.files import png, read_cutout, thumbnail
@@ -99,7 +99,7 @@ def mask(request: Request, id: UUID, name: int | Literal["allowed", "forbidden"]
 @router.get("/compositions/{uuid:id}/ground.png")
 def ground(request: Request, id: UUID) -> FileResponse:
     """Where the photo has ground, as a translucent layer over it."""
-    return _png(heatmap(survey(desk_for(revision_of(request, id)).scene)))
+    return _png(heatmap(map_ground(context_for(revision_of(request, id)).scene)))
 
 
 def _png(pixels: Array) -> FileResponse:

@@ -14,7 +14,7 @@ from compositor.compose import compose
 from compositor.core.document import Brief
 from compositor.core.files import write_whole
 from compositor.core.photo import decode, read, read_srgb, shrunk
-from compositor.core.spots import Draw
+from compositor.core.spots import Sampling
 from compositor.export.flat import PREVIEW_SIDE, encode, preview
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
@@ -77,7 +77,7 @@ def _stages(content: bytes, method: str, runs: int) -> dict[str, float]:
                 photo = decode(io.BytesIO(content))
             with stage("analyse and place"):
                 scene = Scene.of(photo, networks)
-                METHODS[method].place(scene, PEOPLE, Draw(seed))
+                METHODS[method].place(scene, PEOPLE, Sampling(seed))
             with stage("cast and light"):
                 document = compose(scene, Brief(people=PEOPLE, method=method, seed=seed), pool)
             with stage("preview"):

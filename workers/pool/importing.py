@@ -37,7 +37,7 @@ MAX_PEOPLE = 30
 
 
 @dataclass
-class Newcomer:
+class ImportedPerson:
     key: str
     cut: Cut
     credit: Credit
@@ -51,14 +51,14 @@ class Newcomer:
 
 def step(job: Job, networks: Networks, files: NewFiles) -> None:
     row = Item.objects.filter(job=job, done=False)
-    item, newcomer = row.select_related("batch__owner").first(), None
+    item, imported = row.select_related("batch__owner").first(), None
     if item:
         if item.batch.owner:
             check_storage(item.batch.owner)
         with item.file.open("rb") as file:
             content = io.BytesIO(file.read())
         try:
-            newcomer = _archived(item, content) if _is_archived(item) else _next_in(item, decode(content), networks)
+            imported = _archived(item, content) if _is_archived(item) else _next_in(item, decode(content), networks)
         except PhotoError as error:
             item.people = []
             item.skipped.append(str(error))
@@ -66,8 +66,8 @@ def step(job: Job, networks: Networks, files: NewFiles) -> None:
             item.skipped.append(str(error))
     with queue.finishing(job):
         if item and row.select_for_update().exists():
-            if newcomer:
-                _save(item, newcomer, files)
+            if imported:
+                _save(item, imported, files)
             item.job, item.skipped = None, list(dict.fromkeys(item.skipped))
             if item.people:
                 item.job = queue.enqueue([intake.new_job()], job.lane, first=True)[0]
@@ -77,7 +77,7 @@ def step(job: Job, networks: Networks, files: NewFiles) -> None:
             item.save()
 
 
-def _next_in(item: Item, photo: Photo, networks: Networks) -> Newcomer | None:
+def _next_in(item: Item, photo: Photo, networks: Networks) -> ImportedPerson | None:
     if item.people is None and is_ready_made(photo):
         return _ready_made(item, photo, networks)
     pixels = to_srgb(flatten(photo), photo.profile)
@@ -107,7 +107,7 @@ def _plan(item: Item, boxes: list[Box]) -> list[dict[str, Any]]:
     return [{"box": list(box)} for box in large[:MAX_PEOPLE]]
 
 
-def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene: Scene) -> Newcomer:
+def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene: Scene) -> ImportedPerson:
     box, networks = Box(*person["box"]), scene.networks
     skeleton = Skeleton(box, np.array(person["keypoints"])) if person.get("keypoints") else None
     if shape := person.get("segmentation"):
@@ -124,10 +124,10 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
         fields["status"] = Segment.Status.REJECTED
         item.skipped.append("Someone who is not whole was set aside. Restore them if you want them cast.")
     vectors = {APPEARANCE: look.vector} | embedding.in_scene(scene, cut, embedding.current())
-    return Newcomer(key, cut, _credit(item), fields, vectors, item.sha256, pixels)
+    return ImportedPerson(key, cut, _credit(item), fields, vectors, item.sha256, pixels)
 
 
-def _ready_made(item: Item, photo: Photo, networks: Networks) -> Newcomer:
+def _ready_made(item: Item, photo: Photo, networks: Networks) -> ImportedPerson:
     cut = Cut.trimmed(Box(0, 0, *photo.size), photo.rgba)
     if len(cut.rgba) < MIN_HEIGHT:
         raise CutError(f"The cut-out is under {MIN_HEIGHT} pixels tall.")
@@ -135,14 +135,16 @@ def _ready_made(item: Item, photo: Photo, networks: Networks) -> Newcomer:
     fields = described(cut, look, None, None, None)
     lender = embedding.lender_for(look.vector, fields["tags"]["activity"])
     fields["source_side"] = round(len(cut.rgba) * (lender.source_side / lender.height if lender else 2))
-    return Newcomer(_new_key(), cut, _credit(item), fields, {APPEARANCE: look.vector} | embedding.borrowed(lender))
+    return ImportedPerson(
+        _new_key(), cut, _credit(item), fields, {APPEARANCE: look.vector} | embedding.borrowed(lender)
+    )
 
 
 def _is_archived(item: Item) -> bool:
     return str(item.file.name).endswith(archive.SUFFIX)
 
 
-def _archived(item: Item, content: io.BytesIO) -> Newcomer | None:
+def _archived(item: Item, content: io.BytesIO) -> ImportedPerson | None:
     record, mattes, jpg = archive.unpack(content)
     marks, details = record.marks, record.details
     if details is None:
@@ -159,10 +161,10 @@ def _archived(item: Item, content: io.BytesIO) -> Newcomer | None:
     )
     vectors = {name: vector for name, vector in details.embeddings.items() if name in embedding.current()}
     key = _new_key() if item.batch.owner else marks.key
-    return Newcomer(key, cut, details.credit, fields, vectors, marks.photo_sha256, photo, jpg, mattes.get("knn"))
+    return ImportedPerson(key, cut, details.credit, fields, vectors, marks.photo_sha256, photo, jpg, mattes.get("knn"))
 
 
-def _save(item: Item, new: Newcomer, files: NewFiles) -> None:
+def _save(item: Item, new: ImportedPerson, files: NewFiles) -> None:
     owner = item.batch.owner_id
     locks.lock(f"people of {owner}")
     if reason := objection(

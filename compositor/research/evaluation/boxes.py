@@ -6,12 +6,12 @@ import numpy as np
 from tqdm import tqdm
 
 from compositor.core.geometry import Array
-from compositor.core.spots import Draw
+from compositor.core.spots import Sampling
 from compositor.correspondence.inpaint import inpaint
 from compositor.methods import METHODS
 from compositor.networks.classes import GRID
-from compositor.research.evaluation.bench import PLACERS, Bench, seed_for
-from compositor.research.evaluation.statistics import Figure, Samples, correlation, figure
+from compositor.research.evaluation.data import PLACERS, EvaluationData, seed_for
+from compositor.research.evaluation.statistics import Estimate, Samples, correlation, estimate_with_interval
 from compositor.research.training.erased import erase_all, paper_examples
 from compositor.where.paper_input import classes
 
@@ -30,29 +30,33 @@ class Boxes:
     train: Array
 
     @classmethod
-    def measure(cls, bench: Bench) -> "Boxes":
-        examples = paper_examples(bench.val, bench.cache / "inpainted", inpaint)
+    def measure(cls, data: EvaluationData) -> "Boxes":
+        examples = paper_examples(data.val, data.cache / "inpainted", inpaint)
         erase_all(examples)
         samples: dict[str, Samples] = {name: [] for name in PLACERS}
         for number, example in enumerate(tqdm(examples, "Boxes on erased photos")):
             true = classes(example.person.box, example.photo.size)
-            with bench.scene(example.image_path.stem, example.pixels) as scene:
+            with data.scene(example.image_path.stem, example.pixels) as scene:
                 for name in PLACERS:
-                    spots = METHODS[name].place(scene, 1, Draw(seed_for(name, number))).spots
+                    spots = METHODS[name].place(scene, 1, Sampling(seed_for(name, number))).spots
                     predicted = classes(spots[0].box, scene.size) if spots else _NOBODY
                     samples[name].append((example.photo.id, (*true, *predicted)))
-        train = [classes(person.box, photo.size) for photo in bench.train for person in photo.unobstructed_people()]
+        train = [classes(person.box, photo.size) for photo in data.train for person in photo.unobstructed_people()]
         return cls(samples, np.array(train).reshape(-1, 2))
 
-    def figures(self, axis: int) -> dict[str, Figure | None]:
+    def figures(self, axis: int) -> dict[str, Estimate | None]:
         """Correlations of position (axis 0) or of size (1)."""
         result = {
-            name: figure(samples, lambda rows: correlation(histogram(rows[:, axis]), histogram(rows[:, 2 + axis])))
+            name: estimate_with_interval(
+                samples, lambda rows: correlation(histogram(rows[:, axis]), histogram(rows[:, 2 + axis]))
+            )
             for name, samples in self.samples.items()
         }
         train = histogram(self.train[:, axis])
         return result | {
-            "true": figure(self.samples["paper"], lambda rows: correlation(histogram(rows[:, axis]), train))
+            "true": estimate_with_interval(
+                self.samples["paper"], lambda rows: correlation(histogram(rows[:, axis]), train)
+            )
         }
 
     def histograms(self, axis: int) -> dict[str, Array]:

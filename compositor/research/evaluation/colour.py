@@ -11,17 +11,17 @@ from compositor.core.geometry import Array
 from compositor.lighting.harmonize import harmonize
 from compositor.render.colour import recolour
 from compositor.render.layers import to_bytes
-from compositor.research.evaluation.bench import Bench
-from compositor.research.evaluation.statistics import Figure, Samples, figure, ratio_of_sums
+from compositor.research.evaluation.data import EvaluationData
+from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval, ratio_of_sums
 from compositor.research.training.light import bodies, relight
 
 
-def measure(bench: Bench) -> dict[str, dict[str, Figure | None]]:
+def measure(data: EvaluationData) -> dict[str, dict[str, Estimate | None]]:
     """Foreground MSE after, over before: for the kind trained on, for two that are not, and for all three."""
     random = np.random.default_rng(0)
     people = [
         (photo.id, pixels[inside].astype(np.float32) / 255, statistics(around))
-        for photo in tqdm(bench.val, "Recolouring people")
+        for photo in tqdm(data.val, "Recolouring people")
         for pixels, inside, around in bodies(photo)
     ]
     samples: dict[str, Samples] = defaultdict(list)
@@ -38,8 +38,8 @@ def measure(bench: Bench) -> dict[str, dict[str, Figure | None]]:
             samples["colour"].append((photo, errors))
     return {
         kind: {
-            "default": figure(rows, ratio_of_sums),
-            "paper": figure([(photo, (before, before)) for photo, (_, before) in rows], ratio_of_sums),
+            "default": estimate_with_interval(rows, ratio_of_sums),
+            "paper": estimate_with_interval([(photo, (before, before)) for photo, (_, before) in rows], ratio_of_sums),
         }
         for kind, rows in samples.items()
     }

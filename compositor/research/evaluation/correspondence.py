@@ -17,8 +17,8 @@ from compositor.people.detection import ranked_mask
 from compositor.people.keypoints import DONORS, Aligned, carried, transfer
 from compositor.people.measure import from_skeleton, rear_foot
 from compositor.people.screening import candidates, reviewed
-from compositor.research.evaluation.bench import Bench
-from compositor.research.evaluation.statistics import Samples, Table, figure, ratio_of_sums
+from compositor.research.evaluation.data import EvaluationData
+from compositor.research.evaluation.statistics import Samples, Table, estimate_with_interval, ratio_of_sums
 from compositor.research.training.tagger import cutouts, labels_of
 
 PAIRS = 100
@@ -33,12 +33,12 @@ class Transfer:
     warps: list[dict[str, Array]] = field(default_factory=list)
 
     @classmethod
-    def measure(cls, bench: Bench) -> "Transfer":
+    def measure(cls, data: EvaluationData) -> "Transfer":
         """PCK: the share of the joints visible in both that land within 0.1 of the longer side of the box."""
-        people = [(o, p) for o in bench.val for p in o.people if p.outlined and p.is_whole and p.box.height >= 100]
+        people = [(o, p) for o in data.val for p in o.people if p.outlined and p.is_whole and p.box.height >= 100]
         pairs = [(a, b) for a in people for b in people if a[0] is not b[0]]
-        chosen = np.random.default_rng(0).permutation(len(pairs))[: min(PAIRS, bench.limit or PAIRS)]
-        result, aligned = cls(), cache(partial(_aligned, bench))
+        chosen = np.random.default_rng(0).permutation(len(pairs))[: min(PAIRS, data.limit or PAIRS)]
+        result, aligned = cls(), cache(partial(_aligned, data))
         for number, (first, second) in enumerate(tqdm([pairs[index] for index in chosen], "Matching people")):
             (target, target_ranked), (source, source_ranked) = aligned(*first), aligned(*second)
             labels = [None, (target.inside, source.inside), (target_ranked.inside, source_ranked.inside)]
@@ -54,7 +54,10 @@ class Transfer:
         return result
 
     def figures(self) -> Table:
-        return {m: {name: figure(rows, ratio_of_sums) for name, rows in by.items()} for m, by in self.samples.items()}
+        return {
+            m: {name: estimate_with_interval(rows, ratio_of_sums) for name, rows in by.items()}
+            for m, by in self.samples.items()
+        }
 
     def _score(
         self,
@@ -70,18 +73,18 @@ class Transfer:
         self.samples[matcher][labels].append((first[0].id, ((misses <= 0.1 * sides.max()).sum(), both.sum())))
 
 
-def _aligned(bench: Bench, photo: CocoPhoto, person: Instance) -> tuple[Aligned, Aligned]:
-    pixels, path = photo.pixels(), bench.cache / "ranked" / f"{photo.key(person)}-{bench.ranker_version}.npy"
+def _aligned(data: EvaluationData, photo: CocoPhoto, person: Instance) -> tuple[Aligned, Aligned]:
+    pixels, path = photo.pixels(), data.cache / "ranked" / f"{photo.key(person)}-{data.ranker_version}.npy"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        np.save(path, ranked_mask(bench.networks, pixels, person.box))
+        np.save(path, ranked_mask(data.networks, pixels, person.box))
     true, ranked = (Aligned.of(pixels, mask, person.box, _CANVAS) for mask in (photo.mask(person), np.load(path)))
     return true, ranked
 
 
-def uses(bench: Bench) -> Table:
+def uses(data: EvaluationData) -> Table:
     """Each tag of the whole people in `val`, from their cut-out alone and from the starter pool's keypoints."""
-    pooled = {photo for photo, person in candidates(bench.train[: bench.limit]) if photo.key(person) in reviewed()}
+    pooled = {photo for photo, person in candidates(data.train[: data.limit]) if photo.key(person) in reviewed()}
     donors = [
         (rgba, person.relative_to(box))
         for photo in sorted(pooled, key=lambda photo: photo.id)
@@ -90,11 +93,11 @@ def uses(bench: Bench) -> Table:
     ]
     if not donors:
         return {}
-    looks = np.array([appearance(bench.networks, rgba).vector for rgba, _ in donors])
+    looks = np.array([appearance(data.networks, rgba).vector for rgba, _ in donors])
     samples: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(list))
-    for photo in tqdm(bench.val, "Tagging people"):
+    for photo in tqdm(data.val, "Tagging people"):
         for person, box, rgba in cutouts(photo):
-            look, true = appearance(bench.networks, rgba), labels_of(photo, person)
+            look, true = appearance(data.networks, rgba), labels_of(photo, person)
             probed = {name: tagger.CLASSES[name][p.argmax()] for name, p in tagger.chances(look.features).items()}
             for name in true:
                 samples[f"{name}: share right"]["without keypoints"].append((photo.id, probed[name] == true[name]))
@@ -102,7 +105,9 @@ def uses(bench: Bench) -> Table:
                 joints = transfer(rgba, [donors[i] for i in np.argsort(-looks @ look.vector)[:DONORS]])
                 for key, way, value in _compared(person, Skeleton.within(box, joints), box, rgba, probed["pose"]):
                     samples[key][way].append((photo.id, value))
-    return {key: {way: figure(rows, np.mean) for way, rows in ways.items()} for key, ways in samples.items()}
+    return {
+        key: {way: estimate_with_interval(rows, np.mean) for way, rows in ways.items()} for key, ways in samples.items()
+    }
 
 
 def _compared(true: Skeleton, guess: Skeleton, box: Box, rgba: Array, pose: str) -> list[tuple[str, str, float]]:

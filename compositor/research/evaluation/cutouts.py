@@ -3,17 +3,16 @@
 import numpy as np
 
 from compositor.core.geometry import Array
-from compositor.research.evaluation.bench import Bench
-from compositor.research.evaluation.statistics import Table, figure
+from compositor.research.evaluation.data import EvaluationData
+from compositor.research.evaluation.statistics import Table, estimate_with_interval
 from compositor.research.training import ranker
 from compositor.research.training.ranker_examples import CASES, Examples, examples
 
 
-def measure(bench: Bench) -> Table:
+def measure(data: EvaluationData) -> Table:
     """Cross-validated by photo on `train`; and the shipped ranker on `val`."""
     trained, held_out = (
-        examples(photos, bench.cache / "proposals", bench.networks)
-        for photos in (bench.train[: bench.limit], bench.val)
+        examples(photos, data.cache / "proposals", data.networks) for photos in (data.train[: data.limit], data.val)
     )
     table: Table = {}
     if len(np.unique(trained.photos)) >= ranker.FOLDS:
@@ -28,7 +27,9 @@ def _rows(split: str, found: Examples, chosen: Array) -> Table:
     cases = {f"{case} box": [index] for index, case in enumerate(CASES)} | {"all four": list(range(len(CASES)))}
     return {
         f"{split}, {who}: {case}": {
-            name: figure(zip(found.photos[kept], values[kept][:, columns].mean(1), strict=True), np.mean)
+            name: estimate_with_interval(
+                zip(found.photos[kept], values[kept][:, columns].mean(1), strict=True), np.mean
+            )
             for name, values in choices.items()
         }
         for who, kept in (("everyone", np.ones_like(found.clean)), ("whole and unoccluded", found.clean))

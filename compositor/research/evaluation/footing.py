@@ -9,24 +9,24 @@ from tqdm import tqdm
 from compositor.assets import ASSETS
 from compositor.core.coco import CocoPhoto
 from compositor.core.geometry import Array, Box
-from compositor.core.spots import Draw
+from compositor.core.spots import Sampling
 from compositor.methods import METHODS
-from compositor.research.evaluation.bench import PLACERS, Bench, seed_for
-from compositor.research.evaluation.statistics import Figure, Samples, figure
+from compositor.research.evaluation.data import PLACERS, EvaluationData, seed_for
+from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval
 
 PEOPLE = 3
 _STOOD_ON = {"person", "skis", "snowboard", "skateboard", "surfboard"}
 
 
-def measure(bench: Bench) -> dict[str, dict[str, Figure | None]]:
+def measure(data: EvaluationData) -> dict[str, dict[str, Estimate | None]]:
     groundless = set(json.loads((ASSETS / "labels" / "val_without_ground.json").read_bytes()))
     samples: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(list))
-    for photo in tqdm(bench.val, "Placing people"):
+    for photo in tqdm(data.val, "Placing people"):
         objects = _objects(photo)
         placed = {"true": [person.box for person in photo.people if person.is_upright]}
-        with bench.scene(photo.id, photo.pixels) as scene:
+        with data.scene(photo.id, photo.pixels) as scene:
             for name in PLACERS:
-                spots = METHODS[name].place(scene, PEOPLE, Draw(seed_for(name, photo.id))).spots
+                spots = METHODS[name].place(scene, PEOPLE, Sampling(seed_for(name, photo.id))).spots
                 placed[name] = [scene.to_photo.box(spot.box) for spot in spots]
         for name, boxes in placed.items():
             samples["feet_in_objects"][name] += [
@@ -38,7 +38,10 @@ def measure(bench: Bench) -> dict[str, dict[str, Figure | None]]:
                 ]
                 if photo.id in groundless:
                     samples["nobody_without_ground"][name].append((photo.id, not boxes))
-    return {key: {name: figure(rows, np.mean) for name, rows in methods.items()} for key, methods in samples.items()}
+    return {
+        key: {name: estimate_with_interval(rows, np.mean) for name, rows in methods.items()}
+        for key, methods in samples.items()
+    }
 
 
 def _objects(photo: CocoPhoto) -> Array:

@@ -11,14 +11,14 @@ from compositor.analysis.scene import Scene
 from compositor.core.coco import CocoPhoto, Instance
 from compositor.core.geometry import Array, Box
 from compositor.correspondence.inpaint import inpaint
-from compositor.research.evaluation.bench import PRIOR, Bench
-from compositor.research.evaluation.statistics import Figure, Samples, figure
+from compositor.research.evaluation.data import PRIOR, EvaluationData
+from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval
 from compositor.research.training.erased import Erased, erase_all
 from compositor.research.training.strips import free_strips
 from compositor.where import paper_input
 from compositor.where.paper_placer import box_at, predictions
 
-Gauge = Callable[[Scene, float], float]
+HeightEstimator = Callable[[Scene, float], float]
 """From a scene and a foot row to a height, both as fractions of the photo's height."""
 NEIGHBOURS = 3
 
@@ -27,7 +27,7 @@ def upright(photo: CocoPhoto) -> list[Instance]:
     return [person for person in photo.people if person.is_upright]
 
 
-def gauges(train: list[CocoPhoto]) -> dict[str, Gauge]:
+def estimators(train: list[CocoPhoto]) -> dict[str, HeightEstimator]:
     rows, heights = np.array(
         [(p.box.y1 / photo.size[1], p.box.height / photo.size[1]) for photo in train for p in upright(photo)]
     ).T
@@ -35,42 +35,40 @@ def gauges(train: list[CocoPhoto]) -> dict[str, Gauge]:
     return {"default": _by_plane, "paper": _by_paper, PRIOR: lambda _, row: float(np.exp(curve(row)))}
 
 
-def on_strips(bench: Bench) -> dict[str, Figure | None]:
+def on_strips(data: EvaluationData) -> dict[str, Estimate | None]:
     """The method sees only the photo's widest people-free strip."""
     cases = [
         (f"{photo.id}-strip", partial(_strip, photo, strips[0]), photo, upright(photo))
-        for photo in bench.val
+        for photo in data.val
         if upright(photo) and (strips := free_strips(photo))
     ]
-    return _errors(bench, cases, "Heights on strips")
+    return _errors(data, cases, "Heights on strips")
 
 
-def among_neighbours(bench: Bench) -> dict[str, Figure | None]:
+def among_neighbours(data: EvaluationData) -> dict[str, Estimate | None]:
     """The method sees the photo with this person erased, and at least three other upright people left."""
     held_out = [
-        Erased(photo, person, bench.cache / "inpainted", inpaint)
-        for photo in bench.val
+        Erased(photo, person, data.cache / "inpainted", inpaint)
+        for photo in data.val
         if len(upright(photo)) > NEIGHBOURS
         for person in upright(photo)
     ]
     erase_all(held_out)
-    return _errors(
-        bench, [(e.image_path.stem, e.pixels, e.photo, [e.person]) for e in held_out], "Heights among people"
-    )
+    return _errors(data, [(e.image_path.stem, e.pixels, e.photo, [e.person]) for e in held_out], "Heights among people")
 
 
 def _errors(
-    bench: Bench, cases: Sequence[tuple[str, Callable[[], Array], CocoPhoto, list[Instance]]], title: str
-) -> dict[str, Figure | None]:
-    methods = gauges(bench.train)
+    data: EvaluationData, cases: Sequence[tuple[str, Callable[[], Array], CocoPhoto, list[Instance]]], title: str
+) -> dict[str, Estimate | None]:
+    methods = estimators(data.train)
     samples: dict[str, Samples] = {name: [] for name in methods}
     for key, pixels, photo, people in tqdm(cases, title):
-        with bench.scene(key, pixels) as scene:
+        with data.scene(key, pixels) as scene:
             for person in people:
                 row, height = person.box.y1 / photo.size[1], person.box.height / photo.size[1]
-                for name, gauge in methods.items():
-                    samples[name].append((photo.id, abs(gauge(scene, row) / height - 1)))
-    return {name: figure(errors, np.median) for name, errors in samples.items()}
+                for name, estimator in methods.items():
+                    samples[name].append((photo.id, abs(estimator(scene, row) / height - 1)))
+    return {name: estimate_with_interval(errors, np.median) for name, errors in samples.items()}
 
 
 def _strip(photo: CocoPhoto, box: Box) -> Array:

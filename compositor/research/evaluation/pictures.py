@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from compositor.analysis.ground_map import survey
+from compositor.analysis.ground_map import map_ground
 from compositor.analysis.scene import Scene
 from compositor.assets import ASSETS
 from compositor.compose import compose
@@ -22,9 +22,9 @@ from compositor.export.flat import preview
 from compositor.methods import METHODS
 from compositor.networks.classes import GRID
 from compositor.render.picture import Renderer
-from compositor.research.evaluation.bench import Bench, seed_for
+from compositor.research.evaluation.data import EvaluationData, seed_for
 from compositor.research.evaluation.footing import PEOPLE
-from compositor.research.evaluation.statistics import Figure, Samples, figure, ratio_of_sums
+from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval, ratio_of_sums
 from compositor.where.paper_placer import predictions
 from compositor.where.room import TIGHT, room
 from compositor.who.pool import Pool
@@ -50,14 +50,14 @@ class Pictures:
     unreviewed: int = 0
 
     @classmethod
-    def make(cls, bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], folder: Path) -> "Pictures":
+    def make(cls, data: EvaluationData, pool: Pool, scenes: list[Path], others: list[Path], folder: Path) -> "Pictures":
         """Compose on each photo, and write the pictures to be reviewed into `folder`, named by fingerprint alone."""
         pictures, review, renderer = cls(), json.loads(REVIEW.read_bytes()), Renderer(pool.cutout)
-        unseen = [photo.path for photo in bench.val if photo.id in review["unseen"]]
+        unseen = [photo.path for photo in data.val if photo.id in review["unseen"]]
         for path in tqdm([*scenes, *others, *unseen], "Composing"):
             photo, digest = Photo(read_srgb(path)), hashlib.sha256(path.read_bytes()).hexdigest()[:12]
             thumbnails, small = {}, shrunk(photo, _THUMBNAIL)
-            with bench.scene(digest, partial(np.asarray, photo.pixels)) as scene:
+            with data.scene(digest, partial(np.asarray, photo.pixels)) as scene:
                 for name in METHODS if path in scenes else REVIEWED:
                     seed = seed_for(name, int(digest[:7], 16))
                     document = compose(scene, Brief(people=PEOPLE, method=name, seed=seed), pool)
@@ -74,10 +74,10 @@ class Pictures:
                     pictures.heatmaps.append((scene.view, _heatmaps(scene)))
         return pictures
 
-    def figures(self) -> dict[str, dict[str, Figure | None]]:
+    def figures(self) -> dict[str, dict[str, Estimate | None]]:
         statistic = {"placed": ratio_of_sums, "height_placed": np.median, "tallest_placed": np.median}
         return {
-            key: {name: figure(rows, statistic.get(key, np.mean)) for name, rows in methods.items()}  # type: ignore[arg-type]
+            key: {name: estimate_with_interval(rows, statistic.get(key, np.mean)) for name, rows in methods.items()}  # type: ignore[arg-type]
             for key, methods in self.samples.items()
         }
 
@@ -103,8 +103,8 @@ class Pictures:
 def _heatmaps(scene: Scene) -> dict[str, Array]:
     side = 30 * GRID
     square = resize(predictions(scene)["locations"].reshape(GRID, GRID), (side, side))
-    land = survey(scene)
+    ground_map = map_ground(scene)
     return {
         "paper": Transform.to_square(scene.size, side).box(Box(0, 0, *scene.size)).crop(square),
-        "default": land.ground * np.where(room(land, TIGHT), 1, 0.35),
+        "default": ground_map.ground * np.where(room(ground_map, TIGHT), 1, 0.35),
     }

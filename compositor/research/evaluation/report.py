@@ -13,10 +13,10 @@ from compositor.core.files import write_whole
 from compositor.core.geometry import Array
 from compositor.methods import METHODS
 from compositor.research.evaluation import colour, correspondence, cutouts, footing, heights
-from compositor.research.evaluation.bench import PRIOR, Bench
 from compositor.research.evaluation.boxes import PUBLISHED, Boxes
+from compositor.research.evaluation.data import PRIOR, EvaluationData
 from compositor.research.evaluation.pictures import Pictures
-from compositor.research.evaluation.statistics import Figure, Table
+from compositor.research.evaluation.statistics import Estimate, Table
 from compositor.who.pool import Pool
 
 COLUMNS = {"default": "default", "paper": "paper", PRIOR: "prior", "true": "true boxes"}
@@ -46,27 +46,27 @@ img{max-width:100%}.sheet{table-layout:fixed}.sheet td{padding:2px}"""
 
 
 def evaluate(
-    bench: Bench, pool: Pool, scenes: list[Path], others: list[Path], out: Path
+    data: EvaluationData, pool: Pool, scenes: list[Path], others: list[Path], out: Path
 ) -> tuple[Table, dict[str, Table]]:
     """The measures of the methods, and the further tables by title."""
-    boxes = Boxes.measure(bench)
-    pictures = Pictures.make(bench, pool, scenes, others, out / "review")
+    boxes = Boxes.measure(data)
+    pictures = Pictures.make(data, pool, scenes, others, out / "review")
     figures: Table = {
         "position_correlation": boxes.figures(0),
         "size_correlation": boxes.figures(1),
-        "height_on_strips": heights.on_strips(bench),
-        "height_among_neighbours": heights.among_neighbours(bench),
-        **footing.measure(bench),
-        **colour.measure(bench),
+        "height_on_strips": heights.on_strips(data),
+        "height_among_neighbours": heights.among_neighbours(data),
+        **footing.measure(data),
+        **colour.measure(data),
         **pictures.figures(),
     }
-    transfer = correspondence.Transfer.measure(bench)
+    transfer = correspondence.Transfer.measure(data)
     tables = {
-        "Cut-outs: mean Jaccard with COCO's outline": cutouts.measure(bench),
+        "Cut-outs: mean Jaccard with COCO's outline": cutouts.measure(data),
         "Keypoint transfer: PCK at 0.1 of the box": transfer.figures(),
-        "Tags of a cut-out": correspondence.uses(bench),
+        "Tags of a cut-out": correspondence.uses(data),
     }
-    facts = {"photos": len(bench.val), "skipped": bench.skipped, "unreviewed": pictures.unreviewed}
+    facts = {"photos": len(data.val), "skipped": data.skipped, "unreviewed": pictures.unreviewed}
     write_whole(
         out / "figures.json",
         json.dumps({**facts, "published": PUBLISHED, "figures": figures, "tables": tables}, indent=2).encode(),
@@ -76,7 +76,7 @@ def evaluate(
     page = f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>Passerby evaluation</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><style>{_STYLE}</style>
 <h1>Passerby evaluation</h1>
-<p>On {len(bench.val)} photos of val; {bench.skipped} were skipped because they were trained on or are in the pool.
+<p>On {len(data.val)} photos of val; {data.skipped} were skipped because they were trained on or are in the pool.
 Brackets give 95% bootstrap intervals over photos, then the number of samples. The prior never sees the photo.
 {pictures.unreviewed} pictures in review/ have no verdict yet.</p>
 {_table(["Measure", *COLUMNS.values()], [[escape(cell) for cell in row] for row in rows(figures)])}
@@ -89,7 +89,7 @@ Brackets give 95% bootstrap intervals over photos, then the number of samples. T
     return figures, tables
 
 
-def _cell(found: Figure | None, form: str) -> str:
+def _cell(found: Estimate | None, form: str) -> str:
     return f"{found['value']:{form}} ({found['low']:{form}}–{found['high']:{form}}; {found['n']})" if found else ""
 
 

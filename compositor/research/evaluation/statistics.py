@@ -11,20 +11,20 @@ from compositor.core.geometry import Array
 RESAMPLES = 1000
 
 
-class Figure(TypedDict):
+class Estimate(TypedDict):
     value: float
     low: float
     high: float
     n: int
 
 
-Table = dict[str, dict[str, Figure | None]]
+Table = dict[str, dict[str, Estimate | None]]
 """By row, and then by column."""
 Samples = list[tuple[Any, Any]]
 """Pairs of a photo's id and something measured on it."""
 
 
-def figure(samples: Iterable[tuple[Any, Any]], statistic: Callable[[Array], Any]) -> Figure | None:
+def estimate_with_interval(samples: Iterable[tuple[Any, Any]], statistic: Callable[[Array], Any]) -> Estimate | None:
     """The statistic with its 95% interval; None without samples. Whole photos are resampled, not people."""
     by_photo = defaultdict(list)
     for photo, value in samples:
@@ -38,7 +38,7 @@ def figure(samples: Iterable[tuple[Any, Any]], statistic: Callable[[Array], Any]
     resampled = [statistic(np.concatenate([groups[i] for i in draw])) for draw in draws]
     # Resampling roughens a histogram and so lowers every correlation. Centring on the value removes that bias.
     low, high = np.percentile(resampled, [2.5, 97.5]) + value - np.median(resampled)
-    return Figure(value=value, low=float(low), high=float(high), n=len(everything))
+    return Estimate(value=value, low=float(low), high=float(high), n=len(everything))
 
 
 def ratio_of_sums(pairs: Array) -> float:

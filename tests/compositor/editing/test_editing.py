@@ -9,18 +9,18 @@ from compositor.core.geometry import Box
 from compositor.core.licences import Licence, Use
 from compositor.core.photo import Photo
 from compositor.editing import AnyEdit
-from compositor.editing.context import Desk, EditError
+from compositor.editing.context import EditContext, EditError
 from compositor.render.picture import Renderer
 from tests.staging import HORIZON, ListPool, candidate, scene
 
 POOL = ListPool(candidate(str(number), Licence.BY_NC if number else Licence.BY) for number in range(8))
-DESK = Desk(scene(), POOL, None)
+DESK = EditContext(scene(), POOL, None)
 START = compose(DESK.scene, Brief(people=2), POOL)
 
 
-def edited(*edits, document=START, desk=DESK):
+def edited(*edits, document=START, context=DESK):
     for edit in TypeAdapter(list[AnyEdit]).validate_python(edits):
-        document = edit.apply(document, desk)
+        document = edit.apply(document, context)
     return document
 
 
@@ -69,9 +69,9 @@ def test_a_scaled_person_keeps_that_scale_when_moved():
 
 
 def test_painting_makes_ground_where_none_was_seen():
-    desk = Desk(scene(("obstacle", Box(0, 0, 640, 480))), POOL, None)
+    context = EditContext(scene(("obstacle", Box(0, 0, 640, 480))), POOL, None)
     paint = {"op": "paint", "zone": "allowed", "points": [(100, 400), (500, 400)], "radius": 10}
-    document = edited(paint, {"op": "shuffle"}, document=compose(desk.scene, Brief(people=2), POOL), desk=desk)
+    document = edited(paint, {"op": "shuffle"}, document=compose(context.scene, Brief(people=2), POOL), context=context)
     assert [person.foot[1] for person in document.people] == pytest.approx([400, 400], abs=12)
 
 

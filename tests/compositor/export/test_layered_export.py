@@ -15,7 +15,7 @@ from compositor.core.geometry import Box
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo
 from compositor.export import WRITERS
-from compositor.export.flat import COMPOSITE, Work
+from compositor.export.flat import COMPOSITE, ExportSource
 from compositor.render.picture import Renderer
 from tests.drawings import KEYPOINTS, document, figure, person
 
@@ -37,7 +37,7 @@ PHOTOS = {
 
 
 def exported(format, photo=PHOTOS["opaque"], of=DOCUMENT):
-    return io.BytesIO(WRITERS[format](Work(of, photo, Renderer(lambda _: figure()), "picture.jpg")))
+    return io.BytesIO(WRITERS[format](ExportSource(of, photo, Renderer(lambda _: figure()), "picture.jpg")))
 
 
 def worst(image, photo, of=DOCUMENT):

@@ -6,19 +6,19 @@ from django.conf import settings
 
 from compositor.networks import weights
 from compositor.research.evaluation import report
-from compositor.research.evaluation.bench import Bench
-from compositor.research.evaluation.statistics import correlation, figure
+from compositor.research.evaluation.data import EvaluationData
+from compositor.research.evaluation.statistics import correlation, estimate_with_interval
 from compositor.who.manifest import Manifest
 from webapp.pool.database import DatabasePool
 
 
 def test_an_interval_is_as_wide_as_the_photos_warrant():
     values = np.random.default_rng(0).normal(size=400)
-    apart = figure(enumerate(values), np.mean)
-    repeated = figure([pair for pair in enumerate(values) for _ in range(5)], np.mean)
+    apart = estimate_with_interval(enumerate(values), np.mean)
+    repeated = estimate_with_interval([pair for pair in enumerate(values) for _ in range(5)], np.mean)
     assert apart["high"] - apart["low"] == pytest.approx(2 * 1.96 / 20, rel=0.15)
     assert repeated["high"] == pytest.approx(apart["high"])
-    assert figure([], np.mean) is None
+    assert estimate_with_interval([], np.mean) is None
 
 
 def test_correlation_ignores_the_number_of_samples():
@@ -30,10 +30,10 @@ def test_the_report_measures_only_photos_that_were_never_seen(write_coco, lawn, 
     trained_on = weights.PAPER.read()[1]["photos"][-1]
     write_coco("train2017", [[(1, 130, 50, 40, 90)], [(1, 40, 100, 50, 120), (1, 220, 20, 70, 160)]])
     coco = write_coco("val2017", [[(1, 40, 100, 50, 120)]] * 2, first_id=trained_on)
-    bench = Bench(coco, tmp_path / "cache", Manifest(settings.STARTER_DIR), limit=1)
-    assert [photo.id for photo in bench.val] == [trained_on + 1]
+    data = EvaluationData(coco, tmp_path / "cache", Manifest(settings.STARTER_DIR), limit=1)
+    assert [photo.id for photo in data.val] == [trained_on + 1]
 
-    report.evaluate(bench, DatabasePool(), [lawn], [], tmp_path / "out")
+    report.evaluate(data, DatabasePool(), [lawn], [], tmp_path / "out")
     written = json.loads((tmp_path / "out" / "figures.json").read_bytes())
     assert written["skipped"] == 1
     assert set(written["figures"]["height_on_strips"]) == {"default", "paper", "baseline1"}

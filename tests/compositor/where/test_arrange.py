@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compositor.core.geometry import Box
-from compositor.core.spots import Draw
+from compositor.core.spots import Sampling
 from compositor.where.arrange import place_on_ground
 from tests.staging import EVERYTHING_BELOW, HORIZON, SIZE, SLOPE, scene
 
@@ -15,14 +15,14 @@ few = settings(max_examples=12)
 
 
 def boxes(where, count, seed):
-    return [spot.box for spot in place_on_ground(where, count, Draw(seed)).spots]
+    return [spot.box for spot in place_on_ground(where, count, Sampling(seed)).spots]
 
 
 @few
 @given(seeds, st.integers(1, 20))
 def test_people_stand_whole_on_the_ground_at_the_size_of_their_depth(seed, count):
     ground = Box(160, 192, 640, 480)
-    layout = place_on_ground(scene(("grass", ground)), count, Draw(seed))
+    layout = place_on_ground(scene(("grass", ground)), count, Sampling(seed))
     assert 1 <= len(layout.spots) <= count
     for box in (spot.box for spot in layout.spots):
         assert Box(*box.foot, *box.foot).padded(1, 1).overlap(ground) == pytest.approx(4)

@@ -6,7 +6,7 @@ import numpy as np
 from django.core.management import CommandParser
 from PIL import Image
 
-from compositor.analysis.ground_map import survey
+from compositor.analysis.ground_map import map_ground
 from compositor.analysis.scene import Scene
 from compositor.core.files import write_whole
 from compositor.core.photo import read
@@ -29,10 +29,10 @@ class Command(PasserbyCommand):
 
         def work(path: Path, stem: str) -> list[str]:
             scene = Scene.of(read(path), networks)
-            land = survey(scene)
+            ground_map = map_ground(scene)
             grids, picture = io.BytesIO(), io.BytesIO()
-            np.savez(grids, ground=land.ground, height=land.height_grid())
-            Image.fromarray(overlay(scene.view, land)).save(picture, "PNG")
+            np.savez(grids, ground=ground_map.ground, height=ground_map.height_grid())
+            Image.fromarray(overlay(scene.view, ground_map)).save(picture, "PNG")
             write_whole(out / f"{stem}.npz", grids.getvalue())
             write_whole(out / f"{stem}.png", picture.getvalue())
             return []

@@ -15,7 +15,7 @@ from compositor.core.files import write_whole
 from compositor.core.licences import Use
 from compositor.core.photo import read
 from compositor.export import coco
-from compositor.export.flat import Work
+from compositor.export.flat import ExportSource
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
 from compositor.render.picture import Renderer
@@ -94,7 +94,7 @@ class Command(PasserbyCommand):
             # The last summary is removed first and written last, so that it vouches for the other files.
             (out / f"{stem}{endings[-1]}").unlink(missing_ok=True)
             for variant, document in zip(variants, documents, strict=True):
-                work = Work(document, photo, Renderer(pool.cutout, MAX_PEOPLE), stem + variant + picture)
+                work = ExportSource(document, photo, Renderer(pool.cutout, MAX_PEOPLE), stem + variant + picture)
                 for format in formats:
                     write_whole(out / f"{stem}{variant}{export.suffix(format)}", export.WRITERS[format](work))
                 summary = {**document.summary(), "request": asked}

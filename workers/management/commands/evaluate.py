@@ -25,17 +25,17 @@ class Command(PasserbyCommand):
 
     def handle(self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, **options: Any) -> None:
         from compositor.research.evaluation import report
-        from compositor.research.evaluation.bench import Bench
+        from compositor.research.evaluation.data import EvaluationData
 
-        bench = Bench(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
+        data = EvaluationData(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
         # The full download has no `scenes`, so its people-free val photos stand in.
         scenes = (
-            read_split(coco, "scenes") if (coco / "scenes").is_dir() else [p for p in bench.val if not p.people][:40]
+            read_split(coco, "scenes") if (coco / "scenes").is_dir() else [p for p in data.val if not p.people][:40]
         )
         with services():
             load_starter_pool()
             figures, tables = report.evaluate(
-                bench, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out
+                data, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out
             )
         grids = {"Methods": [["", *report.COLUMNS.values()], *report.rows(figures)]}
         for heading, (columns, *rows) in (grids | {title: report.grid(t) for title, t in tables.items()}).items():

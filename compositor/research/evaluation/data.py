@@ -28,7 +28,7 @@ def seed_for(method: str, number: int) -> int:
     return number if method in {"default", PRIOR, "baseline2"} else 0
 
 
-class Bench:
+class EvaluationData:
     def __init__(self, coco: Path, cache: Path, manifest: Manifest, limit: int | None = None) -> None:
         self.coco, self.cache, self.networks = coco, cache, Networks()
         seen, everything = seen_photos(manifest), read_split(coco, "val")
