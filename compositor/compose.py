@@ -7,10 +7,11 @@ from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Document, Erasure, Occluder, Person
 from compositor.core.licences import allowed
+from compositor.core.plane import Plane
 from compositor.core.spots import Sampling
 from compositor.methods import METHODS
 from compositor.where.layout import Constraints
-from compositor.who.casting import CastRequest, Placement
+from compositor.who.casting import CastRequest, Placement, tags_of
 from compositor.who.pool import Pool
 
 SILHOUETTE_NOTE = (
@@ -23,14 +24,18 @@ def compose(
     scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None, sampling: Sampling | None = None
 ) -> Document:
     """Cast `brief.people`. An earlier document's locked people count among them, and its settings carry over."""
-    method, sampling = METHODS[brief.method], sampling or Sampling(brief.seed)
+    method = METHODS[brief.method]
+    sampling = sampling or Sampling(brief.seed)
     start = _carried_over(scene, brief, earlier)
-    layout = method.place(scene, max(brief.people - len(start.people), 0), sampling, Constraints.by(start, scene))
+    constraints = Constraints.by(start, scene)
+    layout = method.place(scene, max(brief.people - len(start.people), 0), sampling, constraints)
     placements: list[Placement] = []
     shortage = layout.shortage
     for spot in layout.spots:
-        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(r.candidate for r in placements)])
-        placement = method.cast(CastRequest(scene, spot, start.light, placements, sampling), query, pool)
+        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(p.candidate for p in placements)])
+        present = tags_of(start.people, query, pool)
+        request = CastRequest(scene, spot, start.light, constraints.plane, present, placements, sampling)
+        placement = method.cast(request, query, pool)
         if placement is None:
             shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else whose licence allows this use."
             break
@@ -57,7 +62,15 @@ def next_id(items: Iterable[Person | Occluder | Erasure]) -> int:
 
 
 def with_plane(document: Document, scene: Scene) -> Document:
-    return document if document.plane else document.but(plane=plane(scene).through(scene.to_photo))
+    """The document with a ground plane. Unless the user set it, people who were erased no longer count towards it."""
+    erased = Constraints.by(document, scene).erased
+
+    def estimated(erasures: int) -> Plane:
+        return plane(scene, erased[:erasures]).through(scene.to_photo)
+
+    if document.plane is None or any(document.plane == estimated(earlier) for earlier in range(len(erased))):
+        return document.but(plane=estimated(len(erased)))
+    return document
 
 
 def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
@@ -65,7 +78,9 @@ def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Docum
     earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])
     locked = [person for person in earlier.people if person.locked]
     kept = [person for person in locked if person.credit.licence in allowed(brief.use)]
-    notes = ["Some locked people were replaced, because their licence does not allow this use."] * (kept != locked)
+    notes = []
+    if kept != locked:
+        notes.append("Some locked people were replaced, because their licence does not allow this use.")
     style = earlier.style
     if brief.silhouettes != earlier.brief.silhouettes:
         style = "white" if brief.silhouettes else "photographic"

@@ -1,5 +1,6 @@
-"""The lie of the land: the ground, its plane, and what already stands on it. All in the view's pixels."""
+"""The ground, its plane, and what already stands on it. All in the view's pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,9 @@ import cv2
 import numpy as np
 
 from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
-from compositor.analysis.plane_fit import Ruler, fit_plane
+from compositor.analysis.plane_fit import HorizonCue, Ruler, fit_plane
 from compositor.analysis.scene import Arrays, Scene
-from compositor.analysis.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces
+from compositor.analysis.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces, surfaces_without
 from compositor.analysis.texture import edge_width
 from compositor.analysis.vanishing import vanishing_horizon
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
@@ -19,6 +20,10 @@ from compositor.networks import weights
 CELL = 4
 """The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
+_ERASED_SHARE = 0.7
+"""An erasure that covers this much of a person's box may be of that person. By eye."""
+_SAME_PERSON = 0.7
+"""Two detections with this IoU are of one person. By eye."""
 
 
 @dataclass(frozen=True)
@@ -69,12 +74,14 @@ class GroundMap:
         return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
 
 
-def map_ground(scene: Scene) -> GroundMap:
-    chances, grid = surfaces(scene), (scene.size[0] // CELL, scene.size[1] // CELL)
-    found = detections(scene)
+def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
+    """`erased` holds a box of the view for each real person whom the user has painted out."""
+    chances = surfaces_without(scene, erased)
+    grid = (scene.size[0] // CELL, scene.size[1] // CELL)
+    found = detections(scene, erased)
     return GroundMap(
         size=scene.size,
-        plane=plane(scene),
+        plane=plane(scene, erased),
         ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
@@ -92,22 +99,33 @@ def base_of(ground_map: GroundMap, box: Box) -> float:
     return max(box.y1, float(np.median(below.crop(ground_map.bases)[0])) - 2 * CELL)
 
 
-def detections(scene: Scene) -> list[tuple[str, Box]]:
-    return [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
+def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
+    """The name and box of each object, less the person who best matches each erased box."""
+    found = [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
+    for hole in erased:
+        inside = [box for name, box in found if name == "person" and hole.overlap(box) > _ERASED_SHARE * box.area]
+        if inside:
+            gone = max(inside, key=hole.iou)
+            found = [(name, box) for name, box in found if name != "person" or box.iou(gone) < _SAME_PERSON]
+    return found
 
 
-def plane(scene: Scene) -> Plane:
-    def fit() -> Arrays:
-        guess = guessed_plane(scene)
-        cues = vanishing_horizon(scene.view, guess.horizon)
-        return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene), cues))}
+def plane(scene: Scene, erased: Sequence[Box] = ()) -> Plane:
+    """The ground plane that best fits the network's estimate, the photo's lines, and things of known size."""
 
-    return Plane(*scene.once("plane", f"2-{weights.HEIGHT.version}-{weights.GROUND.version}", fit)["plane"].tolist())
+    def read() -> Arrays:
+        horizon, slope = scene.networks.plane(scene.patches).tolist()
+        guess = Plane(horizon * scene.size[1], slope)
+        evidence = {"guess": np.array(guess), "cues": np.array(vanishing_horizon(scene.view, guess.horizon))}
+        return evidence | {"plane": np.array(fit(evidence, ()))}
 
+    def fit(evidence: Arrays, erased: Sequence[Box]) -> Plane:
+        guess = Plane(*evidence["guess"].tolist())
+        cues = [HorizonCue(*cue) for cue in evidence["cues"].tolist()]
+        return fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene, erased), cues)
 
-def guessed_plane(scene: Scene) -> Plane:
-    horizon, slope = scene.networks.plane(scene.patches).tolist()
-    return Plane(horizon * scene.size[1], slope)
+    stored = scene.once("plane", f"3-{weights.HEIGHT.version}-{weights.GROUND.version}", read)
+    return fit(stored, erased) if erased else Plane(*stored["plane"].tolist())
 
 
 def pivot_row(scene: Scene) -> float:
@@ -116,10 +134,10 @@ def pivot_row(scene: Scene) -> float:
     return float(np.average(np.arange(len(per_row)) + 0.5, weights=per_row)) / len(per_row) * scene.size[1]
 
 
-def rulers(scene: Scene) -> list[Ruler]:
+def rulers(scene: Scene, erased: Sequence[Box] = ()) -> list[Ruler]:
     """Real people, and objects of known size. A person in a wide box may be crouching, and counts for less."""
     found = []
-    for name, box in grounded(scene):
+    for name, box in grounded(scene, erased):
         if name == "person" and box.height > 1.7 * box.width:
             found.append(Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2)))
         elif name in KNOWN_SIZES:
@@ -128,13 +146,13 @@ def rulers(scene: Scene) -> list[Ruler]:
     return found
 
 
-def grounded(scene: Scene) -> list[tuple[str, Box]]:
+def grounded(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
     """The detections that are in view from top to bottom, with ground beneath them."""
     ground = ground_of(surfaces(scene))
     to_grid = Transform.between(scene.size, size_of(ground))
     return [
         (name, box)
-        for name, box in detections(scene)
+        for name, box in detections(scene, erased)
         if box.y0 >= 2
         and box.y1 <= scene.size[1] - 3
         and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 1 / to_grid.sy)).crop(ground) > 0.5).any()

@@ -1,5 +1,10 @@
 """What the ground head tells apart."""
 
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
 from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, Transform, size_of
 from compositor.networks import weights
@@ -7,11 +12,41 @@ from compositor.networks.classes import GROUNDS, SURFACES
 
 PAVEMENT, ROAD, OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("pavement", "road", "obstacle", "person", "rails"))
 
+_COCO_PERSON = 1
+_TOUCHED = 0.2
+"""Somebody whose box has less IoU than this with every erasure is still there. By eye."""
+_PART_PERSON = 0.1
+"""A patch with more probability of a person than this shows some of one. By eye."""
+_ROW_COST = 10
+
 
 def surfaces(scene: Scene) -> Array:
     """(rows, columns, len(SURFACES)) probabilities, on DINOv2's grid."""
     stored = scene.once("surfaces", weights.GROUND.version, lambda: {"p": scene.networks.surfaces(scene.patches)})
     return stored["p"]
+
+
+def surfaces_without(scene: Scene, erased: Sequence[Box]) -> Array:
+    """`surfaces`, as if the people erased in these boxes of the view had never been there.
+
+    Each patch of such a person takes the surface of the nearest patch on its row that shows nobody.
+    """
+    chances = surfaces(scene).copy()
+    if not erased:
+        return chances
+    to_grid = Transform.between(scene.size, size_of(chances))
+    kept = np.zeros(chances.shape[:2], bool)
+    for *corners, category, _ in scene.objects.tolist():
+        if category == _COCO_PERSON and all(hole.iou(Box(*corners)) < _TOUCHED for hole in erased):
+            to_grid.box(Box(*corners)).crop(kept)[:] = True
+    gone = np.zeros_like(kept)
+    for hole in erased:
+        to_grid.box(hole).crop(gone)[:] = True
+    gone &= (chances[..., PERSON] > _PART_PERSON) & ~kept
+    if gone.all():
+        return chances
+    rows, columns = distance_transform_edt(gone, (_ROW_COST, 1), return_distances=False, return_indices=True)
+    return chances[rows, columns]
 
 
 def ground_of(chances: Array) -> Array:

@@ -10,8 +10,8 @@ from compositor.core.spots import Sampling, Spot
 from compositor.editing.context import EditContext
 from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 from compositor.where.room import ASPECT
-from compositor.who.casting import CastRequest, Placement, fitted
-from compositor.who.fit import Setting, misfit
+from compositor.who.casting import CastRequest, Placement, fitted, tags_of
+from compositor.who.fit import misfit
 
 _NEAREST = 300
 _SIDEWAYS = {"left", "right"}
@@ -23,10 +23,18 @@ class TagFilter(BaseModel):
     activity: Activity | None = None
 
 
-def cast_request(document: Document, context: EditContext, box: Box) -> CastRequest:
-    """For an adult who would fill a box of the photo."""
-    spot = Spot(context.scene.to_photo.inverse.box(box))
-    return CastRequest(context.scene, spot, document.light, [], Sampling(document.brief.seed + len(document.people)))
+def cast_request(document: Document, context: EditContext, box: Box, company: list[Person]) -> CastRequest:
+    """For an adult who would fill a box of the photo, among people who are there already."""
+    to_view = context.scene.to_photo.inverse
+    return CastRequest(
+        scene=context.scene,
+        spot=Spot(to_view.box(box)),
+        light=document.light,
+        plane=document.plane and document.plane.through(to_view),
+        present=tags_of(company, context.query(document, box, company), context.pool),
+        cast=[],
+        sampling=Sampling(document.brief.seed + len(document.people)),
+    )
 
 
 def adult_box(person: Person) -> Box:
@@ -37,7 +45,8 @@ def adult_box(person: Person) -> Box:
 def candidates(document: Document, context: EditContext, person: Person, wanted_tags: TagFilter) -> list[Placement]:
     """The best fitting first, among those whom the picture's use and its other people's licences allow."""
     box = adult_box(person)
-    query = context.query(document, box, [other for other in document.people if other != person])
+    company = [other for other in document.people if other != person]
+    query = context.query(document, box, company)
     query = replace(
         query,
         limit=_NEAREST,
@@ -48,10 +57,10 @@ def candidates(document: Document, context: EditContext, person: Person, wanted_
         ),
         activities=frozenset({wanted_tags.activity} if wanted_tags.activity else ACTIVITIES),
     )
-    request = cast_request(document, context, box)
-    setting = Setting.at(context.scene, request.spot)
+    request = cast_request(document, context, box, company)
+    setting = request.setting
     found = context.pool.search(query)
-    found.sort(key=lambda c: (c.tags.activity not in setting.activities, misfit(c, setting, [], None)))
+    found.sort(key=lambda c: (c.tags.activity not in setting.activities, misfit(c, setting, request.company, None)))
     placements = [fitted(request, candidate) for candidate in found]
     if wanted_tags.facing in _SIDEWAYS:
         return [

@@ -168,7 +168,8 @@ def cast_in(
     flip: bool | None,
     id: int,
 ) -> Person:
-    request, query = cast_request(document, context, box), context.query(document, box, company)
+    request = cast_request(document, context, box, company)
+    query = context.query(document, box, company)
     if segment is None:
         placement = cast_fitting(request, query, context.pool)
     else:

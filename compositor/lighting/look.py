@@ -10,7 +10,7 @@ from compositor.analysis.sun import sunlit
 from compositor.analysis.surfaces import grounds_around
 from compositor.analysis.texture import edge_width
 from compositor.core.document import Colour, Look
-from compositor.core.geometry import Array, Box
+from compositor.core.geometry import Array, Box, Size
 from compositor.lighting.harmonize import harmonize
 from compositor.people.tags import Tags
 from compositor.render.colour import luma, recolour
@@ -21,6 +21,7 @@ _MOST_GRAIN = 0.012
 
 def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout: Array) -> Look:
     """For a person in `box` of the view. `cutout` is RGBA, and may be a small copy of one `source_height` px tall."""
+    box = _moved_into_view(box, scene.size)
     enlargement = scene.to_photo.box(box).height / source_height
     missing = _missing_blur(scene, box, tags, enlargement)
     return Look(
@@ -32,6 +33,12 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=sunlit(scene, box),
     )
+
+
+def _moved_into_view(box: Box, size: Size) -> Box:
+    """Someone whose feet are beyond the frame is lit as at the nearest place inside it."""
+    x, y = np.clip(box.foot, 1, np.subtract(size, 1)).tolist()
+    return box if (x, y) == box.foot else Box.standing((x, y), box.width, box.height)
 
 
 def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:

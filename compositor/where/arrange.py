@@ -6,7 +6,7 @@ import numpy as np
 
 from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
-from compositor.analysis.surfaces import PERSON, surfaces
+from compositor.analysis.surfaces import PERSON, surfaces_without
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.spots import Sampling, Spot
 from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
@@ -25,15 +25,14 @@ _EFFORT = 36
 
 
 def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
-    ground_map, random = map_ground(scene), sampling.random(0)
-    ground_map, permitted = (
-        replace(ground_map, plane=constraints.plane or ground_map.plane),
-        constraints.permitted(size_of(ground_map.ground)),
-    )
+    ground_map = map_ground(scene, constraints.erased)
+    ground_map = replace(ground_map, plane=constraints.plane or ground_map.plane)
+    permitted = constraints.permitted(size_of(ground_map.ground))
+    random = sampling.random(0)
     if not constraints.allowed:
         if (ground_map.ground > AMPLE.sure).mean() < _LEAST_GROUND:
             return Layout([], "this photo shows no ground to stand on.")
-        if surfaces(scene)[..., PERSON].mean() > _PORTRAIT:
+        if surfaces_without(scene, constraints.erased)[..., PERSON].mean() > _PORTRAIT:
             return Layout([], "the people in this photo already fill it.")
     elif not (room(ground_map, TIGHT) & permitted).any():
         # The user painted where we see no room, and knows better.

@@ -28,11 +28,18 @@ class Constraints:
     plane: Plane | None = None
     allowed: Mask | None = None
     forbidden: Mask | None = None
+    erased: tuple[Box, ...] = ()
 
     @classmethod
     def by(cls, document: Document, scene: Scene) -> "Constraints":
         seen = document.resized(scene.size)
-        return cls(tuple(person.box for person in seen.people), seen.plane, seen.allowed, seen.forbidden)
+        return cls(
+            people=tuple(person.box for person in seen.people),
+            plane=seen.plane,
+            allowed=seen.allowed,
+            forbidden=seen.forbidden,
+            erased=tuple(erasure.box for erasure in seen.erasures),
+        )
 
     def permitted(self, grid: Size) -> Array:
         """For each cell of a grid that spans the photo, whether the user lets feet be there."""

@@ -7,10 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
-from compositor.core.document import Light
+from compositor.core.document import Light, Person
 from compositor.core.geometry import Box
+from compositor.core.licences import Licence
+from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
+from compositor.people.tags import Tags
 from compositor.who.fit import Setting, misfit
 from compositor.who.pool import Candidate, Pool, Query, search_relaxing
 
@@ -38,9 +42,22 @@ class CastRequest:
     scene: Scene
     spot: Spot
     light: Light | None
+    plane: Plane | None
+    """In the view's pixels, as the user may have corrected it. The paper's method has none."""
+    present: list[Tags]
+    """The tags of those who were in the picture before this round of casting."""
     cast: list[Placement]
     """Those already chosen, one for each earlier spot."""
     sampling: Sampling
+
+    @property
+    def setting(self) -> Setting:
+        return Setting.at(self.scene, self.spot, self.plane or plane(self.scene))
+
+    @property
+    def company(self) -> list[Tags]:
+        """The tags of everybody else who has been added."""
+        return [*self.present, *(placement.candidate.tags for placement in self.cast)]
 
     def placement(self, candidate: Candidate, stature: float = 1, flip: bool = False) -> Placement:
         height = self.spot.box.height * stature
@@ -49,6 +66,12 @@ class CastRequest:
 
 
 Caster = Callable[[CastRequest, Query, Pool], Placement | None]
+
+
+def tags_of(people: list[Person], query: Query, pool: Pool) -> list[Tags]:
+    """The tags of those among these people who are still in the pool. Any query's descriptor serves to find them."""
+    anyone = replace(query, min_iou=0, licences=frozenset(Licence), exclude=frozenset(), mine=False)
+    return [found.tags for person in people for found in pool.search(replace(anyone, segment=person.segment))]
 
 
 def cast_nearest(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
@@ -68,9 +91,9 @@ def cast_any(request: CastRequest, query: Query, pool: Pool) -> Placement | None
 
 def cast_fitting(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
     """Re-rank the nearest by how well their tags suit the place and the company."""
-    setting = Setting.at(request.scene, request.spot)
+    setting = request.setting
     found = search_relaxing(pool, replace(query, limit=_SHORTLIST, activities=setting.activities))
-    company = [placement.candidate.tags for placement in request.cast]
+    company = request.company
     partner = None if request.spot.beside is None else request.cast[request.spot.beside]
 
     def cost(candidate: Candidate) -> float:

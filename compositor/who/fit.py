@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.analysis.ground_map import plane
 from compositor.analysis.light_features import surroundings, toning
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import sunlit, sunniness
 from compositor.analysis.surfaces import grounds_around
 from compositor.core.geometry import Array
+from compositor.core.plane import Plane
 from compositor.core.spots import Spot
 from compositor.people.tags import Tags
 from compositor.who.pool import Candidate
@@ -51,13 +51,13 @@ class Setting:
     monochrome: bool
 
     @classmethod
-    def at(cls, scene: Scene, spot: Spot) -> "Setting":
+    def at(cls, scene: Scene, spot: Spot, plane: Plane) -> "Setting":
         box, side = spot.box, max(scene.size)
         return cls(
             grounds=grounds_around(scene, box),
             sun=sunniness(scene) * sunlit(scene, box),
             light=surroundings(scene.view, box),
-            looking_down=math.degrees(math.atan((box.centre[1] - plane(scene).horizon) / side)),
+            looking_down=math.degrees(math.atan((box.centre[1] - plane.horizon) / side)),
             viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),
             aspect=box.width / box.height,
             ground_behind=spot.ground_behind,
