@@ -1,17 +1,17 @@
 """Every network that a job can need, each loaded when first used."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from compositor.core.geometry import Array
 from compositor.networks import weights
-from compositor.networks.catalogue import DETR, DINO, RESNET, fetch
+from compositor.networks.catalogue import BACKBONES, fetch
 from compositor.networks.detr import Detr
 from compositor.networks.dino import Dino
 from compositor.networks.graph import Graph, graph
+from compositor.networks.loading import loaded_once
 from compositor.networks.resnet import Resnet
 
 if TYPE_CHECKING:
@@ -19,31 +19,33 @@ if TYPE_CHECKING:
 
 
 def prepare() -> None:
-    """Download what composing needs, so that a failure is reported before any worker starts."""
-    for backbone in (DINO, DETR, RESNET):
+    """Download every pretrained network, so that no job has to. Raises `DownloadError`."""
+    for backbone in BACKBONES:
         fetch(backbone)
 
 
 class Networks:
-    @cached_property
+    """Threads may share one instance."""
+
+    @loaded_once
     def dino(self) -> Dino:
         return Dino()
 
-    @cached_property
+    @loaded_once
     def detr(self) -> Detr:
         return Detr()
 
-    @cached_property
+    @loaded_once
     def resnet(self) -> Resnet:
         return Resnet()
 
-    @cached_property
+    @loaded_once
     def sam(self) -> "Sam":
         from compositor.networks.sam import Sam
 
         return Sam()
 
-    @cached_property
+    @loaded_once
     def paper_boxes(self) -> Callable[[Array], list[Array]]:
         """See `BoxNetwork.predict`."""
         from compositor.networks import runtime
@@ -52,20 +54,20 @@ class Networks:
         network = runtime.restore(BoxNetwork(), weights.PAPER)
         return lambda inputs: [runtime.array(output) for output in network.predict(runtime.tensor(inputs))]
 
-    @cached_property
+    @loaded_once
     def _ground(self) -> Graph:
         return graph("ground", weights.GROUND.version, exact=True)
 
-    @cached_property
+    @loaded_once
     def _height(self) -> Graph:
         return graph("height", weights.HEIGHT.version, exact=True)
 
     def surfaces(self, patches: Array) -> Array:
-        """(rows, columns, len(SURFACES)) probabilities."""
+        """For DINOv2's (rows, columns, 384) patches: (rows, columns, len(SURFACES)) probabilities."""
         return self._ground(patches.astype(np.float32)[None])[0][0]
 
     def plane(self, patches: Array) -> Array:
-        """The horizon's row and the slope of height against row, with rows and heights as fractions of the photo's."""
+        """For the same patches: the horizon's row as a fraction of the photo, and the slope of height against row."""
         return self._height(patches.astype(np.float32)[None])[0][0]
 
     def warm_up(self) -> None:

@@ -11,12 +11,15 @@ IMAGENET_STD = [0.229, 0.224, 0.225]
 class Backbone(NamedTuple):
     name: str
     revision: str
+    megabytes: int
 
 
-DINO = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
-DETR = Backbone("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b")
-RESNET = Backbone("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19")
-SAM = Backbone("facebook/sam-vit-base", "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f")
+DINO = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88)
+DETR = Backbone("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167)
+RESNET = Backbone("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", 102)
+SAM = Backbone("facebook/sam-vit-base", "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f", 375)
+BACKBONES = (DINO, DETR, RESNET, SAM)
+DOWNLOAD_MEGABYTES = sum(backbone.megabytes for backbone in BACKBONES)
 
 
 class DownloadError(Exception):
@@ -30,6 +33,10 @@ def fetch(backbone: Backbone) -> str:
         if not isinstance(path, str):
             try:
                 path = hf_hub_download(backbone.name, file, revision=backbone.revision)
-            except OSError as error:
-                raise DownloadError(f"Cannot download {backbone.name} from huggingface.co: {error}") from error
+            except Exception as error:
+                # The hub's client lets through the errors of whichever HTTP or Xet library it uses.
+                raise DownloadError(
+                    f"Cannot download {backbone.name} ({backbone.megabytes} MB) from huggingface.co. "
+                    f"Check the connection and the free disk space, and try again. The cause: {error}"
+                ) from error
     return str(path).removesuffix(file)

@@ -7,7 +7,9 @@ from compositor.networks.catalogue import DETR
 from compositor.networks.graph import graph
 
 THRESHOLD = 0.7
+"""Detections with a lower score are dropped."""
 _AREA = 576 * 448
+"""Every photo is resized to about this many pixels, near the size of COCO's."""
 _STEP = 64
 """Sides are multiples of this, because each new shape costs as much again to prepare."""
 
@@ -20,9 +22,10 @@ class Detr:
         """For (H, W, 3) uint8 sRGB: (N, 6) rows of x0, y0, x1, y1 in its pixels, COCO category id and score."""
         sized = resize(image, size_with_area(size_of(image), _AREA, _STEP))
         logits, boxes = (output[0] for output in self.graph(sized[None]))
-        chances = np.exp(logits - logits.max(-1, keepdims=True))
-        chances = chances[:, :-1] / chances.sum(-1, keepdims=True)
-        centres, halves = boxes[:, :2], boxes[:, 2:] / 2
-        corners = np.hstack([centres - halves, centres + halves]).clip(0, 1) * (size_of(image) * 2)
-        found = np.column_stack([corners, chances.argmax(-1), chances.max(-1)]).astype(np.float32)
+        probabilities = np.exp(logits - logits.max(-1, keepdims=True))
+        probabilities = probabilities[:, :-1] / probabilities.sum(-1, keepdims=True)
+        centres = boxes[:, :2]
+        halves = boxes[:, 2:] / 2
+        corners = np.hstack([centres - halves, centres + halves]).clip(0, 1) * np.tile(size_of(image), 2)
+        found = np.column_stack([corners, probabilities.argmax(-1), probabilities.max(-1)]).astype(np.float32)
         return found[found[:, 5] >= THRESHOLD]

@@ -12,10 +12,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from compositor.core.geometry import Array
 from compositor.networks.devices import allows_bf16, gpus
+from compositor.networks.loading import LOADING
 
 Graph = Callable[[Array], list[Array]]
 """From a batch to a list of float32 batches."""
@@ -28,16 +30,22 @@ os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 def graph(name: str, version: str, exact: bool = False) -> Graph:
     """The network of that name in `modules`. Unless `exact`, it runs in 16 bits where the device has them."""
-    if gpus():
-        from compositor.networks import modules, runtime
+    with LOADING:
+        return _on_cuda(name, exact) if gpus() else _on_cpu(name, version, exact)
 
-        return runtime.Batched(modules.BUILDERS[name]()[0], exact, 1 if exact else runtime.LARGEST_BATCH)
 
+def _on_cuda(name: str, exact: bool) -> Graph:
+    from compositor.networks import modules, runtime
+
+    module, _ = modules.BUILDERS[name]()
+    return runtime.Batched(module, exact, largest=1 if exact else runtime.LARGEST_BATCH)
+
+
+def _on_cpu(name: str, version: str, exact: bool) -> Graph:
     import openvino
 
     path = user_cache_path("passerby") / f"{name}-{version}-{openvino.__version__.partition('-')[0]}" / "graph.xml"
-    if not path.exists():
-        _convert(name, path)
+    _convert_once(name, path)
     options: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
     if exact or not allows_bf16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
@@ -50,7 +58,18 @@ def graph(name: str, version: str, exact: bool = False) -> Graph:
     return run
 
 
+def _convert_once(name: str, path: Path) -> None:
+    """Make sure that `path` exists. Of the processes that need it at the same time, one converts and the rest wait."""
+    if path.exists():
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            _convert(name, path)
+
+
 def _convert(name: str, path: Path) -> None:
+    """Write the network as an OpenVINO graph: the XML file `path`, and its weights beside it."""
     import openvino
     import torch
 
@@ -61,10 +80,8 @@ def _convert(name: str, path: Path) -> None:
     shape = [-1, -1, -1, example.shape[-1]]
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         converted = openvino.convert_model(module.cpu(), example_input=example, input=[shape])
-    path.parent.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent.parent) as draft:
+    with tempfile.TemporaryDirectory(dir=path.parent) as draft:
         openvino.save_model(converted, Path(draft, path.name), compress_to_fp16=False)
-        path.parent.mkdir(exist_ok=True)
-        # The weights go first, since the XML vouches for them.
+        # The .bin moves before the .xml, whose presence means that the conversion is complete.
         for file in sorted(Path(draft).iterdir()):
             file.replace(path.with_name(file.name))

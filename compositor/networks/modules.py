@@ -15,9 +15,12 @@ Built = tuple[nn.Module, torch.Tensor]
 
 
 class Wrapped(nn.Module):
+    """A module whose forward pass is `run(inner, batch)`."""
+
     def __init__(self, inner: nn.Module, run: Callable[[Any, torch.Tensor], tuple[torch.Tensor, ...]]) -> None:
         super().__init__()
-        self.inner, self.run = inner, run
+        self.inner = inner
+        self.run = run
 
     def forward(self, batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
         return self.run(self.inner, batch)

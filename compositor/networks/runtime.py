@@ -13,7 +13,8 @@ import transformers
 
 from compositor.core.geometry import Array
 from compositor.networks.catalogue import IMAGENET_MEAN, IMAGENET_STD, Backbone, fetch
-from compositor.networks.devices import allows_bf16, gpus
+from compositor.networks.devices import allows_bf16, usable_gpus
+from compositor.networks.loading import LOADING
 from compositor.networks.weights import Weights, WeightsError
 
 LARGEST_BATCH = 16
@@ -27,7 +28,9 @@ torch.set_flush_denormal(True)
 
 @cache
 def device() -> torch.device:
-    return torch.device("cuda" if gpus() else "cpu")
+    """The first usable GPU, or else the CPU."""
+    usable = usable_gpus()
+    return torch.device("cuda", usable[0]) if usable else torch.device("cpu")
 
 
 def autocast(on: torch.device | None = None, enabled: bool = True) -> torch.autocast:
@@ -43,14 +46,18 @@ def has_bf16() -> bool:
 
 
 def load(architecture: Any, backbone: Backbone, **options: Any) -> Any:
-    return architecture.from_pretrained(fetch(backbone), **options).to(device()).eval().requires_grad_(False)
+    """A pretrained transformers model on `device()`, frozen for inference."""
+    with LOADING:
+        return architecture.from_pretrained(fetch(backbone), **options).to(device()).eval().requires_grad_(False)
 
 
 class Batched:
-    """A graph on the device. Threads that ask while it is busy are answered together, in its next pass."""
+    """Runs a module on `device()`. Calls that arrive during a pass are joined, up to `largest`, into the next one."""
 
     def __init__(self, module: torch.nn.Module, exact: bool, largest: int) -> None:
-        self.module, self.exact, self.largest = module, exact, largest
+        self.module = module
+        self.exact = exact
+        self.largest = largest
         self._busy = threading.Lock()
         self._waiting: deque[tuple[Array, Future[list[Array]]]] = deque()
 
@@ -59,13 +66,13 @@ class Batched:
         self._waiting.append((batch, answer))
         with self._busy:
             while not answer.done():
-                self._serve()
+                self._run_waiting()
         return answer.result()
 
-    def _serve(self) -> None:
+    def _run_waiting(self) -> None:
         taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), self.largest))]
         for shape in {batch.shape for batch, _ in taken}:
-            batches, answers = zip(*(asked for asked in taken if asked[0].shape == shape), strict=True)
+            batches, answers = zip(*(call for call in taken if call[0].shape == shape), strict=True)
             try:
                 outputs = [np.split(output, len(batches)) for output in self._within_memory(np.concatenate(batches))]
             except Exception as error:
@@ -108,7 +115,7 @@ def array(values: torch.Tensor) -> Array:
 
 
 def restore(module: Module, weights: Weights) -> Module:
-    """Fill one of our networks, for inference. Every tensor must be there, and have the right shape."""
+    """Load weights into one of our networks, for inference. Every tensor must be there, and have the right shape."""
     try:
         module.load_state_dict({name: torch.tensor(t) for name, t in weights.read()[0].items()})
     except RuntimeError as error:
@@ -117,4 +124,5 @@ def restore(module: Module, weights: Weights) -> Module:
 
 
 def store(module: torch.nn.Module, weights: Weights, photos: set[int], **facts: Any) -> None:
+    """Save a module's tensors. See `Weights.write`."""
     weights.write({name: t.cpu().numpy() for name, t in module.state_dict().items()}, photos, **facts)

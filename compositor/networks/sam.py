@@ -1,5 +1,6 @@
 """Segment Anything (Kirillov et al., 2023), run on a small grid."""
 
+import threading
 from types import MethodType
 from typing import Any
 
@@ -30,7 +31,7 @@ def _embed(encoder: Any, images: torch.Tensor) -> tuple[torch.Tensor]:
 
 
 class Sam:
-    """Embed once with `look_at`, then ask for `masks` many times."""
+    """Embed once with `look_at`, then ask for `masks` many times. Each thread has its own current image."""
 
     def __init__(self) -> None:
         # The fused attention kernel makes no use of a CPU's bfloat16 instructions.
@@ -39,13 +40,29 @@ class Sam:
             layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
         self._encode = runtime.Batched(Wrapped(self.model.vision_encoder, _embed), exact=False, largest=1)
         self._positions = self.model.get_image_wide_positional_embeddings()
+        self._current = threading.local()
+
+    @property
+    def size(self) -> Size:
+        """The current image's width and height."""
+        return self._current.size
+
+    @property
+    def transform(self) -> Transform:
+        """From the current image's pixels to those that the encoder saw."""
+        return self._current.transform
+
+    @property
+    def embedding(self) -> torch.Tensor:
+        """The current image's features: (1, 256, rows, columns), at a sixteenth of the encoder's resolution."""
+        return self._current.embedding
 
     def look_at(self, image: Array, longest: int = 672) -> None:
         """Embed an (H, W, 3) uint8 sRGB image, resized to about `longest` pixels."""
-        self.size: Size = size_of(image)
+        self._current.size = size_of(image)
         width, height = (max(round(side * longest / max(self.size) / _WINDOW), 1) * _WINDOW for side in self.size)
-        self.transform = Transform.between(self.size, (width, height))
-        self.embedding = runtime.tensor(self._encode(resize(image, (width, height))[None])[0])
+        self._current.transform = Transform.between(self.size, (width, height))
+        self._current.embedding = runtime.tensor(self._encode(resize(image, (width, height))[None])[0])
 
     @torch.inference_mode()
     def propose(self, boxes: Array | None, points: Array | None, labels: Array | None = None) -> tuple[Array, Array]:
@@ -73,6 +90,9 @@ class Sam:
 
     def masks(self, box: Box | None, points: Array, labels: Array | None = None) -> Array:
         """SAM's three proposals for a box, if any, and (N, 2) points, as (3, H, W) logits."""
-        prompt = (np.array([box]) if box else None, points[None] if len(points) else None)
-        logits, _ = self.propose(*prompt, None if labels is None else labels[None])
+        logits, _ = self.propose(
+            boxes=np.array([box]) if box else None,
+            points=points[None] if len(points) else None,
+            labels=None if labels is None else labels[None],
+        )
         return np.stack([resize(proposal, self.size) for proposal in logits[0]])
