@@ -30,10 +30,14 @@ class Scene:
         self.view: Array = stored["view"]
         """(H, W, 3) uint8 sRGB, of about VIEW_AREA pixels."""
         self.opacity: Array = stored["alpha"] / np.float32(255)
-        """A grid that spans the photo, from 0 to 1."""
+        """The photo's alpha from 0 to 1: (H, W) like the view, or (1, 1) for an opaque photo."""
         self.size: Size = size_of(self.view)
         self.photo_size: Size = tuple(stored["photo_size"].tolist())
         self.grain = float(stored["grain"])
+        self.notes: list[str] = stored["notes"].tolist() if "notes" in stored else []
+        """For the user: what was left out when the photo was decoded."""
+        self.focal_length: float | None = float(stored["focal_length"]) if "focal_length" in stored else None
+        """From the photo's EXIF, as a multiple of its longer side."""
         self.to_photo = Transform.between(self.size, self.photo_size)
         self.changed = False
         """Whether there is something new to store."""
@@ -43,6 +47,10 @@ class Scene:
         view = to_srgb(resize(flatten(photo), size_with_area(photo.size, VIEW_AREA)), photo.profile)
         alpha = np.full((1, 1), 255, np.uint8) if photo.alpha is None else resize(photo.alpha, size_of(view))
         facts = {"photo_size": np.array(photo.size), "grain": np.array(grain_of(photo.pixels))}
+        if photo.notes:
+            facts["notes"] = np.array(photo.notes)
+        if photo.focal_length:
+            facts["focal_length"] = np.array(photo.focal_length)
         scene = cls({"view": view, "alpha": alpha, **facts}, networks)
         scene.changed = True
         return scene

@@ -184,16 +184,35 @@ class Document(Frozen):
 
     @property
     def licence(self) -> Licence | None:
+        """The strictest among the people's. It need not apply to the picture: see `binding_licence`."""
         return combined(credit.licence for credit in self.credits)
 
     @property
+    def binding_licence(self) -> Licence | None:
+        """The NonCommercial or ShareAlike licence that restricts the whole picture, if there is one."""
+        licences = [credit.licence for credit in self.credits]
+        return combined(licence for licence in licences if licence.non_commercial or licence.share_alike)
+
+    @property
+    def terms(self) -> str:
+        """What the people's licences require of the whole picture, besides credit. Often empty."""
+        sentences = []
+        if licence := self.binding_licence:
+            if licence.non_commercial:
+                sentences.append("The picture is for non-commercial use only.")
+            if licence.share_alike:
+                sentences.append(f"The picture may be shared only under {licence} ({licence.url}).")
+        if self.licence is Licence.UNKNOWN:
+            sentences.append("The licence of someone in the picture is unknown.")
+        return " ".join(sentences)
+
+    @property
     def attribution(self) -> str:
-        """The text to publish with the picture."""
-        if not (licence := self.licence):
+        """The text to publish with the picture: each person's source and licence, then the terms."""
+        if not self.people:
             return ""
         sources = "; ".join(map(str, self.credits))
-        terms = f", under {licence} ({licence.url})" if licence.url else ""
-        return f"A composite picture{terms}. People cut out and adapted from: {sources}."
+        return f"A composite picture. People cut out and adapted from: {sources}. {self.terms}".strip()
 
     def resized(self, size: Size) -> "Document":
         """The same picture, for a copy of the photo at another size. Masks span the photo, whatever its size."""
@@ -232,6 +251,7 @@ class Document(Frozen):
             "height": self.height,
             "people": people,
             "notes": self.notes,
-            "licence": self.licence,
+            "licence": self.binding_licence,
+            "terms": self.terms,
             "attribution": self.attribution,
         }

@@ -6,8 +6,19 @@ from enum import StrEnum
 
 
 class Use(StrEnum):
+    """What a picture is for, which decides who may be cast in it."""
+
     PERSONAL = "personal"
     COMMERCIAL = "commercial"
+    COMMERCIAL_SHAREALIKE = "commercial-sharealike"
+
+    @property
+    def label(self) -> str:
+        return {
+            Use.PERSONAL: "Personal or research",
+            Use.COMMERCIAL: "Commercial",
+            Use.COMMERCIAL_SHAREALIKE: "Commercial, ShareAlike allowed",
+        }[self]
 
 
 class Licence(StrEnum):
@@ -29,13 +40,21 @@ class Licence(StrEnum):
 
     @property
     def url(self) -> str:
-        """Empty if there is no one text."""
+        """The address of the licence's text; empty if it has none."""
         if self.startswith("CC "):
             return "https://creativecommons.org/licenses/{}/{}/".format(*self.lower().split()[1:])
         return {
             Licence.PUBLIC: "https://www.flickr.com/commons/usage/",
             Licence.CC0: "https://creativecommons.org/publicdomain/zero/1.0/",
         }.get(self, "")
+
+    @property
+    def share_alike(self) -> bool:
+        return "-SA " in self
+
+    @property
+    def non_commercial(self) -> bool:
+        return "-NC" in self
 
     @classmethod
     def from_url(cls, url: str, name: str = "") -> "Licence":
@@ -49,27 +68,28 @@ class Licence(StrEnum):
 
 
 _FREE = (Licence.OWN, Licence.CC0, Licence.PUBLIC, Licence.BY, Licence.BY_4)
-_COMMERCIAL = (*_FREE, Licence.BY_SA, Licence.BY_SA_4)
+_SHARE_ALIKE = (*_FREE, Licence.BY_SA, Licence.BY_SA_4)
 _NON_COMMERCIAL = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.BY_NC_SA, Licence.BY_NC_SA_4)
 _UNCLEARED = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.UNKNOWN)
+_FAMILIES = (_SHARE_ALIKE, _NON_COMMERCIAL, _UNCLEARED)
 """Each family runs from loosest to strictest, and a picture keeps to one family. NoDerivs is in none."""
+_PERMITTED = {Use.PERSONAL: tuple(Licence), Use.COMMERCIAL: _FREE, Use.COMMERCIAL_SHAREALIKE: _SHARE_ALIKE}
 
 
-def _families(use: Use, present: Iterable[Licence]) -> list[tuple[Licence, ...]]:
-    families = [_COMMERCIAL] if use is Use.COMMERCIAL else [_COMMERCIAL, _NON_COMMERCIAL, _UNCLEARED]
+def _families(present: Iterable[Licence]) -> list[tuple[Licence, ...]]:
     needed = set(present)
-    return [family for family in families if needed <= set(family)]
+    return [family for family in _FAMILIES if needed <= set(family)]
 
 
 def allowed(use: Use, present: Iterable[Licence] = ()) -> frozenset[Licence]:
-    """The licences that may join a picture that already holds `present`."""
-    return frozenset(licence for family in _families(use, present) for licence in family)
+    """The licences that suit `use` and can share a picture with `present`, which need not suit it themselves."""
+    return frozenset(licence for family in _families(present) for licence in family if licence in _PERMITTED[use])
 
 
 def combined(present: Iterable[Licence]) -> Licence | None:
-    """The licence of a picture made from these; none if there are none."""
+    """The strictest of these; None if there are none. Raises ValueError if they cannot share a picture."""
     licences = set(present)
-    families = _families(Use.PERSONAL, licences)
+    families = _families(licences)
     if not families:
         raise ValueError(f"These licences cannot be combined: {', '.join(sorted(licences))}.")
     return max(licences, key=families[0].index, default=None)

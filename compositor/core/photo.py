@@ -6,7 +6,7 @@ import struct
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,7 @@ import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from compositor.core.geometry import Array, Size, shrink, size_of
+from compositor.core.metadata import Metadata, Tags
 
 MAX_BYTES = 60_000_000
 MAX_PIXELS = 120_000_000
@@ -44,6 +45,11 @@ class Photo:
     """(H, W) uint8."""
     profile: bytes | None = None
     """An RGB ICC profile; none means sRGB."""
+    metadata: Metadata = field(default_factory=Metadata)
+    notes: tuple[str, ...] = ()
+    """For the user: what the file held that the pixels do not."""
+    focal_length: float | None = None
+    """From EXIF, as a multiple of the longer side."""
 
     @property
     def size(self) -> Size:
@@ -67,6 +73,7 @@ def decode(file: IO[bytes]) -> Photo:
     """The first frame. RGB keeps its values and profile; grey and CMYK become sRGB."""
     with _opened(file) as opened:
         opened.load()
+        tags = Tags(opened)
         ImageOps.exif_transpose(opened, in_place=True)
         profile = opened.info.get("icc_profile") or None
         image = _eight_bit(opened)
@@ -76,7 +83,13 @@ def decode(file: IO[bytes]) -> Photo:
             colours = image.convert(image.mode.removesuffix("A"))
             image = ImageCms.profileToProfile(colours, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
         pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGBA" if alpha is not None else "RGB"))
-        return Photo(np.ascontiguousarray(pixels[..., :3]), alpha, profile if space == "RGB" else None)
+        return Photo(
+            np.ascontiguousarray(pixels[..., :3]),
+            alpha,
+            profile if space == "RGB" else None,
+            tags.metadata(),
+            focal_length=tags.focal_length(),
+        )
 
 
 def read(path: Path) -> Photo:

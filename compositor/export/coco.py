@@ -11,7 +11,8 @@ from compositor.core.geometry import Array, Box, Transform
 from compositor.core.licences import Licence
 from compositor.core.masks import Mask
 from compositor.core.skeleton import MIRRORED
-from compositor.export.flat import COMPOSITE, ExportSource
+from compositor.export.flat import ExportSource
+from compositor.export.tags import COMPOSITE
 
 _PAIRS = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 _NAMES = ["nose", *(f"{side}_{part}" for part in _PAIRS for side in ("left", "right"))]
@@ -51,10 +52,11 @@ def annotate(source: ExportSource) -> bytes:
                     "num_keypoints": sum(joint[2] > 0 for joint in joints),
                     "keypoints_estimated": figure.person.estimated,
                     "segment": figure.person.segment,
+                    "license": _LICENCES[figure.person.credit.licence],
                 }
             )
     image = {"width": document.width, "height": document.height, "attribution": document.attribution}
-    image["license"] = document.licence and _LICENCES[document.licence]
+    image["license"] = document.binding_licence and _LICENCES[document.binding_licence]
     return merge([(source.name, json.dumps({"images": [image], "annotations": annotations}).encode())])
 
 

@@ -1,26 +1,19 @@
-"""Encodes pictures. Only the colour profile, the credits and the composite mark go in: no camera data, no GPS."""
+"""Encodes a picture as JPEG or PNG, with its colour profile, its owner's metadata and the people's credits."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from xml.sax.saxutils import escape
+from typing import Any
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from compositor.core.document import Document
 from compositor.core.photo import Photo, flatten, shrunk
+from compositor.export import tags
 from compositor.render.picture import Renderer
 
 PREVIEW_SIDE = 1600
-COMPOSITE = "http://cv.iptc.org/newscodes/digitalsourcetype/composite"
-_NAMESPACES = {
-    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "xmpRights": "http://ns.adobe.com/xap/1.0/rights/",
-    "dc": "http://purl.org/dc/elements/1.1/",
-}
 
 
 @dataclass(frozen=True)
@@ -35,11 +28,11 @@ class ExportSource:
 
     @cached_property
     def background(self) -> Photo:
-        return self.renderer.background(self.document, self.photo)
+        return replace(self.renderer.background(self.document, self.photo), metadata=self.photo.metadata)
 
     @cached_property
     def picture(self) -> Photo:
-        return self.renderer.render(self.document, self.photo)
+        return replace(self.renderer.render(self.document, self.photo), metadata=self.photo.metadata)
 
 
 def to_image(photo: Photo) -> Image.Image:
@@ -48,14 +41,17 @@ def to_image(photo: Photo) -> Image.Image:
 
 def encode(picture: Photo, document: Document | None, format: str) -> bytes:
     """A JPEG or PNG file. JPEG has no alpha, so transparent parts become white."""
-    content, packet = io.BytesIO(), xmp(document) if document else ""
+    content = io.BytesIO()
+    xmp = tags.xmp(picture.metadata, document)
+    options: dict[str, Any] = {"icc_profile": picture.profile, "exif": tags.exif(picture.metadata)}
+    if picture.metadata.dpi:
+        options["dpi"] = picture.metadata.dpi
     if format == "jpg":
-        image = Image.fromarray(flatten(picture))
-        image.save(content, "JPEG", quality=93, subsampling=0, icc_profile=picture.profile, xmp=packet.encode())
+        Image.fromarray(flatten(picture)).save(content, "JPEG", quality=93, subsampling=0, xmp=xmp, **options)
     else:
         text = PngImagePlugin.PngInfo()
-        text.add_itxt("XML:com.adobe.xmp", packet)
-        to_image(picture).save(content, "PNG", compress_level=1, icc_profile=picture.profile, pnginfo=text)
+        text.add_itxt("XML:com.adobe.xmp", xmp)
+        to_image(picture).save(content, "PNG", compress_level=1, pnginfo=text, **options)
     return content.getvalue()
 
 
@@ -63,22 +59,3 @@ def preview(document: Document, photo: Photo, renderer: Renderer) -> bytes:
     """A JPEG for the screen, drawn at that size. `photo` may already be shrunk."""
     small = shrunk(photo, PREVIEW_SIDE)
     return encode(renderer.render(document.resized(small.size), small), document, "jpg")
-
-
-def xmp(document: Document) -> str:
-    fields = {"Iptc4xmpExt:DigitalSourceType": COMPOSITE, "xmp:CreatorTool": "Passerby"}
-    if licence := document.licence:
-        credit = escape(document.attribution)
-        fields |= {
-            "photoshop:Credit": credit,
-            "dc:rights": f'<rdf:Alt><rdf:li xml:lang="x-default">{credit}</rdf:li></rdf:Alt>',
-            "xmpRights:WebStatement": licence.url,
-        }
-    declarations = " ".join(f'xmlns:{prefix}="{url}"' for prefix, url in _NAMESPACES.items())
-    return (
-        '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?><x:xmpmeta xmlns:x="adobe:ns:meta/">'
-        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
-        f'<rdf:Description rdf:about="" {declarations}>'
-        + "".join(f"<{name}>{value}</{name}>" for name, value in fields.items())
-        + '</rdf:Description></rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
-    )

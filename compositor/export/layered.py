@@ -1,6 +1,8 @@
 """The renderer's layers, kept apart: as a Photoshop file, and as a ZIP of PNGs."""
 
 import io
+import struct
+from dataclasses import replace
 from zipfile import ZipFile
 
 import numpy as np
@@ -11,8 +13,9 @@ from psd_tools.constants import BlendMode, Resource
 from psd_tools.psd.image_resources import ImageResource
 
 from compositor.core.geometry import Box
-from compositor.core.photo import Photo, PhotoError
-from compositor.export.flat import ExportSource, encode, to_image, xmp
+from compositor.core.photo import PhotoError
+from compositor.export import tags
+from compositor.export.flat import ExportSource, encode, to_image
 from compositor.render.layers import Layer
 from compositor.render.picture import shadow_layer, shadow_tint, unhidden_part
 
@@ -20,7 +23,8 @@ _PSD_SIDE = 30_000
 
 
 def psd(source: ExportSource) -> bytes:
-    document, photo = source.document, source.background
+    document = source.document
+    photo = source.background
     if max(photo.size) > _PSD_SIDE:
         raise PhotoError(f"A PSD cannot have a side longer than {_PSD_SIDE:,} pixels. Use the ZIP of layers.")
     file = PSDImage.frompil(to_image(source.picture).convert("RGBA"))
@@ -41,7 +45,13 @@ def psd(source: ExportSource) -> bytes:
         if (unhidden := unhidden_part(document, person, Box(0, 0, *photo.size))) is not None:
             group.create_mask(Image.fromarray(unhidden), 0, 0)
 
-    for key, data in ((Resource.XMP_METADATA, xmp(document).encode()), (Resource.ICC_PROFILE, photo.profile)):
+    resources = {
+        Resource.XMP_METADATA: tags.xmp(photo.metadata, document),
+        Resource.EXIF_DATA_1: tags.exif(photo.metadata).removeprefix(b"Exif\0\0"),
+        Resource.ICC_PROFILE: photo.profile,
+        Resource.RESOLUTION_INFO: photo.metadata.dpi and _resolution_info(photo.metadata.dpi),
+    }
+    for key, data in resources.items():
         if data:
             file.image_resources[key] = ImageResource(key=key, data=data)
     content = io.BytesIO()
@@ -50,12 +60,21 @@ def psd(source: ExportSource) -> bytes:
     return content.getvalue()
 
 
+def _resolution_info(dpi: tuple[float, float]) -> bytes:
+    """Photoshop's record: for each axis, pixels per inch in 16.16 fixed point, and two codes for showing inches."""
+    return b"".join(struct.pack(">IHH", round(value * 2**16), 1, 1) for value in dpi)
+
+
 def archive(source: ExportSource) -> bytes:
     """Stacked in the order of their names, with normal blending, the PNGs give the picture."""
-    document, photo, content = source.document, source.background, io.BytesIO()
+    document = source.document
+    photo = source.background
+    content = io.BytesIO()
 
     def whole(layer: Layer) -> bytes:
-        canvas = Photo(np.zeros_like(photo.pixels), alpha := np.zeros(photo.size[::-1], np.uint8), photo.profile)
+        """A PNG of the layer in its place on a transparent canvas of the photo's size."""
+        alpha = np.zeros(photo.size[::-1], np.uint8)
+        canvas = replace(photo, pixels=np.zeros_like(photo.pixels), alpha=alpha)
         np.copyto(layer.window.crop(canvas.pixels), layer.colour, where=layer.alpha[..., None] > 0)
         layer.window.crop(alpha)[:] = layer.alpha
         return encode(canvas, document, "png")

@@ -26,7 +26,7 @@ def test_every_method_goes_from_queued_to_a_picture(upload, work, method):
     work()
     answer = caller.get(url).json()
     assert (answer["status"], len(answer["people"])) == ("done", 2)
-    assert "NC" not in answer["licence"]
+    assert answer["licence"] is None
     assert caller.get(answer["image"])["Content-Type"] == "image/jpeg"
 
 

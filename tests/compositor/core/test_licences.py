@@ -14,6 +14,14 @@ def test_whatever_is_allowed_can_be_combined(use, data):
     assert use is Use.PERSONAL or not any("NC" in licence for licence in present)
 
 
+def test_share_alike_is_commercial_only_when_asked_for():
+    assert allowed(Use.COMMERCIAL_SHAREALIKE) - allowed(Use.COMMERCIAL) == {Licence.BY_SA, Licence.BY_SA_4}
+
+
+def test_a_commercial_picture_that_holds_a_share_alike_person_still_takes_others():
+    assert allowed(Use.COMMERCIAL, [Licence.BY_SA]) == allowed(Use.COMMERCIAL) > {Licence.BY}
+
+
 def test_share_alike_never_meets_non_commercial():
     assert not allowed(Use.PERSONAL, [Licence.BY_SA]) & {Licence.BY_NC, Licence.BY_NC_SA}
     with pytest.raises(ValueError, match="cannot be combined"):

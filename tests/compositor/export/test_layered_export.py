@@ -15,7 +15,8 @@ from compositor.core.geometry import Box
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo
 from compositor.export import WRITERS
-from compositor.export.flat import COMPOSITE, ExportSource
+from compositor.export.flat import ExportSource
+from compositor.export.tags import COMPOSITE
 from compositor.render.picture import Renderer
 from tests.drawings import KEYPOINTS, document, figure, person
 
