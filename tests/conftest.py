@@ -6,7 +6,7 @@ from compositor.networks.bundle import Networks
 from tests import drawings, running
 from tests.coco_sets import write_coco  # noqa: F401
 from tests.environment import ROOT, SHARED
-from workers.pool.starter import load_starter_pool
+from webapp.pool.starter import load_starter_pool
 from workers.services.shared import services
 
 # Hypothesis draws no floats on a thread that flushes subnormals, as the networks' runtime has it do.

@@ -14,8 +14,8 @@ from compositor.core.geometry import Box
 from compositor.core.licences import Licence
 from compositor.core.plane import Plane
 from compositor.people.tags import Tags
+from compositor.who.archive import LENGTHS
 from compositor.who.manifest import Entry, Manifest
-from webapp.pool.archive import LENGTHS
 
 POOL_SIZE = 30
 KEYPOINTS = (

@@ -12,8 +12,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from webapp.accounts.ownership import owner_of, owner_with_token
-from webapp.compositions.models import Composition, Job
-from webapp.compositions.queue import live_workers
+from webapp.compositions.models import Composition
+from webapp.jobs.models import Job
+from webapp.jobs.queue import live_workers
 from webapp.pool.models import Segment
 
 

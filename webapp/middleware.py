@@ -8,10 +8,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from compositor.core.photo import MAX_BYTES, TOO_MANY_BYTES
+from webapp.accounts.limits import MAX_BATCH_BYTES
 from webapp.accounts.ownership import owner_of
 from webapp.errors import DISK_FULL, RefusalError, is_disk_full
 
-MAX_BATCH_BYTES = 1_000_000_000
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

@@ -49,8 +49,9 @@ INSTALLED_APPS = [
     "django_htmx",
     "ninja",
     "webapp.accounts",
-    "webapp.compositions",
+    "webapp.jobs",
     "webapp.pool",
+    "webapp.compositions",
     "webapp.studies",
     "workers",
 ]
@@ -78,6 +79,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "webapp.accounts.ownership.tell",
+                "webapp.pool.context.has_people",
             ]
         },
     }

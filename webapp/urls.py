@@ -6,7 +6,7 @@ from webapp.accounts.ownership import staff_only
 from webapp.accounts.views import LogIn, account, export_data, revoke, sign_up, your_data
 from webapp.api.routes import api
 from webapp.compositions import views
-from webapp.compositions.health import healthz
+from webapp.health import healthz
 from webapp.metrics import metrics
 from webapp.pool import views as pool
 

@@ -1,1 +1,1 @@
-"""The Celery app, its tasks, the command line, and the local services behind `passerby up`."""
+"""The Celery app, the job runner, the command line, and the local services behind `passerby up`."""

@@ -15,8 +15,8 @@ django.setup()
 # Celery warns root about pickled messages. Ours are JSON.
 warnings.simplefilter("ignore", SecurityWarning)
 
-from webapp.compositions import queue  # noqa: E402
-from webapp.compositions.models import Job  # noqa: E402
+from webapp.jobs import queue  # noqa: E402
+from webapp.jobs.models import Job  # noqa: E402
 from workers import runner  # noqa: E402
 from workers.heartbeat import Heartbeat  # noqa: E402
 

@@ -12,8 +12,8 @@ from django.db import Error, connection
 from django.db.models.functions import Now
 
 from webapp.accounts.limits import forget_expired
-from webapp.compositions import queue
-from webapp.compositions.models import Job, Worker
+from webapp.jobs import queue
+from webapp.jobs.models import Job, Worker
 
 INTERVAL = 2
 logger = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from tqdm import tqdm
 
 from compositor.networks.bundle import Networks
-from webapp.compositions import queue
-from webapp.compositions.models import Job
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from workers import runner
 from workers.heartbeat import Heartbeat
 

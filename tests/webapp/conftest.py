@@ -5,8 +5,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from webapp.compositions import queue
-from webapp.compositions.models import Composition, Job
+from webapp.compositions.models import Composition
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool.models import Import
 from workers import runner
 

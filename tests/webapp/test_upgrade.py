@@ -1,24 +1,32 @@
-"""What version 0.1.0 stored opens whole."""
+"""What earlier versions stored opens whole."""
 
 import json
 from pathlib import Path
 
 import numpy as np
+from django.contrib.auth.models import Permission, User
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 
 from compositor.core.document import Document
 from compositor.core.geometry import resize
 from compositor.core.photo import Photo
 from compositor.render.picture import Renderer
 from tests import drawings
-from webapp.compositions.models import Composition, Job
-from webapp.pool.models import Segment
-from workers.pool.starter import load_starter_pool
+from webapp.compositions.models import Composition
+from webapp.jobs.models import Job, Worker
+from webapp.pool.models import Item, Segment
+from webapp.pool.starter import load_starter_pool
 
 RELEASED = json.loads(Path(__file__).with_name("format_1.json").read_bytes())
+
+
+def migrate(targets):
+    connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
+    return MigrationExecutor(connection).migrate(targets).apps
 
 
 def test_a_document_of_format_1_gives_the_picture_that_it_gave():
@@ -29,10 +37,6 @@ def test_a_document_of_format_1_gives_the_picture_that_it_gave():
 
 
 def test_the_first_database_migrates():
-    def migrate(targets):
-        connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
-        return MigrationExecutor(connection).migrate(targets).apps
-
     cutouts = dict(Segment.objects.values_list("key", "cutouts"))
     old = migrate([("studies", None), *((app, "0001_initial") for app in ("pool", "compositions", "accounts"))])
     old.get_model("pool", "Segment").objects.filter(key="figure-4").update(active=False)
@@ -52,3 +56,33 @@ def test_the_first_database_migrates():
     )
     assert (Composition.objects.get().size, len(Composition.objects.get().revisions.get().document.people)) == (5, 2)
     assert Job.objects.unfinished().get().chore is False
+
+
+def test_jobs_keep_their_rows_links_and_permissions_in_their_own_app():
+    old = migrate([("jobs", None)])
+    owner = old.get_model("accounts", "Owner").objects.create()
+    picture = old.get_model("compositions", "Composition").objects.create(owner=owner)
+    background = picture.backgrounds.create()
+    first = picture.jobs.create(background=background, kind="compose", arguments={}, status="done")
+    revision = picture.revisions.create(background=background, content={}, made_by=first)
+    edit = picture.jobs.create(background=background, base=revision, kind="edit", arguments={"edits": []}, turn=7)
+    jobs = old.get_model("compositions", "Job").objects
+    chore = jobs.create(kind="import", arguments={}, chore=True)
+    old.get_model("pool", "Import").objects.create(credit={}).items.create(job=chore)
+    old.get_model("compositions", "Worker").objects.create(queue="light", host="here", seen=timezone.now())
+    user = User.objects.create_user("operator")
+    user.user_permissions.add(Permission.objects.get(codename="view_job", content_type__app_label="compositions"))
+    before = list(jobs.order_by("id").values(*(field.name for field in Job._meta.fields)))
+
+    migrate(MigrationExecutor(connection).loader.graph.leaf_nodes())
+    assert list(Job.objects.order_by("id").values()) == before
+    picture = Composition.objects.get()
+    links = picture.jobs.order_by("id").values_list("id", "background", "base")
+    assert list(links) == [(first.pk, background.pk, None), (edit.pk, background.pk, revision.pk)]
+    assert picture.revisions.get().made_by_id == first.pk
+    assert Item.objects.get().job.kind == "import"
+    assert Worker.objects.get().host == "here"
+    assert user.has_perm("jobs.view_job")
+    connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
+    picture.remove()
+    assert Job.objects.get().pk == chore.pk

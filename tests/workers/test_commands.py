@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 from tests.drawings import dressed, saved
 from tests.running import passerby
-from workers.management.batch import output_stems
+from webapp.commands.batch import output_stems
 
 
 def test_compose_goes_on_after_a_bad_photo_and_overwrites_no_input(servers, lawn, tmp_path):

@@ -45,9 +45,7 @@ def test_every_accepted_job_ends_once(manifest, lawn, tmp_path):
 
     def kill_worker_in_a_job():
         assert wait_for(
-            lambda: sql(
-                "SELECT 1 FROM compositions_job WHERE status = 'running' AND heartbeat > now() - interval '0.1 s'"
-            ),
+            lambda: sql("SELECT 1 FROM jobs_job WHERE status = 'running' AND heartbeat > now() - interval '0.1 s'"),
             90,
         )
         signal_to("--queues=network", signal.SIGKILL)
@@ -85,7 +83,7 @@ def test_every_accepted_job_ends_once(manifest, lawn, tmp_path):
             for picture in (state["preview"], state["image"]):
                 Image.open(io.BytesIO(until_answered("GET", picture).content)).load()
         assert sql("SELECT DISTINCT count(*) FROM compositions_revision GROUP BY composition_id") == [(1,)]
-        assert sql("SELECT max(attempts) > 1 FROM compositions_job") == [(True,)] or JOBS < 50
+        assert sql("SELECT max(attempts) > 1 FROM jobs_job") == [(True,)] or JOBS < 50
         assert until_answered("GET", "/api/segments").json()["count"] == 4
         assert api.get("/healthz").status_code == 200
     assert processes_in(home) == []

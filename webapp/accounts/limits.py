@@ -5,17 +5,16 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection
-from django.db.models import Q, Sum
 from django.http import HttpRequest
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from webapp.accounts import holdings
 from webapp.accounts.models import Owner, Tally
-from webapp.compositions.models import Job
 from webapp.errors import RefusalError
-from webapp.pool.models import Item
 
+MAX_BATCH_BYTES = 1_000_000_000
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 _LOG_IN_WINDOW = timedelta(minutes=15)
 LOG_INS_PER_NAME, LOG_INS, SIGN_UPS = 10, 100, 30
@@ -39,8 +38,7 @@ def admit(request: HttpRequest, owner: Owner | None, files: int = 1, size: int =
     if owner and owner.is_staff:
         return ""
     client = "" if owner and owner.user_id else client_of(request)
-    waiting = Job.objects.unfinished().filter(Q(client=client) if client else Q(composition__owner=owner), chore=False)
-    if waiting.count() >= settings.LIMITS["QUEUED"]:
+    if sum(app.waiting_jobs(owner, client) for app in holdings.REGISTERED) >= settings.LIMITS["QUEUED"]:
         raise RefusalError(f"You have {settings.LIMITS['QUEUED']} photos waiting. Let some finish first.", 429)
     check_storage(owner, size)
     who = client or f"owner {owner and owner.pk}"
@@ -52,8 +50,7 @@ def admit(request: HttpRequest, owner: Owner | None, files: int = 1, size: int =
 
 
 def storage_of(owner: Owner) -> int:
-    held = (owner.compositions, owner.segments, owner.sources, Item.objects.filter(batch__owner=owner, done=False))
-    return sum(rows.aggregate(total=Sum("size"))["total"] or 0 for rows in held)
+    return sum(app.stored_bytes(owner) for app in holdings.REGISTERED)
 
 
 def check_storage(owner: Owner | None, more: int = 0) -> None:

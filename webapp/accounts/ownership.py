@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 
+from webapp.accounts import holdings
 from webapp.accounts.models import Owner, digest
 
 GUEST_COOKIE = "passerby_guest"
@@ -47,7 +48,7 @@ def tell(request: HttpRequest) -> dict[str, Any]:
             row.delete()
         return [row.text for row in rows]
 
-    return {"notices": notices, "has_people": lambda: (owner := owner_of(request)) and owner.segments.exists()}
+    return {"notices": notices}
 
 
 def owner_for(user: User) -> Owner:
@@ -68,9 +69,9 @@ def adopt_guest(request: HttpRequest, user: User, **_: Any) -> None:
     """On log-in, move the guest's work to the account. The cookie is then worth nothing."""
     if guest := _guest(request):
         owner = owner_for(user)
-        for rows in (guest.compositions, guest.segments, guest.sources, guest.imports, guest.notices):
-            rows.update(owner=owner)
-        guest.changes.update(curator=owner)
+        for app in holdings.REGISTERED:
+            app.transfer(guest, owner)
+        guest.notices.update(owner=owner)
         guest.delete()
 
 

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 from webapp.accounts import limits, takeout
 from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for, owner_of
-from webapp.compositions.serving import download
+from webapp.responses import download
 
 
 class TokenForm(forms.ModelForm):

@@ -16,10 +16,12 @@ from compositor.editing.context import EditContext, EditError, analysed, person_
 from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
-from webapp.compositions import queue
 from webapp.compositions.forms import PhotoForm
-from webapp.compositions.models import Composition, Job, Revision
+from webapp.compositions.models import Composition, Revision
+from webapp.compositions.submitting import STALE, submit
 from webapp.errors import RefusalError
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool.database import DatabasePool
 
 router = Router(tags=["Editing"])
@@ -46,7 +48,7 @@ def edit(request: Request, id: UUID, body: Edits) -> dict[str, Any]:
     """Make all of these edits, as one step of undo, or none."""
     base = _current(request, id, body.revision)
     check_storage(request.auth)
-    queue.wait(queue.submit(base.background, base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"})))
+    queue.wait(submit(base.background, base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"})))
     return state_of(base.composition)
 
 
@@ -77,7 +79,7 @@ def swap_background(request: Request, id: UUID) -> dict[str, Any]:
     admit(request, request.auth, size=form.cleaned_data["photo"].size)
     background = form.add_to(base.composition)
     try:
-        queue.wait(queue.submit(background, base, Job.Kind.BACKGROUND, {}))
+        queue.wait(submit(background, base, Job.Kind.BACKGROUND, {}))
     except RefusalError:
         base.composition.grow(-background.upload.size)
         background.delete()
@@ -112,7 +114,7 @@ def context_for(revision: Revision) -> EditContext:
     try:
         scene = analysed(background.scene(None))
     except NeedsNetworksError:
-        queue.wait(queue.submit(background, revision, Job.Kind.EDIT, {"edits": []}))
+        queue.wait(submit(background, revision, Job.Kind.EDIT, {"edits": []}))
         background.refresh_from_db()
         scene = background.scene(None)
     return EditContext(scene, DatabasePool(revision.composition.owner_id), background.photo)
@@ -121,7 +123,7 @@ def context_for(revision: Revision) -> EditContext:
 def _current(request: Request, id: UUID, seen: int) -> Revision:
     revision = revision_of(request, id)
     if revision.pk != seen:
-        raise RefusalError(queue.STALE, 409)
+        raise RefusalError(STALE, 409)
     return revision
 
 
@@ -129,4 +131,4 @@ def _step(base: Revision, to: int | None, name: str) -> None:
     if to is None:
         raise EditError(f"There is nothing to {name}.")
     if not Composition.objects.filter(id=base.composition_id, current=base).update(current=to):
-        raise RefusalError(queue.STALE, 409)
+        raise RefusalError(STALE, 409)

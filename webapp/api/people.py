@@ -12,6 +12,7 @@ from ninja import Query, Router, Status
 from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
+from compositor.core.credits import Link, Name
 from compositor.core.document import Frozen
 from compositor.core.geometry import Box, Transform, shrink, size_of
 from compositor.core.licences import Licence
@@ -21,17 +22,16 @@ from compositor.people import tags
 from webapp.accounts.limits import check_storage
 from webapp.api.access import Request
 from webapp.api.schemas import FormError, Paging, multipart
-from webapp.compositions import queue
-from webapp.compositions.models import Job
-from webapp.compositions.serving import served
 from webapp.errors import RefusalError
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool import curation, intake
-from webapp.pool.credits import Link, Name
 from webapp.pool.files import jpeg, pixels_of, png, read_cutout, thumbnail
 from webapp.pool.forms import ImportForm
 from webapp.pool.models import Segment
 from webapp.pool.purge import purge
 from webapp.pool.views import import_for, segment_for
+from webapp.responses import served
 
 router = Router(tags=["People"])
 

@@ -19,8 +19,9 @@ from compositor.where.overlay import heatmap
 from webapp.api.access import Request, revision_of
 from webapp.api.editing import context_for
 from webapp.compositions.models import Revision
-from webapp.compositions.serving import download, exported, owned, previewed, private, served
+from webapp.compositions.serving import exported, owned, previewed
 from webapp.pool.files import png, read_cutout, thumbnail
+from webapp.responses import download, private, served
 
 router = Router(tags=["Pictures"])
 _SPRITE = 800

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from compositor.core.document import Document
 from compositor.core.licences import Licence
 from webapp.compositions.models import Composition
-from webapp.compositions.queue import place_of
+from webapp.jobs.queue import place_of
 
 
 class FormError(Exception):

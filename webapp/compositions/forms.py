@@ -11,8 +11,9 @@ from compositor.core.licences import Use
 from compositor.methods import METHODS
 from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
-from webapp.compositions import queue
-from webapp.compositions.models import Background, Composition, Job
+from webapp.compositions.models import Background, Composition
+from webapp.compositions.submitting import submit
+from webapp.jobs.models import Job
 
 
 class BriefForm(forms.Form):
@@ -56,5 +57,5 @@ class UploadForm(PhotoForm, BriefForm):
     @transaction.atomic
     def save(self, owner: Owner, client: str) -> Composition:
         composition = owner.compositions.create(name=self.cleaned_data["photo"].name)
-        queue.submit(self.add_to(composition), None, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"), client)
+        submit(self.add_to(composition), None, Job.Kind.COMPOSE, self.brief().model_dump(mode="json"), client)
         return composition

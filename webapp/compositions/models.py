@@ -12,6 +12,7 @@ from compositor.core.document import Document
 from compositor.core.photo import Photo, decode
 from compositor.export import suffix
 from webapp.accounts.models import Owner
+from webapp.jobs.models import Job
 from webapp.storage import delete_files, stored_name
 
 if TYPE_CHECKING:
@@ -38,11 +39,11 @@ class Composition(models.Model):
         return reverse("composition", args=[self.id])
 
     @cached_property
-    def job(self) -> "Job":
+    def job(self) -> "PictureJob":
         """The latest job that casts people from a brief. Every composition is created with one."""
         return self.jobs.filter(kind__in=[Job.Kind.COMPOSE, Job.Kind.TOP8]).latest("id")
 
-    def progress(self) -> "tuple[Job, Revision | None]":
+    def progress(self) -> "tuple[PictureJob, Revision | None]":
         """That job and the current revision, read in this order so that a finished job always has its picture."""
         job = self.job
         self.refresh_from_db(fields=["current"])
@@ -90,7 +91,7 @@ class Revision(models.Model):
 
     composition = models.ForeignKey(Composition, models.CASCADE, related_name="revisions")
     background = models.ForeignKey(Background, models.CASCADE, related_name="+")
-    made_by = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="revisions")
+    made_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="revisions")
     undo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     redo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     content = models.JSONField()
@@ -135,92 +136,12 @@ class Patch(models.Model):
         return f"Patch {self.pk}"
 
 
-class Jobs(models.QuerySet["Job"]):
-    def unfinished(self) -> "Jobs":
-        return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+class PictureJob(Job):
+    """A job that makes, changes or exports a picture. It is deleted with its composition."""
 
-
-class Job(models.Model):
-    """A piece of work. This row is the truth; the message in Redis is only a nudge."""
-
-    class Kind(models.TextChoices):
-        COMPOSE = "compose"
-        TOP8 = "top8"
-        EDIT = "edit"
-        BACKGROUND = "background"
-        EXPORT = "export"
-        PREVIEW = "preview"
-        CORRECT = "correct"
-        IMPORT = "import"
-        EMBED = "embed"
-        STUDY = "study"
-
-    class Status(models.TextChoices):
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
-
-    class Queue(models.TextChoices):
-        NETWORK = "network"
-        LIGHT = "light"
-        EXPORT = "export"
-
-    class Stage(models.TextChoices):
-        WAITING = "waiting", "Waiting for a worker"
-        READING = "reading", "Reading the photo"
-        CASTING = "casting", "Choosing where and who"
-        RENDERING = "rendering", "Painting them in"
-
-    composition = models.ForeignKey(Composition, models.CASCADE, null=True, related_name="jobs")
-    background = models.ForeignKey(Background, models.CASCADE, null=True, related_name="+")
+    composition = models.ForeignKey(Composition, models.CASCADE, related_name="jobs")
+    background = models.ForeignKey(Background, models.CASCADE, related_name="+")
     base = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="What it starts from.")
-    kind = models.CharField(max_length=10, choices=Kind)
-    arguments = models.JSONField()
-    queue = models.CharField(max_length=10, choices=Queue)
-    chore = models.BooleanField(default=False, help_text="Done only when nobody is waiting, and then forgotten.")
-    lane = models.CharField(max_length=60, blank=True, db_index=True)
-    turn = models.BigIntegerField(default=0)
-    client = models.CharField(max_length=32, blank=True, help_text="Stands for a guest's address, until it ends.")
-    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
-    stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
-    attempts = models.PositiveSmallIntegerField(default=0)
-    heartbeat = models.DateTimeField(null=True, blank=True)
-    error = models.TextField(blank=True)
-    code = models.PositiveSmallIntegerField(default=422, help_text="The HTTP status of its error.")
-    created = models.DateTimeField(auto_now_add=True)
-    started = models.DateTimeField(null=True, blank=True)
-    finished = models.DateTimeField(null=True, blank=True)
-
-    objects = Jobs.as_manager()
-
-    class Meta:
-        indexes = [models.Index(fields=["status", "queue", "chore", "turn", "id"])]
-
-    def __str__(self) -> str:
-        return f"Job {self.pk}"
-
-    @property
-    def is_chore(self) -> bool:
-        return self.kind in {self.Kind.IMPORT, self.Kind.EMBED, self.Kind.STUDY}
-
-    @property
-    def pending(self) -> bool:
-        return self.status in {self.Status.QUEUED, self.Status.RUNNING}
-
-
-class Worker(models.Model):
-    """A worker process that is warm, and when it last said so."""
-
-    queue = models.CharField(max_length=10, choices=Job.Queue)
-    host = models.CharField(max_length=255)
-    seen = models.DateTimeField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["queue", "host"], name="one_worker_row_each")]
-
-    def __str__(self) -> str:
-        return f"{self.queue}@{self.host}"
 
 
 for _model in (Background, Export, Patch, Revision):

@@ -18,9 +18,12 @@ from compositor.methods import METHODS
 from compositor.people.tags import Activity, Facing, Pose
 from webapp.accounts.limits import admit
 from webapp.accounts.ownership import ensure_owner, owner_of
-from webapp.compositions import queue, serving
+from webapp.compositions import serving
 from webapp.compositions.forms import BriefForm, UploadForm
-from webapp.compositions.models import Composition, Job
+from webapp.compositions.models import Composition
+from webapp.compositions.submitting import STALE, submit
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool.models import Segment
 
 PAGE = 24
@@ -86,7 +89,7 @@ def pick(request: HttpRequest, id: UUID, number: int) -> HttpResponse:
     composition = _mine(request, id)
     chosen = get_object_or_404(composition.revisions, id=number)
     if not Composition.objects.filter(id=id, current__in=chosen.siblings()).update(current=chosen):
-        messages.error(request, queue.STALE)
+        messages.error(request, STALE)
     return redirect(composition)
 
 
@@ -114,11 +117,11 @@ def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpRe
     elif kind == Job.Kind.TOP8 and not METHODS[form.brief().method].ranked:
         messages.error(request, "That method has no top 8. Use Shuffle instead.")
     elif request.POST.get("revision", "") != str(composition.current_id or ""):
-        messages.error(request, queue.STALE)
+        messages.error(request, STALE)
     elif not composition.job.pending:
         brief = form.brief().but(seed=seed).model_dump(mode="json")
         client = admit(request, composition.owner, files=0)
-        queue.submit(composition.background, composition.current, kind, brief, client)
+        submit(composition.background, composition.current, kind, brief, client)
     return redirect(composition)
 
 

@@ -7,8 +7,16 @@ class PoolConfig(AppConfig):
     name = "webapp.pool"
 
     def ready(self) -> None:
+        from webapp.accounts import holdings
+        from webapp.jobs import handlers
+        from webapp.jobs.models import Job
         from webapp.pool.database import tune_index
         from webapp.pool.files import delete_cutouts
+        from webapp.pool.holdings import People
 
         connection_created.connect(tune_index)
         post_delete.connect(lambda instance, **_: delete_cutouts(instance.key), self.get_model("Segment"), weak=False)
+        holdings.REGISTERED.append(People())
+        handlers.register("webapp.pool.tasks.correcting.correct", Job.Kind.CORRECT)
+        handlers.register("webapp.pool.tasks.importing.step", Job.Kind.IMPORT)
+        handlers.register("webapp.pool.tasks.embedding.renew", Job.Kind.EMBED)

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from pydantic import ValidationError
 
+from compositor.core.credits import CheckedCredit
 from compositor.core.licences import Licence
 from compositor.people.appearance import APPEARANCE
 from compositor.people.quality import FLAGS
@@ -14,7 +15,6 @@ from compositor.people.tags import CHOICES
 from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
 from webapp.pool import intake
-from webapp.pool.credits import CheckedCredit
 from webapp.pool.database import looking_like
 from webapp.pool.models import LICENCES, Embedding, Import, Segment
 

@@ -11,14 +11,14 @@ from zipfile import ZipFile
 from django.db import transaction
 from django.db.models import Count, Q, Sum
 
-from compositor.core import photo
+from compositor.core import photo, zips
 from compositor.core.document import Credit
 from compositor.core.licences import Licence
+from compositor.who import archive
 from webapp.accounts.models import Owner
-from webapp.compositions import queue
-from webapp.compositions.models import Job
 from webapp.errors import RefusalError
-from webapp.pool import archive, zips
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool.models import Import, Item
 from webapp.storage import new_files
 

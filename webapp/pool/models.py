@@ -12,7 +12,7 @@ from compositor.core.geometry import Box
 from compositor.core.licences import Licence
 from compositor.people.appearance import FINGERPRINT_BITS
 from webapp.accounts.models import Owner
-from webapp.compositions.models import Job
+from webapp.jobs.models import Job
 from webapp.storage import delete_files, stored_name
 
 LICENCES = [(licence.value, licence.value) for licence in Licence]

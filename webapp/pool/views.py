@@ -10,15 +10,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from compositor.people.tags import CHOICES
+from webapp.accounts.limits import MAX_BATCH_BYTES
 from webapp.accounts.models import Owner
 from webapp.accounts.ownership import ensure_owner, owner_of, staff_only
-from webapp.compositions.serving import download
-from webapp.middleware import MAX_BATCH_BYTES
 from webapp.pool import archive, intake
 from webapp.pool.coverage import ENOUGH, coverage
 from webapp.pool.forms import ImportForm, ReviewFilter
 from webapp.pool.models import LICENCES, Import, Segment
 from webapp.pool.purge import purge as purge_segment
+from webapp.responses import download
 
 PAGE = 48
 _REPORTED = 500

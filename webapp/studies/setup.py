@@ -10,9 +10,9 @@ from django.db.models import Q, QuerySet
 
 from compositor.core.licences import Licence
 from compositor.core.photo import PhotoError
-from webapp.compositions import queue
-from webapp.compositions.models import Job
 from webapp.errors import RefusalError
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool.intake import Arrival, checked, plain
 from webapp.storage import delete_later, new_files
 from webapp.studies.models import (

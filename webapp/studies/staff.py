@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from webapp.compositions.serving import private
+from webapp.responses import private
 from webapp.studies import exports, sessions, setup
 from webapp.studies.forms import PROTOCOL, RECRUITING, PhotosForm, RecruitingForm, StudyForm
 from webapp.studies.models import BEST_OF_8, Stimulus, Study

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 import numpy as np
 
-from webapp.compositions.models import Job
+from webapp.compositions.models import PictureJob
 from workers.benchmarks.common import Setup, Table, edited, finished, new_user, serving, submit
 from workers.benchmarks.served import workers
 
@@ -64,7 +64,7 @@ def run(setup: Setup) -> Iterator[Table]:
         with ThreadPoolExecutor(USERS) as threads:
             waits = list(threads.map(visit, range(USERS)))
         finished(heavy, batch[-1])
-    firsts = Job.objects.filter(composition__owner__user=None, base=None).latest("finished").finished
+    firsts = PictureJob.objects.filter(composition__owner__user=None, base=None).latest("finished").finished
     figures = {
         "requests": len(pages),
         "median, ms": float(np.median(pages)),
@@ -72,7 +72,7 @@ def run(setup: Setup) -> Iterator[Table]:
         "answers of 400 or above": len(faults),
         "users who saw their place": len(placed),
         "longest wait for a picture, ms": 1000 * max(waits),
-        "of the batch, unfinished by then": Job.objects.filter(base=None, finished__gt=firsts).count(),
+        "of the batch, unfinished by then": PictureJob.objects.filter(base=None, finished__gt=firsts).count(),
     }
     yield f"{USERS} users, behind a batch of {BATCH}", figures
 

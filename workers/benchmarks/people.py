@@ -15,7 +15,7 @@ from django.test import Client
 
 from compositor.core.geometry import Transform, resize, size_of
 from compositor.people.appearance import APPEARANCE
-from webapp.compositions.models import Job
+from webapp.jobs.models import Job
 from webapp.pool.files import jpeg, pixels_of, png, read_cutout
 from webapp.pool.models import Segment
 from workers.benchmarks import large_pool

@@ -8,7 +8,7 @@ import httpx
 import psutil
 from django.conf import settings
 
-from webapp.compositions.models import Job
+from webapp.jobs.models import Job
 from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, new_user, serving, submit
 from workers.benchmarks.pipeline import peak_memory
 

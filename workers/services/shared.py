@@ -14,6 +14,7 @@ from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
+from webapp.locks import exclusively, lock_file
 from workers.services import servers, site
 
 
@@ -53,17 +54,6 @@ def revive() -> None:
             servers.revive()
         except (CommandError, OSError) as error:
             print(error, file=sys.stderr)
-
-
-def lock_file(name: str) -> IO[str]:
-    return (settings.PASSERBY_HOME / f"{name}.lock").open("a")
-
-
-@contextmanager
-def exclusively(name: str) -> Iterator[None]:
-    with lock_file(name) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def is_only_holder(lock: IO[str]) -> bool:

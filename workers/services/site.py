@@ -15,7 +15,7 @@ from django.core.management import CommandError
 from django.db import Error
 
 from compositor.networks.devices import gpus
-from webapp.compositions.models import Job, Worker
+from webapp.jobs.models import Job, Worker
 from workers.heartbeat import host
 from workers.services import processes
 

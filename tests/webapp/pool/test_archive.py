@@ -7,6 +7,7 @@ from zipfile import ZipFile
 from django.core.files.storage import default_storage
 
 from compositor.core.photo import PhotoError
+from compositor.who.archive import unpack
 from tests.drawings import dressed, zipped
 from tests.fuzzing import damaged, mutated
 from webapp.errors import RefusalError
@@ -55,7 +56,7 @@ def test_a_damaged_archive_is_refused_or_read_and_never_crashes():
                     intake.checked(arrival)
         for content in (damaged(person, chance), zipped(parts | {"record.json": json.dumps(mutated(record, chance))})):
             try:
-                archive.unpack(io.BytesIO(content))
+                unpack(io.BytesIO(content))
             except PhotoError:
                 refused += 1
     assert 200 < refused < 400

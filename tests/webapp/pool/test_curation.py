@@ -7,14 +7,17 @@ from django.test import Client
 from PIL import Image
 
 from tests.drawings import dressed
-from webapp.compositions import queue
-from webapp.compositions.models import Export, Job
+from webapp.compositions.models import Export
+from webapp.compositions.purging import NOTE
+from webapp.compositions.submitting import submit
+from webapp.jobs import queue
+from webapp.jobs.models import Job
 from webapp.pool import intake
 from webapp.pool.files import read_cutout
 from webapp.pool.models import Segment
-from webapp.pool.purge import NOTE, purge
+from webapp.pool.purge import purge
+from webapp.pool.starter import load_starter_pool
 from workers import runner
-from workers.pool.starter import load_starter_pool
 
 
 @pytest.fixture
@@ -109,7 +112,7 @@ def test_a_purge_leaves_no_pixels_tells_the_owner_and_lasts(
 
 def test_a_purge_during_a_job_is_not_undone_by_it(own_media, finished, networks, monkeypatch, work):
     key, finishing = finished.current.document.people[0].segment, queue.finishing
-    queue.submit(finished.background, finished.current, Job.Kind.EDIT, {"edits": [{"op": "flip", "person": 2}]})
+    submit(finished.background, finished.current, Job.Kind.EDIT, {"edits": [{"op": "flip", "person": 2}]})
     with monkeypatch.context() as patch:
         patch.setattr(
             queue, "finishing", lambda *given: purge(Segment.objects.get(key=key), "a test") or finishing(*given)

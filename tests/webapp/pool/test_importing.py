@@ -10,15 +10,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 from PIL import Image, ImageOps
 
+from compositor.core.credits import CheckedCredit
 from compositor.core.licences import Licence
 from tests.drawings import dressed, saved, zipped
-from webapp.compositions import queue
-from webapp.compositions.models import Job
-from webapp.pool import intake
-from webapp.pool.credits import CheckedCredit
+from webapp.jobs import queue
+from webapp.jobs.models import Job
+from webapp.pool import coco_sets, intake
 from webapp.pool.models import Import, Segment
+from webapp.pool.tasks import importing
 from workers import runner
-from workers.pool import coco_sets, importing
 
 
 def reasons(batch):

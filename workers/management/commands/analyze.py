@@ -12,8 +12,8 @@ from compositor.core.files import write_whole
 from compositor.core.photo import read
 from compositor.networks.bundle import Networks
 from compositor.where.overlay import overlay
-from workers.management.base import PasserbyCommand
-from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
+from webapp.commands.base import PasserbyCommand
+from webapp.commands.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
 
 
 class Command(PasserbyCommand):

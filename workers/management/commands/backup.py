@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from compositor.core.files import whole_file
+from webapp.commands.base import PasserbyCommand
 from workers.backups import back_up
-from workers.management.base import PasserbyCommand
 from workers.services.shared import services
 
 

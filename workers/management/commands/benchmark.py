@@ -10,10 +10,10 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from compositor.methods import METHODS
+from webapp.commands.base import PasserbyCommand, whole_number
+from webapp.pool.starter import load_starter_pool, some_pool_photo
 from workers.benchmarks import erasing, large_pool, load, people, pipeline, served
 from workers.benchmarks.common import Setup
-from workers.management.base import PasserbyCommand, whole_number
-from workers.pool.starter import load_starter_pool, some_pool_photo
 from workers.services.shared import services
 
 PARTS = {

@@ -12,9 +12,9 @@ from compositor.core.photo import Photo, flatten, read, to_srgb
 from compositor.networks.bundle import Networks
 from compositor.people.cut import Cut, CutError
 from compositor.people.detection import is_ready_made, outline, people_in
+from webapp.commands.base import PasserbyCommand
+from webapp.commands.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
 from webapp.pool.files import png
-from workers.management.base import PasserbyCommand
-from workers.management.batch import add_batch_arguments, for_each_photo, output_stems, photos_in
 
 _MOST = 100
 """As many as DETR can report."""

@@ -9,7 +9,7 @@ from compositor.core.photo import Photo, read
 from compositor.editing.removal import erase
 from compositor.export.flat import encode
 from compositor.networks.bundle import Networks
-from workers.management.base import PasserbyCommand
+from webapp.commands.base import PasserbyCommand
 from workers.management.masks import read_mask
 
 _FORMATS = {".jpg": "jpg", ".jpeg": "jpg", ".png": "png"}

@@ -6,9 +6,9 @@ from django.core.management import CommandParser
 
 from compositor.core.coco import read_split
 from compositor.who.manifest import Manifest
+from webapp.commands.base import PasserbyCommand, add_coco_argument, whole_number
 from webapp.pool.database import DatabasePool
-from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
-from workers.pool.starter import load_starter_pool
+from webapp.pool.starter import load_starter_pool
 from workers.services.shared import services
 
 

@@ -11,8 +11,8 @@ from compositor.core.geometry import Array, resize, shrink, size_of
 from compositor.core.photo import Photo, read_srgb
 from compositor.networks.bundle import Networks
 from compositor.people.detection import people_in, ranked_mask
+from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.pool.files import png
-from workers.management.base import PasserbyCommand, whole_number
 from workers.management.masks import read_mask
 
 

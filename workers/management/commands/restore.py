@@ -4,8 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
+from webapp.commands.base import PasserbyCommand
 from workers.backups import restore
-from workers.management.base import PasserbyCommand
 from workers.services.shared import services
 
 

@@ -9,7 +9,7 @@ from compositor.assets import ASSETS
 from compositor.core.coco import CocoPhoto, read_split
 from compositor.networks import weights
 from compositor.who.manifest import Manifest
-from workers.management.base import PasserbyCommand, add_coco_argument, whole_number
+from webapp.commands.base import PasserbyCommand, add_coco_argument, whole_number
 
 
 class Command(PasserbyCommand):

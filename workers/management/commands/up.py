@@ -6,12 +6,13 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from compositor.networks.bundle import prepare
-from webapp.compositions.models import Job
-from workers.management.base import PasserbyCommand, whole_number
-from workers.pool.embedding import queue_outdated
-from workers.pool.starter import load_starter_pool
+from webapp.commands.base import PasserbyCommand, whole_number
+from webapp.jobs.models import Job
+from webapp.locks import lock_file
+from webapp.pool.starter import load_starter_pool
+from webapp.pool.tasks.embedding import queue_outdated
 from workers.services import site
-from workers.services.shared import is_only_holder, lock_file, revive, services
+from workers.services.shared import is_only_holder, revive, services
 
 
 class Command(PasserbyCommand):

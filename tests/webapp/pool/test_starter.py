@@ -1,0 +1,79 @@
+"""Loading the pool from a stand-in for COCO's host."""
+
+import socket
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from compositor.compose import SILHOUETTE_NOTE, compose
+from compositor.core.document import Brief
+from tests.drawings import POOL_SIZE
+from tests.staging import scene
+from webapp.pool.database import DatabasePool
+from webapp.pool.models import Segment
+from webapp.pool.starter import load_starter_pool
+
+
+class Host(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests[self.path] += 1
+        faults = self.server.faults.get(self.path, [])
+        fault = faults.pop() if faults else None
+        content = (self.server.folder / self.path[1:]).read_bytes()
+        self.send_response(fault if isinstance(fault, int) else 200)
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write({"cut": content[:100], "wrong": content[::-1]}.get(fault, content))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def host(db, settings, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
+        server.folder, server.requests, server.faults = settings.COCO_DIR, Counter(), {}
+        settings.COCO_DIR, settings.PASSERBY_HOME = None, tmp_path
+        settings.COCO_URL = f"http://127.0.0.1:{server.server_port}"
+        Segment.objects.all().delete()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def silhouettes():
+    return set(Segment.objects.filter(silhouette=True).values_list("key", flat=True))
+
+
+def test_passing_faults_are_retried_and_lasting_ones_resumed_later(host, capsys):
+    faults = [[500, "cut"], ["wrong"], [404] * 3, ["wrong"] * 3]
+    host.faults = {f"/val2017/{number}.jpg": fault for number, fault in enumerate(faults)}
+    load_starter_pool()
+    assert Segment.objects.count() == POOL_SIZE
+    assert silhouettes() == {"figure-2", "figure-3"}
+    assert f"2 of {POOL_SIZE} people have no photo" in capsys.readouterr().err
+
+    host.requests.clear()
+    load_starter_pool()
+    assert host.requests == {"/val2017/2.jpg": 1, "/val2017/3.jpg": 1}
+    assert silhouettes() == set()
+
+
+def test_finished_downloads_are_not_fetched_again(host):
+    load_starter_pool()
+    Segment.objects.all().delete()
+    load_starter_pool()
+    assert sum(host.requests.values()) == POOL_SIZE == Segment.objects.filter(silhouette=False).count()
+
+
+def test_without_any_source_people_are_silhouettes_and_the_site_says_why(host, settings, client):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        settings.COCO_URL = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        load_starter_pool()
+    assert len(silhouettes()) == POOL_SIZE
+    document = compose(scene(), Brief(people=2), DatabasePool())
+    assert (len(document.people), document.notes) == (2, [SILHOUETTE_NOTE])
+    assert "PASSERBY_COCO_DIR" in client.get("/").text

@@ -1,0 +1,65 @@
+"""What our commands share."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from compositor.core.coco import CocoError
+from compositor.core.photo import PhotoError
+from compositor.networks.catalogue import DownloadError
+from compositor.networks.weights import WeightsError
+from compositor.people.cut import CutError
+from webapp.errors import RefusalError
+
+
+class Runtime(Protocol):
+    """What a command needs of the program that runs it."""
+
+    def services(self) -> AbstractContextManager[None]:
+        """Postgres, migrated, and Redis, for the length of the block."""
+
+    def work_off(self, lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
+        """Return once the lane has no unfinished job. `progress` gives the steps done and their total."""
+
+
+class PasserbyCommand(BaseCommand):
+    """Reports the errors that a user can mend in one line, with no traceback."""
+
+    runtime: ClassVar[Runtime]
+    """Set by `workers` as Django starts. A command checks its arguments before it asks for the services."""
+
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath"),
+        *("--traceback", "--no-color", "--force-color", "--skip-checks"),
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except (CocoError, CutError, DownloadError, PhotoError, RefusalError, WeightsError) as error:
+            raise CommandError(error) from error
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def add_coco_argument(parser: CommandParser) -> None:
+    parser.add_argument(
+        "--coco",
+        type=Path,
+        default=settings.COCO_DIR,
+        required=settings.COCO_DIR is None,
+        metavar="DIR",
+        help="A COCO folder (default: PASSERBY_COCO_DIR).",
+    )

@@ -1,0 +1,151 @@
+"""The jobs that make, change and export pictures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from django.core.files.storage import default_storage
+from django.db.models import F
+from pydantic import TypeAdapter
+
+from compositor.analysis.scene import Scene
+from compositor.compose import compose, top8, with_plane
+from compositor.core.document import MAX_PEOPLE, Brief, Document
+from compositor.core.geometry import Array
+from compositor.core.photo import Photo, decode, shrunk
+from compositor.editing import AnyEdit
+from compositor.editing.context import EditContext, analysed
+from compositor.editing.people import Swap
+from compositor.editing.setting import on_new_background
+from compositor.export import WRITERS
+from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode, preview
+from compositor.render.picture import Renderer
+from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
+from webapp.compositions.submitting import STALE
+from webapp.errors import RefusalError
+from webapp.jobs import queue
+from webapp.jobs.models import Job
+from webapp.pool.database import DatabasePool
+from webapp.pool.files import png, read_cutout
+from webapp.pool.models import Segment
+from webapp.pool.purge import refuse_purged
+from webapp.storage import NewFiles, delete_later
+
+if TYPE_CHECKING:
+    from compositor.networks.bundle import Networks
+
+_PREVIEWS = Renderer(read_cutout, remember=3 * MAX_PEOPLE)
+_EDITS = TypeAdapter(list[AnyEdit])
+
+
+def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
+    job = _picture_job(claimed)
+    queue.advance(job, Job.Stage.READING)
+    background, patches = job.background, []
+    photo = cache(background.photo)
+    scene = background.scene(networks) if background.analysis else Scene.of(photo(), networks)
+
+    def keep(rgba: Array) -> str:
+        patches.append(patch := Patch(composition_id=job.composition_id))
+        files.add(patch.file, "png", png(rgba))
+        return str(patch.file.name)
+
+    queue.advance(job, Job.Stage.CASTING)
+    documents = _documents(job, EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, keep))
+
+    queue.advance(job, Job.Stage.RENDERING)
+    if not background.small:
+        files.add(background.small, "jpg", encode(shrunk(photo(), PREVIEW_SIDE), None, "jpg"))
+    revisions = [
+        Revision(composition=job.composition, background=background, made_by=job, undo=job.base, content=content)
+        for content in (with_plane(document, scene).model_dump(mode="json") for document in documents)
+    ]
+    for revision in revisions:
+        _draw(revision, files)
+
+    with _finishing(job, documents, files) as composition:
+        if composition.current_id != job.base_id:
+            raise RefusalError(STALE, 409)
+        if scene.changed:
+            delete_later(background.analysis.name)
+            files.add(background.analysis, "npz", scene.dump())
+            background.save()
+        if revisions:
+            Patch.objects.bulk_create(patches)
+            composition.current = Revision.objects.bulk_create(revisions)[0]
+            composition.save(update_fields=["current"])
+            _count_swaps(job)
+
+
+def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
+    job = _picture_job(claimed)
+    queue.advance(job, Job.Stage.RENDERING)
+    assert job.base, "An export is of a revision."
+    format, renderer = job.arguments["format"], Renderer(read_cutout, remember=MAX_PEOPLE)
+    content = WRITERS[format](
+        ExportSource(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
+    )
+    with _finishing(job, [job.base.document], files):
+        if not job.base.exports.filter(format=format).exists():
+            result = Export(revision=job.base, format=format)
+            files.add(result.file, format, content)
+            result.save()
+
+
+def redraw(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
+    """A preview that a purge deleted."""
+    job = _picture_job(claimed)
+    assert job.base
+    _draw(job.base, files)
+    with _finishing(job, [job.base.document], files):
+        if not Revision.objects.filter(id=job.base.pk, preview="").update(preview=job.base.preview.name):
+            delete_later(job.base.preview.name)
+
+
+def _picture_job(claimed: Job) -> PictureJob:
+    """The job with its composition, background and base, provided that this worker's claim on it stands."""
+    rows = PictureJob.objects.filter(id__in=queue.held(claimed))
+    if job := rows.select_related("composition", "background", "base").first():
+        return job
+    raise queue.JobLostError
+
+
+@contextmanager
+def _finishing(job: PictureJob, documents: list[Document], files: NewFiles) -> Iterator[Composition]:
+    with queue.finishing(job, Composition.objects.filter(id=job.composition_id)) as composition:
+        refuse_purged(documents)
+        yield composition
+        composition.grow(files.size)
+
+
+def _documents(job: PictureJob, context: EditContext) -> list[Document]:
+    """None, if edits changed nothing."""
+    earlier = job.base.document if job.base else None
+    if job.kind == Job.Kind.TOP8:
+        return top8(context.scene, Brief(**job.arguments), context.pool, earlier)
+    if job.kind == Job.Kind.COMPOSE or earlier is None:
+        return [compose(context.scene, Brief(**job.arguments), context.pool, earlier)]
+    if job.kind == Job.Kind.BACKGROUND:
+        return [on_new_background(earlier, context)]
+    document = earlier
+    for edit in _EDITS.validate_python(job.arguments["edits"]):
+        document = edit.apply(document, context)
+    return [] if document == earlier else [document]
+
+
+def _count_swaps(job: PictureJob) -> None:
+    swapped = {e.person for e in _EDITS.validate_python(job.arguments.get("edits", [])) if isinstance(e, Swap)}
+    if job.base and swapped:
+        keys = [person.segment for person in job.base.document.people if person.id in swapped]
+        Segment.objects.common().filter(key__in=keys).update(swapped_out=F("swapped_out") + 1)
+
+
+def _draw(revision: Revision, files: NewFiles) -> None:
+    files.add(revision.preview, "jpg", preview(revision.document, _small(revision.background.small.name), _PREVIEWS))
+
+
+@lru_cache(maxsize=8)
+def _small(name: str) -> Photo:
+    with default_storage.open(name) as file:
+        return decode(file)

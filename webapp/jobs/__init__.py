@@ -1,0 +1,1 @@
+"""The job queue. Other apps queue jobs here, and register the functions that do them."""

@@ -1,1 +1,0 @@
-"""The work of filling the pool: the starter pool, imports, corrections and embeddings."""
