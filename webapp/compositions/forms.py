@@ -13,19 +13,16 @@ from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
 from webapp.compositions.models import Background, Composition
 from webapp.compositions.submitting import submit
+from webapp.fields import YesNoField
 from webapp.jobs.models import Job
 
 
 class BriefForm(forms.Form):
     people = forms.IntegerField(min_value=1, max_value=MAX_PEOPLE, initial=3)
-    use = forms.ChoiceField(
-        choices=[(Use.PERSONAL.value, "Personal or research"), (Use.COMMERCIAL.value, "Commercial")],
-        initial=Use.PERSONAL.value,
-        required=False,
-    )
+    use = forms.ChoiceField(choices=[(use.value, use.label) for use in Use], initial=Use.PERSONAL.value, required=False)
     method = forms.ChoiceField(choices=[(name, method.label) for name, method in METHODS.items()], required=False)
-    silhouettes = forms.BooleanField(label="White silhouettes", required=False)
-    mine = forms.BooleanField(label="Cast only my people", required=False)
+    silhouettes = YesNoField(label="White silhouettes")
+    mine = YesNoField(label="Cast only my people")
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
 
     def brief(self) -> Brief:

@@ -1,8 +1,10 @@
 import pytest
 from django.test import Client
 
+from compositor.core.licences import Use
 from compositor.core.photo import MAX_BYTES
 from webapp.accounts.ownership import GUEST_COOKIE
+from webapp.compositions.forms import BriefForm
 from webapp.compositions.models import Composition
 
 
@@ -51,3 +53,22 @@ def test_a_name_stays_text(upload, work, client):
     for text in (client.get(page).text, client.get("/gallery").text):
         assert "&lt;img src=x" in text
         assert "<img src=x" not in text
+
+
+@pytest.mark.parametrize("name", ["silhouettes", "mine"])
+def test_a_switch_is_read_as_written(name):
+    def read(text):
+        form = BriefForm({"people": 1, name: text})
+        return getattr(form.brief(), name) if form.is_valid() else form.errors[name]
+
+    assert [read(text) for text in ("0", "no", "No", "off", "false", "False", "")] == [False] * 7
+    assert [read(text) for text in ("1", "yes", "on", "true", "TRUE")] == [True] * 5
+    assert read("maybe") == ["Give true or false."]
+    assert "checked" not in str(BriefForm({name: "0"})[name])
+
+
+@pytest.mark.parametrize("use", Use)
+def test_every_use_can_be_chosen(upload, client, use):
+    assert use.label in client.get("/").text
+    upload(use=use.value)
+    assert Composition.objects.get().job.arguments["use"] == use
