@@ -9,7 +9,7 @@ from PIL import Image
 
 from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Colour, Document, Look, Style
-from compositor.core.geometry import Array, Box, Point, resize, size_of
+from compositor.core.geometry import Array, Box, Point, Size, resize, size_of
 from compositor.core.photo import Photo, flatten, to_srgb
 from compositor.methods import PASTED
 from compositor.people.cut import CutError
@@ -19,46 +19,59 @@ from compositor.who.casting import Placement
 from compositor.who.pool import Pool, search_relaxing
 
 SIZE = (640, 480)
-"""That of the paper's photos."""
+"""Width and height of every picture, in pixels: the size of the paper's photos."""
+JPEG_QUALITY = 90
+_UNSURE_SHARE = 0.3
+"""An outline is refused if this share of its area has logits between -1 and 1. By eye."""
+_EDGE_SIGMA = 0.7
+"""The blur of a real silhouette's edge, in pixels. By eye, to match an added person's."""
+
+
+def frame_of(size: Size, centre: Point | None = None) -> Box:
+    """The largest box of SIZE's shape inside a photo of this size, centred as near to `centre` as fits."""
+    scale = min(np.divide(size, SIZE))
+    sides = np.maximum(np.rint(np.multiply(SIZE, scale)), 1)
+    corner = np.clip(np.subtract(centre or np.divide(size, 2), sides / 2), 0, size - sides).round()
+    return Box.from_xywh(*corner, *sides)
 
 
 def framed(photo: Photo, centre: Point | None = None) -> Photo:
-    """The largest crop of SIZE's shape, as near as can be to a centre, at SIZE and in sRGB."""
-    scale = min(np.divide(photo.size, SIZE))
-    sides = np.maximum(np.rint(np.multiply(SIZE, scale)), 1)
-    corner = np.clip(np.subtract(centre or np.divide(photo.size, 2), sides / 2), 0, photo.size - sides).round()
-    return Photo(to_srgb(resize(Box.from_xywh(*corner, *sides).crop(flatten(photo)), SIZE), photo.profile))
+    """The photo cropped to `frame_of`, resized to SIZE and converted to opaque sRGB."""
+    crop = frame_of(photo.size, centre).crop(flatten(photo))
+    return Photo(to_srgb(resize(crop, SIZE), photo.profile))
 
 
 def encoded(pixels: Array) -> bytes:
-    """A JPEG with no metadata at all."""
+    """(H, W, 3) uint8 sRGB as a JPEG file with no metadata."""
     content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "JPEG", quality=90)
+    Image.fromarray(pixels).save(content, "JPEG", quality=JPEG_QUALITY)
     return content.getvalue()
 
 
 def whitened(pixels: Array, window: Box, logits: Array) -> Array:
-    """A real silhouette: the mask filled with white, with an edge as soft as an added person's."""
-    logits, result = resize(logits, size_of(window.crop(pixels))), pixels.copy()
-    if (np.abs(logits) < 1).sum() >= 0.3 * (logits > 0).sum():
+    """A copy of (H, W, 3) uint8 pixels with a real person painted white. `logits` is their mask over `window`."""
+    logits = resize(logits, size_of(window.crop(pixels)))
+    if (np.abs(logits) < 1).sum() >= _UNSURE_SHARE * (logits > 0).sum():
         raise CutError("The person has no clear outline.")
-    alpha = cv2.GaussianBlur((logits > 0).astype(np.float32), (0, 0), 0.7)[..., None]
+    alpha = cv2.GaussianBlur((logits > 0).astype(np.float32), (0, 0), _EDGE_SIGMA)[..., None]
+    result = pixels.copy()
     window.crop(result)[:] = to_bytes(alpha + (1 - alpha) * window.crop(pixels) / 255)
     return result
 
 
 def obvious_fake(scene: Scene, brief: Brief, pool: Pool) -> Document:
-    """People who hang in the air at the top of the picture, in colours that no light gives."""
-    random, (width, height) = np.random.default_rng(brief.seed), scene.size
+    """A control that any attentive participant calls fake: tinted people who float at the top of the picture."""
+    random = np.random.default_rng(brief.seed)
+    width, height = scene.size
     placements: list[Placement] = []
     for place in random.permutation(brief.people):
         tall = random.uniform(0.3, 0.42) * height
         foot = ((place + random.uniform(0.3, 0.7)) / brief.people * width, tall + random.uniform(0.01, 0.04) * height)
         query = descriptors.DINO.query(
-            scene, Box.standing(foot, 0.4 * tall, tall), brief, [r.candidate for r in placements]
+            scene, Box.standing(foot, 0.4 * tall, tall), brief, [p.candidate for p in placements]
         )
         if found := search_relaxing(pool, replace(query, limit=100, poses=frozenset({"standing", "walking"}))):
-            # The least fitting half.
+            # Choose from the half that fits worst.
             candidate = found[random.integers(len(found) // 2, len(found))]
             placements.append(
                 Placement(candidate, Box.standing(foot, tall * candidate.size[0] / candidate.size[1], tall))
@@ -72,6 +85,6 @@ def obvious_fake(scene: Scene, brief: Brief, pool: Pool) -> Document:
 
 
 def _false_colour(random: np.random.Generator) -> Colour:
-    """The lift shows on dark clothes, which a gain leaves as they are."""
+    """A strong random tint. It has a lift as well as a gain, so that it shows on dark clothes too."""
     tint = random.permutation([1, 0, 0.6])
     return Colour(gain=(0.5 + 0.7 * tint).tolist(), lift=(0.3 * tint).tolist())

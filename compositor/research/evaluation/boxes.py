@@ -20,6 +20,7 @@ _NOBODY = (-1, -1)
 
 
 def histogram(cells: Array) -> Array:
+    """(GRID, GRID) counts of (N,) cell numbers. Negative numbers, for nobody placed, are left out."""
     return np.bincount(cells[cells >= 0], minlength=GRID * GRID).reshape(GRID, GRID)
 
 

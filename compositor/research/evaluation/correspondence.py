@@ -25,6 +25,9 @@ PAIRS = 100
 LABELS = ("no labels", "true masks", "ranked masks")
 _CANVAS = (64, 128)
 _SHOWN = 3
+"""How many pairs the report illustrates."""
+_PCK_RADIUS = 0.1
+"""A joint is right within this fraction of the box's size: the usual threshold of PCK."""
 
 
 @dataclass
@@ -38,9 +41,11 @@ class Transfer:
         people = [(o, p) for o in data.val for p in o.people if p.outlined and p.is_whole and p.box.height >= 100]
         pairs = [(a, b) for a in people for b in people if a[0] is not b[0]]
         chosen = np.random.default_rng(0).permutation(len(pairs))[: min(PAIRS, data.limit or PAIRS)]
-        result, aligned = cls(), cache(partial(_aligned, data))
+        result = cls()
+        aligned = cache(partial(_aligned, data))
         for number, (first, second) in enumerate(tqdm([pairs[index] for index in chosen], "Matching people")):
-            (target, target_ranked), (source, source_ranked) = aligned(*first), aligned(*second)
+            target, target_ranked = aligned(*first)
+            source, source_ranked = aligned(*second)
             labels = [None, (target.inside, source.inside), (target_ranked.inside, source_ranked.inside)]
             result._score("box alignment", LABELS[0], first, second, np.zeros((*_CANVAS[::-1], 2)))
             shown = {"target": target.pixels, "source": source.pixels}
@@ -68,13 +73,16 @@ class Transfer:
         flow: Array,
     ) -> None:
         start, end = (np.array(person.relative_to(person.box)) for _, person in (first, second))
-        both, sides = (start[:, 2] == 2) & (end[:, 2] == 2), np.array([second[1].box.width, second[1].box.height])
+        both = (start[:, 2] == 2) & (end[:, 2] == 2)
+        sides = np.array([second[1].box.width, second[1].box.height])
         misses = np.linalg.norm((carried(start[both, :2], flow) - end[both, :2]) * sides, axis=1)
-        self.samples[matcher][labels].append((first[0].id, ((misses <= 0.1 * sides.max()).sum(), both.sum())))
+        self.samples[matcher][labels].append((first[0].id, ((misses <= _PCK_RADIUS * sides.max()).sum(), both.sum())))
 
 
 def _aligned(data: EvaluationData, photo: CocoPhoto, person: Instance) -> tuple[Aligned, Aligned]:
-    pixels, path = photo.pixels(), data.cache / "ranked" / f"{photo.key(person)}-{data.ranker_version}.npy"
+    """The person on the canvas, with COCO's mask and with the ranker's."""
+    pixels = photo.pixels()
+    path = data.cache / "ranked" / f"{photo.key(person)}-{data.ranker_version}.npy"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(path, ranked_mask(data.networks, pixels, person.box))
@@ -97,7 +105,8 @@ def uses(data: EvaluationData) -> Table:
     samples: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(list))
     for photo in tqdm(data.val, "Tagging people"):
         for person, box, rgba in cutouts(photo):
-            look, true = appearance(data.networks, rgba), labels_of(photo, person)
+            look = appearance(data.networks, rgba)
+            true = labels_of(photo, person)
             probed = {name: tagger.CLASSES[name][p.argmax()] for name, p in tagger.chances(look.features).items()}
             for name in true:
                 samples[f"{name}: share right"]["without keypoints"].append((photo.id, probed[name] == true[name]))
@@ -111,9 +120,11 @@ def uses(data: EvaluationData) -> Table:
 
 
 def _compared(true: Skeleton, guess: Skeleton, box: Box, rgba: Array, pose: str) -> list[tuple[str, str, float]]:
-    real, estimate = from_skeleton(true, box, true.pose), from_skeleton(guess, box, pose)
+    """Rows of a measure, the way that it was estimated, and its value for this person."""
+    real = from_skeleton(true, box, true.pose)
+    estimate = from_skeleton(guess, box, pose)
     seen = (true.keypoints[:, 2] == 2) & (guess.keypoints[:, 2] > 0)
-    near = np.linalg.norm((true.keypoints - guess.keypoints)[seen, :2], axis=1) <= 0.1 * box.height
+    near = np.linalg.norm((true.keypoints - guess.keypoints)[seen, :2], axis=1) <= _PCK_RADIUS * box.height
     return [
         ("joints: PCK", "with keypoints", near.mean()),
         ("pose: share right", "with keypoints", guess.pose == true.pose),

@@ -11,9 +11,8 @@ from compositor.research.training.ranker_examples import CASES, Examples, exampl
 
 def measure(data: EvaluationData) -> Table:
     """Cross-validated by photo on `train`; and the shipped ranker on `val`."""
-    trained, held_out = (
-        examples(photos, data.cache / "proposals", data.networks) for photos in (data.train[: data.limit], data.val)
-    )
+    trained = examples(data.train[: data.limit], data.cache / "proposals", data.networks)
+    held_out = examples(data.val, data.cache / "proposals", data.networks)
     table: Table = {}
     if len(np.unique(trained.photos)) >= ranker.FOLDS:
         table |= _rows("train", trained, ranker.cross_validated(trained))

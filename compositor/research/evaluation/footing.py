@@ -16,9 +16,12 @@ from compositor.research.evaluation.statistics import Estimate, Samples, estimat
 
 PEOPLE = 3
 _STOOD_ON = {"person", "skis", "snowboard", "skateboard", "surfboard"}
+_HIDDEN_SHARE = 0.1
+"""One box hides another if they share more than this much of the smaller. By eye."""
 
 
 def measure(data: EvaluationData) -> dict[str, dict[str, Estimate | None]]:
+    """By method: feet inside objects, people drawn over nearer things, and photos without ground left empty."""
     groundless = set(json.loads((ASSETS / "labels" / "val_without_ground.json").read_bytes()))
     samples: dict[str, dict[str, Samples]] = defaultdict(lambda: defaultdict(list))
     for photo in tqdm(data.val, "Placing people"):
@@ -51,7 +54,5 @@ def _objects(photo: CocoPhoto) -> Array:
 
 
 def _hides_something_nearer(photo: CocoPhoto, box: Box) -> bool:
-    return any(
-        not other.crowd and other.box.y1 > box.y1 and box.overlap(other.box) > 0.1 * min(box.area, other.box.area)
-        for other in photo.instances
-    )
+    nearer = [other.box for other in photo.instances if not other.crowd and other.box.y1 > box.y1]
+    return any(box.overlap(other) > _HIDDEN_SHARE * min(box.area, other.area) for other in nearer)

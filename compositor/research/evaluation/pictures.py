@@ -1,7 +1,6 @@
-"""Finished pictures: the contact sheet, the heatmaps, and the blind review for visible defects."""
+"""Finished pictures: how many people are placed and how tall, a contact sheet, and location heatmaps."""
 
 import hashlib
-import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,65 +11,56 @@ from tqdm import tqdm
 
 from compositor.analysis.ground_map import map_ground
 from compositor.analysis.scene import Scene
-from compositor.assets import ASSETS
 from compositor.compose import compose
 from compositor.core.document import Brief, Document
-from compositor.core.files import write_whole
 from compositor.core.geometry import Array, Box, Transform, resize
 from compositor.core.photo import Photo, read_srgb, shrunk
-from compositor.export.flat import preview
 from compositor.methods import METHODS
 from compositor.networks.classes import GRID
 from compositor.render.picture import Renderer
-from compositor.research.evaluation.data import EvaluationData, seed_for
+from compositor.research.evaluation.data import EvaluationData, picture_labels, seed_for
 from compositor.research.evaluation.footing import PEOPLE
 from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval, ratio_of_sums
 from compositor.where.paper_placer import predictions
 from compositor.where.room import TIGHT, room
 from compositor.who.pool import Pool
 
-REVIEWED = ("default", "paper")
-REVIEW = ASSETS / "labels" / "picture_review.json"
-"""Model-labelled: `unseen` val photos, the photos with `no_room`, and the `defects` of each picture by fingerprint."""
+MEASURED = ("default", "paper")
+PROMINENT = 0.15
+"""The height from which a person is easy to notice, as a fraction of the photo's. By eye."""
 _THUMBNAIL = 320
-
-
-def fingerprint(name: str, document: Document) -> str:
-    """Names a picture without giving its method away. It changes with who stands where."""
-    cast = [(p.segment, [round(50 * edge / document.height) for edge in p.box]) for p in document.people]
-    return hashlib.sha256(repr((name, cast, document.light is None)).encode()).hexdigest()[:10]
 
 
 @dataclass
 class Pictures:
     sheet: list[dict[str, Array]] = field(default_factory=list)
-    """For each scene, every method's picture."""
+    """For each scene, a thumbnail of every method's picture."""
     heatmaps: list[tuple[Array, dict[str, Array]]] = field(default_factory=list)
+    """For each scene, its pixels and where each method would put people."""
     samples: dict[str, dict[str, Samples]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
-    unreviewed: int = 0
 
     @classmethod
-    def make(cls, data: EvaluationData, pool: Pool, scenes: list[Path], others: list[Path], folder: Path) -> "Pictures":
-        """Compose on each photo, and write the pictures to be reviewed into `folder`, named by fingerprint alone."""
-        pictures, review, renderer = cls(), json.loads(REVIEW.read_bytes()), Renderer(pool.cutout)
-        unseen = [photo.path for photo in data.val if photo.id in review["unseen"]]
+    def make(cls, data: EvaluationData, pool: Pool, scenes: list[Path], others: list[Path]) -> "Pictures":
+        """Compose on `scenes`, `others` and the unseen val photos. Only `scenes` get thumbnails and heatmaps."""
+        pictures = cls()
+        labels = picture_labels()
+        renderer = Renderer(pool.cutout)
+        unseen = [photo.path for photo in data.val if photo.id in labels["unseen"]]
         for path in tqdm([*scenes, *others, *unseen], "Composing"):
-            photo, digest = Photo(read_srgb(path)), hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-            thumbnails, small = {}, shrunk(photo, _THUMBNAIL)
+            photo = Photo(read_srgb(path))
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
             with data.scene(digest, partial(np.asarray, photo.pixels)) as scene:
-                for name in METHODS if path in scenes else REVIEWED:
-                    seed = seed_for(name, int(digest[:7], 16))
-                    document = compose(scene, Brief(people=PEOPLE, method=name, seed=seed), pool)
-                    thumbnails[name] = renderer.render(document.resized(small.size), small).pixels
-                    if name in REVIEWED:
-                        mark = fingerprint(digest, document)
-                        if document.people:
-                            write_whole(folder / f"{mark}.jpg", preview(document, photo, renderer))
-                        group = "unseen" if path in unseen else "familiar"
-                        has_room = path.name not in review["no_room"]
-                        pictures._score(digest, document, group, has_room, review["defects"].get(mark))
+                documents = {}
+                for name in METHODS if path in scenes else MEASURED:
+                    brief = Brief(people=PEOPLE, method=name, seed=seed_for(name, int(digest[:7], 16)))
+                    documents[name] = compose(scene, brief, pool)
+                for name in MEASURED:
+                    pictures._record(digest, documents[name], has_room=path.name not in labels["no_room"])
                 if path in scenes:
-                    pictures.sheet.append(thumbnails)
+                    small = shrunk(photo, _THUMBNAIL)
+                    pictures.sheet.append(
+                        {name: renderer.render(d.resized(small.size), small).pixels for name, d in documents.items()}
+                    )
                     pictures.heatmaps.append((scene.view, _heatmaps(scene)))
         return pictures
 
@@ -81,7 +71,7 @@ class Pictures:
             for key, methods in self.samples.items()
         }
 
-    def _score(self, photo: str, document: Document, group: str, has_room: bool, defects: list[str] | None) -> None:
+    def _record(self, photo: str, document: Document, has_room: bool) -> None:
         def add(key: str, value: object) -> None:
             self.samples[key][document.brief.method].append((photo, value))
 
@@ -93,14 +83,11 @@ class Pictures:
         for height in heights:
             add("height_placed", height)
         add("tallest_placed", max(heights))
-        add("someone_prominent", max(heights) >= 0.15)
-        if defects is None:
-            self.unreviewed += 1
-        else:
-            add(f"flawless_{group}", not defects)
+        add("someone_prominent", max(heights) >= PROMINENT)
 
 
 def _heatmaps(scene: Scene) -> dict[str, Array]:
+    """For each method, a grid that spans the photo. Ground with no room for a person is dimmed."""
     side = 30 * GRID
     square = resize(predictions(scene)["locations"].reshape(GRID, GRID), (side, side))
     ground_map = map_ground(scene)

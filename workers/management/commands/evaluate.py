@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from compositor.core.coco import read_split
 from compositor.who.manifest import Manifest
@@ -22,11 +22,19 @@ class Command(PasserbyCommand):
         parser.add_argument(
             "--limit", type=whole_number(1, 10**6), metavar="N", help="Use only N photos of each split."
         )
+        parser.add_argument("--only", metavar="NAME,...", help="Run only these measures, such as critic,heights.")
 
-    def handle(self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, **options: Any) -> None:
+    def handle(
+        self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, only: str | None, **options: Any
+    ) -> None:
         from compositor.research.evaluation import report
         from compositor.research.evaluation.data import EvaluationData
+        from compositor.research.evaluation.measures import MEASURES, Inputs
 
+        names = list(dict.fromkeys(MEASURES if only is None else only.split(",")))
+        for name in names:
+            if name not in MEASURES:
+                raise CommandError(f"There is no measure named {name}. Choose from {', '.join(MEASURES)}.")
         data = EvaluationData(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
         # The full download has no `scenes`, so its people-free val photos stand in.
         scenes = (
@@ -34,11 +42,9 @@ class Command(PasserbyCommand):
         )
         with services():
             load_starter_pool()
-            figures, tables = report.evaluate(
-                data, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, out
-            )
-        grids = {"Methods": [["", *report.COLUMNS.values()], *report.rows(figures)]}
-        for heading, (columns, *rows) in (grids | {title: report.grid(t) for title, t in tables.items()}).items():
+            inputs = Inputs(data, DatabasePool(), [scene.path for scene in scenes[:limit]], photos)
+            findings = report.evaluate(inputs, out, names)
+        for heading, (columns, *rows) in report.text_tables(findings).items():
             self.stdout.write(f"\n{heading}")
             for title, *cells in rows:
                 named = (f"{name} {cell}" for name, cell in zip(columns[1:], cells, strict=True) if cell)
