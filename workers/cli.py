@@ -38,6 +38,7 @@ usage: passerby COMMAND [options]
   createsuperuser  Make an admin account
   benchmark        Measure speed
   evaluate         Measure every method on COCO's val split
+  review           Deal and score a blind review of realism
   train            Retrain our networks, or rebuild the starter pool
 
 `passerby COMMAND --help` explains each; `passerby help` lists Django's own commands too."""
