@@ -165,18 +165,18 @@ def test_real_photos_show_a_few_people_in_the_middle_distance(write_coco):
 
 @pytest.fixture
 def data(write_coco, tmp_path, networks):
-    write_coco("train", [[]])
     coco = write_coco("val", [[WALKER]] * 4, first_id=10**8)
+    shutil.copy(coco / "annotations/instances_val.json", coco / "annotations/instances_train.json")
     data = EvaluationData(coco, tmp_path / "cache", Manifest(settings.STARTER_DIR))
     data.networks = networks
     return data
 
 
 @pytest.fixture
-def erasing(monkeypatch):
+def erasing(monkeypatch, data):
     """In place of SAM and inpainting: every real person is one green figure, on an empty lawn."""
     person = ErasedPerson(
-        Cut(Box.from_xywh(*WALKER[1:]), drawings.figure(40, 100, (20, 220, 20))), drawings.lawn(320, 240)
+        Cut(Box.from_xywh(*WALKER[1:]), drawings.figure(40, 100, (20, 220, 20))), data.val[0].pixels()
     )
     monkeypatch.setattr(composites, "erased", lambda *_: person)
     return person
@@ -209,7 +209,7 @@ def test_an_automatic_deck_uses_each_background_once(data, lawn, tmp_path, db):
     assert [picture.truth for picture in pictures] == ["composite", "real"]
 
 
-def test_the_critic_tells_pasted_figures_from_none(data, erasing, db):
+def test_the_critic_tells_swapped_figures_from_the_bare_lawn(data, erasing, db):
     found = critic.measure(data, DatabasePool())
     assert found["n"] == 8
     assert found["value"] > 0.9
