@@ -1,10 +1,11 @@
 """Reads a COCO folder, ours or the full download. Pixels are read on demand and never held."""
 
+import hashlib
 import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ from compositor.core.photo import read_srgb
 from compositor.core.skeleton import JOINTS, Skeleton
 
 _SECURE_HOST = "https://s3.amazonaws.com/images.cocodataset.org/"
+# From Tan et al., section 4.1. Area and margin are in pixels.
+_MIN_AREA = 2500
+_MIN_MARGIN = 18
+_MAX_IOU = 0.3
 
 
 class CocoError(Exception):
@@ -53,6 +58,7 @@ def mask_of(segmentation: Any, box: Box, size: Size) -> Array:
 @dataclass(frozen=True, eq=False)
 class CocoPhoto:
     id: int
+    """The file's own; for an id that is a name, a number made from it."""
     path: Path
     size: Size
     licence: Licence
@@ -81,13 +87,13 @@ class CocoPhoto:
         return f"https://www.flickr.com/photo.gne?id={flickr[1]}" if flickr else ""
 
     def unobstructed_people(self) -> list[Instance]:
-        """Those who pass the three filters of Tan et al., section 4.1."""
+        """Those who pass the filters of Tan et al., section 4.1, on area, distance from the frame and overlap."""
         return [
             person
             for person in self.people
-            if person.area >= 2500
-            and person.box.margin(self.size) >= 18
-            and all(person.box.iou(other.box) <= 0.3 for other in self.instances if other is not person)
+            if person.area >= _MIN_AREA
+            and person.box.margin(self.size) >= _MIN_MARGIN
+            and all(person.box.iou(other.box) <= _MAX_IOU for other in self.instances if other is not person)
         ]
 
     def key(self, person: Instance) -> str:
@@ -106,7 +112,8 @@ def read_split(root: Path, split: str) -> list[CocoPhoto]:
 
 def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
     """The photos of any COCO-format file. Keypoints come from it, or from a `person_keypoints` file beside it."""
-    data, beside = _load(file, coco_format.Set), _sibling(file, "person_keypoints")
+    data = _load(file, coco_format.Set)
+    beside = _sibling(file, "person_keypoints")
     posed = [*data["annotations"], *(_load(beside, coco_format.Set)["annotations"] if beside else [])]
     poses = {(a["image_id"], *a["bbox"]): a["keypoints"] for a in posed if len(a.get("keypoints") or []) == 3 * JOINTS}
     no_pose = np.zeros((JOINTS, 3), np.float32)
@@ -116,7 +123,9 @@ def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
     for a in data["annotations"]:
         if a["category_id"] not in categories:
             raise CocoError(f"{file.name} uses the category {a['category_id']}, and does not list it.")
-        box, pose, shape = Box.from_xywh(*a["bbox"]), poses.get((a["image_id"], *a["bbox"])), a.get("segmentation")
+        box = Box.from_xywh(*a["bbox"])
+        pose = poses.get((a["image_id"], *a["bbox"]))
+        shape = a.get("segmentation")
         instance = Instance(
             box=box,
             keypoints=np.array(pose, np.float32).reshape(JOINTS, 3) if pose else no_pose,
@@ -127,17 +136,18 @@ def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
             outlined=bool(shape) and not a.get("model_labelled_mask"),
         )
         instances[a["image_id"]].append(instance)
+    _check_ids(file, data)
     return [
         CocoPhoto(
-            id=i["id"],
-            path=folder / i["file_name"],
+            id=_number(i["id"]),
+            path=folder / _relative_path(i["file_name"]),
             size=(i["width"], i["height"]),
             licence=licences.get(i.get("license"), Licence.UNKNOWN),
             coco_url=i.get("coco_url") or "",
             flickr_url=i.get("flickr_url") or "",
             instances=instances[i["id"]],
         )
-        for i in sorted(data["images"], key=lambda i: i["id"])
+        for i in sorted(data["images"], key=lambda i: (isinstance(i["id"], str), i["id"]))
     ]
 
 
@@ -146,7 +156,7 @@ def read_captions(file: Path) -> dict[int, str]:
     captions: dict[int, str] = defaultdict(str)
     if beside := _sibling(file, "captions"):
         for entry in _load(beside, coco_format.Captions)["annotations"]:
-            captions[entry["image_id"]] += f" {entry['caption']}"
+            captions[_number(entry["image_id"])] += f" {entry['caption']}"
     return captions
 
 
@@ -154,6 +164,25 @@ def annotations_of(folder: Path) -> Path | None:
     """If the folder is a split of a set in COCO's layout, its `instances` file."""
     file = folder.resolve().parent / "annotations" / f"instances_{folder.resolve().name}.json"
     return file if file.is_file() else None
+
+
+def _check_ids(file: Path, data: coco_format.Set) -> None:
+    """Refuse a set in which two photos share an id, since their annotations cannot be told apart."""
+    names: dict[int | str, str] = {}
+    for image in data["images"]:
+        name = names.setdefault(image["id"], image["file_name"])
+        if name != image["file_name"]:
+            raise CocoError(f"{file.name} gives the id {image['id']} to both {name} and {image['file_name']}.")
+
+
+def _number(id: int | str) -> int:
+    return id if isinstance(id, int) else int.from_bytes(hashlib.sha256(ascii(id).encode()).digest()[:7])
+
+
+def _relative_path(file_name: str) -> str:
+    """With forward slashes. Of a path on the labeller's own Windows drive, only the name is of use."""
+    path = PureWindowsPath(file_name)
+    return path.name if path.drive and path.root else file_name.replace("\\", "/")
 
 
 def _sibling(file: Path, kind: str) -> Path | None:

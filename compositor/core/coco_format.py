@@ -2,10 +2,12 @@
 
 from typing import Annotated, NotRequired
 
-from pydantic import Field, FiniteFloat, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, FiniteFloat, NonNegativeInt, PositiveInt
 from typing_extensions import TypedDict
 
 Coordinate = Annotated[FiniteFloat, Field(ge=-1e6, le=1e6)]
+Id = Annotated[int | str, AfterValidator(lambda id: int(id) if str(id).strip().isdecimal() else id)]
+"""Labelling tools write numbers, numbers in quotes, or names. 7 and "7" are one id."""
 
 
 class RunLengths(TypedDict):
@@ -14,8 +16,8 @@ class RunLengths(TypedDict):
 
 
 class Annotation(TypedDict):
-    image_id: int
-    category_id: int
+    image_id: Id
+    category_id: Id
     bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
     area: NotRequired[FiniteFloat | None]
     iscrowd: NotRequired[bool | None]
@@ -25,22 +27,22 @@ class Annotation(TypedDict):
 
 
 class Image(TypedDict):
-    id: int
+    id: Id
     file_name: str
     width: PositiveInt
     height: PositiveInt
-    license: NotRequired[int | None]
+    license: NotRequired[Id | None]
     coco_url: NotRequired[str | None]
     flickr_url: NotRequired[str | None]
 
 
 class Category(TypedDict):
-    id: int
+    id: Id
     name: str
 
 
 class Licence(TypedDict):
-    id: int
+    id: Id
     url: NotRequired[str | None]
     name: NotRequired[str | None]
 
@@ -53,7 +55,7 @@ class Set(TypedDict):
 
 
 class Caption(TypedDict):
-    image_id: int
+    image_id: Id
     caption: str
 
 

@@ -11,6 +11,9 @@ Array = NDArray[Any]
 Point = tuple[float, float]
 Size = tuple[int, int]
 """Width, then height."""
+_MAX_ASPECT = 16
+_SHRINK_FIRST_BELOW = 0.75
+"""By eye: below this scale, interpolation alone would alias."""
 
 
 class Box(NamedTuple):
@@ -94,7 +97,7 @@ class Box(NamedTuple):
 
 
 class Transform(NamedTuple):
-    """Scale, then shift. The one owner of coordinate changes."""
+    """A change of coordinates: scale by (sx, sy), then shift by (dx, dy)."""
 
     sx: float
     sy: float
@@ -109,7 +112,8 @@ class Transform(NamedTuple):
     @classmethod
     def into(cls, box: Box, target: Size) -> "Transform":
         """From a picture to its crop `box`, resized to `target`."""
-        sx, sy = target[0] / box.width, target[1] / box.height
+        sx = target[0] / box.width
+        sy = target[1] / box.height
         return cls(sx, sy, -box.x0 * sx, -box.y0 * sy)
 
     @classmethod
@@ -144,7 +148,7 @@ def size_with_area(size: Size, area: float, multiple: int = 1) -> Size:
 
     Shapes longer than 16:1 are squeezed to that, so that the short side never vanishes.
     """
-    aspect = min(max(size[0] / size[1], 1 / 16), 16)
+    aspect = min(max(size[0] / size[1], 1 / _MAX_ASPECT), _MAX_ASPECT)
     height = math.sqrt(area / aspect)
     return max(round(height * aspect / multiple), 1) * multiple, max(round(height / multiple), 1) * multiple
 
@@ -166,8 +170,12 @@ def shrink(image: Array, longest: int) -> Array:
 
 
 def warp(source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT, how: int = cv2.INTER_CUBIC) -> Array:
-    """The whole pixels of `window`, with `source` stretched over `box` to a fraction of a pixel."""
-    if box.height < 0.75 * len(source) and how != cv2.INTER_NEAREST:
+    """Stretch `source` over `box`, whose edges may be fractional, and return the pixels inside `window`.
+
+    Both boxes are in one picture's pixels. The result is (window.height, window.width), with the source's channels.
+    `border` and `how` are OpenCV's border mode and interpolation.
+    """
+    if box.height < _SHRINK_FIRST_BELOW * len(source) and how != cv2.INTER_NEAREST:
         source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
     to_source = Transform.into(box, size_of(source))
     # OpenCV puts pixel centres at whole numbers.

@@ -20,6 +20,7 @@ class Mask(NamedTuple):
 
     @classmethod
     def of(cls, inside: Array) -> "Mask":
+        """From an (H, W) bool array."""
         return cls(*size_of(inside), rle.encode(np.asfortranarray(inside, np.uint8))["counts"].decode())
 
     def grid(self) -> Array:
@@ -37,12 +38,12 @@ def brushed(mask: Mask | None, size: Size, points: list[Point], radius: float, a
     grid = mask.grid().copy() if mask else np.zeros(size_within(size, GRID)[::-1], np.uint8)
     to_grid = Transform.between(size, size_of(grid))
     path = np.array([to_grid.point(point) for point in [points[0], *points]], np.int32)
-    cv2.polylines(grid, [path], False, 255 * add, max(round(2 * radius * to_grid.sx), 1))
+    cv2.polylines(grid, [path], False, 255 if add else 0, max(round(2 * radius * to_grid.sx), 1))
     return Mask.of(grid > 0) if grid.any() else None
 
 
 def stability(logits: Array, step: float = 1) -> float:
-    """How firm an outline is: the share of a mask that stays as its threshold rises from -step to step."""
+    """SAM's stability score, 0 to 1: the area of `logits > step` over the area of `logits > -step`."""
     return (logits > step).sum() / max((logits > -step).sum(), 1)
 
 

@@ -28,6 +28,8 @@ NAMESPACES = {
 }
 MAX_TEXT = 2000
 """Characters kept of each field. A JPEG has 64 kB for all of them and the people's credits."""
+TAG_DAMAGE = (OSError, ValueError, TypeError, LookupError, SyntaxError, struct.error)
+"""What Pillow and the XML parser raise for damaged tags."""
 
 _PANORAMA_TAGS = (
     *("ProjectionType", "UsePanoramaViewer", "FullPanoWidthPixels", "FullPanoHeightPixels"),
@@ -79,13 +81,12 @@ class Tags:
         self._exif: dict[int, Any] = {}
         self._iptc: dict[tuple[int, int], Any] = {}
         self._xmp = ElementTree.Element("none")
-        damage = (OSError, ValueError, TypeError, LookupError, SyntaxError, struct.error)
-        with suppress(*damage):
+        with suppress(*TAG_DAMAGE):
             self._exif.update(image.getexif())
             self._exif.update(image.getexif().get_ifd(ExifTags.IFD.Exif))
-        with suppress(*damage):
+        with suppress(*TAG_DAMAGE):
             self._iptc = IptcImagePlugin.getiptcinfo(image) or {}
-        with suppress(*damage):
+        with suppress(*TAG_DAMAGE):
             self._xmp = ElementTree.fromstring(_text(image.info.get("xmp"), limit=None))
 
     def metadata(self) -> Metadata:
@@ -149,8 +150,8 @@ class Tags:
         prefix, local_name = name.split(":")
         tag = f"{{{NAMESPACES[prefix]}}}{local_name}"
         values: list[str | None] = []
-        for description in self._xmp.iter(f"{{{NAMESPACES['rdf']}}}RDF"):
-            for subject in description:
+        for root in self._xmp.iter(f"{{{NAMESPACES['rdf']}}}RDF"):
+            for subject in root:
                 values.append(subject.get(tag))
                 for element in subject.findall(tag):
                     values += [item.text for item in element.findall("*/rdf:li", NAMESPACES) or [element]]

@@ -1,6 +1,7 @@
 """Turns a file, as people really save them, into upright 8-bit pixels."""
 
 import io
+import math
 import os
 import struct
 import warnings
@@ -12,9 +13,10 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-import pillow_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
+from compositor.core.decoding import colour, common, exr, tiff
+from compositor.core.decoding.frame import Header, UnsupportedError
 from compositor.core.geometry import Array, Size, shrink, size_of
 from compositor.core.metadata import Metadata, Tags
 
@@ -22,15 +24,21 @@ MAX_BYTES = 60_000_000
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 65_500
 """JPEG's own limit, and every result is offered as JPEG."""
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
-"""Pillow's JPEG reader also opens MPO."""
+MAX_SAMPLES = 5 * MAX_PIXELS
+"""Values over all channels, of which a TIFF or an EXR can have any number."""
+FORMATS = common.FORMATS
+SUFFIXES = {".exr"} | {suffix for suffix, name in Image.registered_extensions().items() if name in (*FORMATS, "MPO")}
+"""Of the files that `decode` takes, in lower case."""
 TOO_MANY_BYTES = f"The file is larger than {MAX_BYTES // 10**6} MB."
 TOO_MANY_PIXELS = f"The photo has more than {MAX_PIXELS // 10**6} megapixels."
 
-pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-_SRGB = ImageCms.createProfile("sRGB")
+_DAMAGE = (
+    *(OSError, EOFError, SyntaxError, RuntimeError, struct.error),
+    *(ValueError, TypeError, LookupError, ArithmeticError),
+)
+"""What the decoders raise for a damaged file."""
 
 
 class PhotoError(Exception):
@@ -70,24 +78,19 @@ def check(file: IO[bytes]) -> None:
 
 
 def decode(file: IO[bytes]) -> Photo:
-    """The first frame. RGB keeps its values and profile; grey and CMYK become sRGB."""
-    with _opened(file) as opened:
-        opened.load()
-        tags = Tags(opened)
-        ImageOps.exif_transpose(opened, in_place=True)
-        profile = opened.info.get("icc_profile") or None
-        image = _eight_bit(opened)
-        alpha = np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None
-        space = ImageCms.ImageCmsProfile(io.BytesIO(profile)).profile.xcolor_space.strip() if profile else None
-        if profile and (space, image.mode) in {("CMYK", "CMYK"), ("GRAY", "L"), ("GRAY", "LA")}:
-            colours = image.convert(image.mode.removesuffix("A"))
-            image = ImageCms.profileToProfile(colours, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
-        pixels = np.asarray(image if image.mode == "RGB" else image.convert("RGBA" if alpha is not None else "RGB"))
+    """The first frame. RGB keeps its values and its profile; grey, CMYK, linear light and HDR become sRGB."""
+    with _opened(file) as header:
+        image, notes = header.load()
+        tags = Tags(image)
+        ImageOps.exif_transpose(image, in_place=True)
+        profile = image.info.get("icc_profile") or None
+        image = _eight_bit(image)
         return Photo(
-            np.ascontiguousarray(pixels[..., :3]),
-            alpha,
-            profile if space == "RGB" else None,
-            tags.metadata(),
+            pixels=np.asarray(colour.to_rgb(image, profile)),
+            alpha=np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None,
+            profile=profile if colour.space_of(profile) == "RGB" else None,
+            metadata=tags.metadata(),
+            notes=notes,
             focal_length=tags.focal_length(),
         )
 
@@ -134,7 +137,8 @@ def from_srgb(pixels: Array, profile: bytes | None) -> Array:
 
 
 @contextmanager
-def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
+def _opened(file: IO[bytes]) -> Iterator[Header]:
+    """Checks the limits, and turns the errors of reading, here or in the `with` block, into PhotoError."""
     length = file.seek(0, os.SEEK_END)
     file.seek(0)
     if length == 0:
@@ -142,28 +146,40 @@ def _opened(file: IO[bytes]) -> Iterator[Image.Image]:
     if length > MAX_BYTES:
         raise PhotoError(TOO_MANY_BYTES)
     try:
-        image = Image.open(file, formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
+        header = _header(file)
+        if math.prod(header.size) > MAX_PIXELS:
             raise PhotoError(TOO_MANY_PIXELS)
-        if max(image.size) > MAX_SIDE:
+        if max(header.size) > MAX_SIDE:
             raise PhotoError(f"The photo has a side longer than {MAX_SIDE:,} pixels.")
-        yield image
+        if header.samples > MAX_SAMPLES:
+            raise PhotoError("The photo has too many channels for its size. Save it without the extra ones.")
+        yield header
+    except UnsupportedError as error:
+        raise PhotoError(str(error)) from error
     except Image.DecompressionBombError as error:
         raise PhotoError(TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:
         raise PhotoError(
-            "The file is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF image, or its header is cut short."
+            "The file is not a JPEG, PNG, WebP, HEIC, AVIF, TIFF, EXR, BMP or GIF image, or its header is cut short."
         ) from error
     except ImageCms.PyCMSError as error:
         raise PhotoError(f"The photo's colour profile is damaged: {error}.") from error
-    except (OSError, ValueError, EOFError, SyntaxError, RuntimeError, struct.error) as error:
+    except _DAMAGE as error:
         raise PhotoError(f"The file is truncated or damaged ({str(error).strip()}).") from error
+
+
+def _header(file: IO[bytes]) -> Header:
+    signature = file.read(4)
+    file.seek(0)
+    if signature == exr.SIGNATURE:
+        return exr.header(file.read())
+    if signature in tiff.SIGNATURES:
+        return tiff.header(file.read())
+    return common.header(file)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Pillow scales 16-bit colour as it reads it, but would clip deep grey."""
-    if image.mode in {"F", "I"}:
-        raise PhotoError("The photo has signed, 32-bit or floating-point values. Save it with 8 or 16 bits.")
     if image.mode.startswith("I;16"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image
@@ -175,8 +191,8 @@ def _transforms(profile: bytes) -> tuple[ImageCms.ImageCmsTransform, ImageCms.Im
     intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
     try:
         return (
-            ImageCms.buildTransform(own, _SRGB, "RGB", "RGB", intent),
-            ImageCms.buildTransform(_SRGB, own, "RGB", "RGB", intent),
+            ImageCms.buildTransform(own, colour.SRGB_PROFILE, "RGB", "RGB", intent),
+            ImageCms.buildTransform(colour.SRGB_PROFILE, own, "RGB", "RGB", intent),
         )
     except ImageCms.PyCMSError as error:
         raise PhotoError(f"The photo's colour profile cannot be used: {error}.") from error

@@ -9,12 +9,28 @@ from compositor.core.document import Keypoints
 from compositor.core.geometry import Array, Box, Transform
 
 JOINTS = 17
-NOSE, EYES, EARS = [0], [1, 2], [3, 4]
-SHOULDERS, HIPS, KNEES, ANKLES = [5, 6], [11, 12], [13, 14], [15, 16]
+NOSE = [0]
+EYES = [1, 2]
+EARS = [3, 4]
+SHOULDERS = [5, 6]
+HIPS = [11, 12]
+KNEES = [13, 14]
+ANKLES = [15, 16]
 MIRRORED = [0, *(index + 1 if index % 2 else index - 1 for index in range(1, JOINTS))]
 
 _SKELETON_SHARE = 0.74
 """Shoulder to ankle along the bones, as a share of an upright person's box: the median in `train`."""
+# The rest are rules of thumb, with no measurement behind them. A drop is the height from shoulder to ankle.
+_MIN_DROP_PER_BONE_LENGTH = 0.95
+_MIN_THIGH_PER_DROP = 0.24
+_DROP_PER_BOX_HEIGHT = (0.66, 0.85)
+_HEAD_SHARE = 0.24
+"""The most of a box's height that lies above the shoulders, unless an arm is raised."""
+_WALKING_STRIDE_DOWN = 0.05
+_WALKING_STRIDE_ACROSS = 0.17
+"""Between the ankles, in heights of the box."""
+_FRONTAL_BREADTH = 0.38
+"""Between the shoulders, in lengths of the trunk."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +41,11 @@ class Skeleton:
 
     @staticmethod
     def within(box: Box, keypoints: Keypoints) -> "Skeleton":
+        """From keypoints given as fractions of `box`."""
         return Skeleton(box, np.array(keypoints) * (box.width, box.height, 1) + (box.x0, box.y0, 0))
 
     def relative_to(self, box: Box) -> Keypoints:
+        """The keypoints as fractions of `box`."""
         inward = Transform.into(box, (1, 1))
         joints = ((*inward.point((x, y)), int(seen)) for x, y, seen in self.keypoints)
         return tuple((round(x, 4), round(y, 4), seen) if seen else (0, 0, 0) for x, y, seen in joints)
@@ -44,8 +62,8 @@ class Skeleton:
         return bool(self.keypoints[SHOULDERS + HIPS + KNEES + ANKLES, 2].all())
 
     @property
-    def _steps(self) -> Array:
-        """(3, 2, 2): trunk, thigh and shin, on each side."""
+    def _bones(self) -> Array:
+        """(3, 2, 2): the trunk, thigh and shin, on the left and the right, as x and y from top to bottom."""
         return np.diff([self.keypoints[pair, :2] for pair in (SHOULDERS, HIPS, KNEES, ANKLES)], axis=0)
 
     @property
@@ -53,10 +71,15 @@ class Skeleton:
         """Whether this is a whole person whose box is as tall as they are: trunk and legs near vertical."""
         if not (self.is_whole and self.has_frame):
             return False
-        steps = self._steps
-        drop, length = steps[..., 1].sum(0).max(), np.linalg.norm(steps, axis=-1).sum(0).mean()
-        thigh = steps[1, :, 1].max()
-        return bool(drop > 0.95 * length and thigh > 0.24 * drop and 0.66 < drop / self.box.height < 0.85)
+        bones = self._bones
+        drop = bones[..., 1].sum(0).max()
+        length = np.linalg.norm(bones, axis=-1).sum(0).mean()
+        thigh = bones[1, :, 1].max()
+        return bool(
+            drop > _MIN_DROP_PER_BONE_LENGTH * length
+            and thigh > _MIN_THIGH_PER_DROP * drop
+            and _DROP_PER_BOX_HEIGHT[0] < drop / self.box.height < _DROP_PER_BOX_HEIGHT[1]
+        )
 
     @property
     def standing_height(self) -> float | None:
@@ -65,7 +88,7 @@ class Skeleton:
             return self.box.height
         if not self.has_frame:
             return None
-        bones = np.linalg.norm(self._steps, axis=-1)
+        bones = np.linalg.norm(self._bones, axis=-1)
         return max(float(bones[0].mean() + bones[1:].sum(0).max()) / _SKELETON_SHARE, self.box.height)
 
     def stature(self, box: Box) -> float:
@@ -74,12 +97,12 @@ class Skeleton:
         if not shoulders[:, 2].any():
             return 1
         # `standing_height` is never less than the box, so it misses arms above the head.
-        raised = max(shoulders[shoulders[:, 2] > 0, 1].mean() - box.y0 - 0.24 * box.height, 0)
+        raised = max(shoulders[shoulders[:, 2] > 0, 1].mean() - box.y0 - _HEAD_SHARE * box.height, 0)
         return float(box.height / max((self.standing_height or box.height) - raised, box.height / 2))
 
     @property
     def stride(self) -> Array:
-        """How far apart the ankles are, across and down."""
+        """(2,): how far apart the ankles are, across and down, in pixels."""
         return np.ptp(self.keypoints[ANKLES, :2], axis=0)
 
     @property
@@ -87,14 +110,16 @@ class Skeleton:
         across, down = self.stride / self.box.height
         if not self.is_upright:
             return "action"
-        return "walking" if down > 0.05 or (across > 0.17 and self.facing in {"left", "right"}) else "standing"
+        strides_sideways = across > _WALKING_STRIDE_ACROSS and self.facing in {"left", "right"}
+        return "walking" if down > _WALKING_STRIDE_DOWN or strides_sideways else "standing"
 
     @property
     def facing(self) -> Literal["front", "back", "left", "right"]:
-        x, seen = self.keypoints[:, 0], self.keypoints[:, 2] > 0
-        breadth = (x[SHOULDERS[0]] - x[SHOULDERS[1]]) / max(float(np.linalg.norm(self._steps[0], axis=-1).mean()), 1e-6)
+        x = self.keypoints[:, 0]
+        seen = self.keypoints[:, 2] > 0
+        breadth = (x[SHOULDERS[0]] - x[SHOULDERS[1]]) / max(float(np.linalg.norm(self._bones[0], axis=-1).mean()), 1e-6)
         face = [joint for joint in NOSE + EYES if seen[joint]]
-        if abs(breadth) > 0.38 or not face:
+        if abs(breadth) > _FRONTAL_BREADTH or not face:
             return "front" if breadth > 0 else "back"
         behind = [joint for joint in EARS if seen[joint]] or SHOULDERS
         return "left" if x[face].mean() < x[behind].mean() else "right"

@@ -24,7 +24,7 @@ _LICENCES = {licence: number for number, licence in enumerate(Licence, 1)}
 
 
 def annotate(source: ExportSource) -> bytes:
-    """A data set of one picture. `merge` names its file."""
+    """COCO JSON for one picture, whose file is called `source.name`."""
     document = source.document
     solid = document.but(
         style="white", people=[p.but(retouch=Retouch(motion=p.retouch.motion)) for p in document.people]
@@ -35,7 +35,8 @@ def annotate(source: ExportSource) -> bytes:
         figure.whole.window.crop(owners)[figure.shown.alpha > 127] = number
     annotations = []
     for number, figure in enumerate(figures, 1):
-        window, visible = figure.whole.window, owners == number
+        window = figure.whole.window
+        visible = owners == number
         if area := int(window.crop(visible).sum()):
             box = Box.around(window.crop(visible))
             covered = np.zeros_like(visible)
@@ -61,7 +62,7 @@ def annotate(source: ExportSource) -> bytes:
 
 
 def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:
-    """One data set from those of single pictures, each with the name of its picture's file."""
+    """Join results of `annotate`, each given with its picture's file name, into one COCO JSON with new ids."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for number, (name, content) in enumerate(sets, 1):
@@ -82,7 +83,10 @@ def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:
 
 
 def _keypoints(person: Person, covered: Array) -> list[tuple[float, float, int]]:
-    """In the photo. A flip swaps left and right; a joint is hidden where covered, and unlabelled beyond the frame."""
+    """The 17 keypoints in the photo's pixels, with left and right swapped by a flip.
+
+    A joint is hidden where `covered`, (H, W) bool, is true, and unlabelled beyond the frame.
+    """
     joints = list(person.keypoints) or [(0, 0, 0)] * len(_NAMES)
     if person.flip:
         joints = [(1 - x, y, seen) for x, y, seen in (joints[index] for index in MIRRORED)]

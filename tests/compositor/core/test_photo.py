@@ -89,7 +89,8 @@ def test_an_rgb_profile_is_kept_with_the_values():
         (saved(UPRIGHT, "PNG", icc_profile=b"nonsense"), "profile"),
         (png_claiming(12_000, 11_000), "120 megapixels"),
         (png_claiming(40_000, 40_000), "120 megapixels"),
-        (saved(np.zeros((4, 4), np.float32), "TIFF"), "floating-point"),
+        (saved(np.zeros((4, 4), np.int32), "TIFF"), "32-bit"),
+        (saved(np.full((4, 4), 128, np.float32), "TIFF"), "white is 1"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,0 +1,76 @@
+"""The TIFFs that Pillow refuses or misreads: floating point, 16 bits, and extra channels."""
+
+import io
+import math
+from functools import partial
+
+import numpy as np
+from PIL import ExifTags, Image
+from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+
+from compositor.core.decoding import colour, common
+from compositor.core.decoding.frame import Frame, Header, UnsupportedError
+from compositor.core.geometry import Array, size_of
+
+SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_MODES = {PHOTOMETRIC.MINISBLACK: "L", PHOTOMETRIC.RGB: "RGB", PHOTOMETRIC.SEPARATED: "CMYK"}
+
+
+def header(content: bytes) -> Header:
+    page = TiffFile(io.BytesIO(content)).pages.first
+    mode = _MODES.get(page.photometric)
+    is_plain = page.bitspersample not in (16, 32, 64) and not page.extrasamples
+    if mode is None or is_plain:
+        return common.header(io.BytesIO(content))
+    samples = max(math.prod(page.shaped), math.prod(page.chunks))
+    return Header((page.imagewidth, page.imagelength), samples, partial(_load, page, mode, content))
+
+
+def _load(page: TiffPage, mode: str, content: bytes) -> Frame:
+    planes = page.asarray(squeeze=False)[:, 0]
+    samples = np.moveaxis(planes[..., 0], 0, -1) if len(planes) > 1 else planes[0]
+    # Channels of no stated kind are saved selections, depth and the like.
+    kinds = {len(mode) + index: kind for index, kind in enumerate(page.extrasamples) if kind != EXTRASAMPLE.UNSPECIFIED}
+    alpha = list(kinds)[:1]
+    premultiplied = any(kinds[channel] == EXTRASAMPLE.ASSOCALPHA for channel in alpha)
+    profile = page.iccprofile
+    is_rgb_profile = colour.space_of(profile) == "RGB"
+
+    if samples.dtype.kind == "f" and mode != "CMYK":
+        channels = [0, 1, 2] if mode == "RGB" else [0, 0, 0]
+        source_profile = profile if is_rgb_profile else None
+        frame = colour.tone_mapped_with_alpha(samples[..., channels + alpha], source_profile, premultiplied)
+    elif samples.dtype.kind == "u" and page.bitspersample in (8, 16):
+        opacity = samples[..., alpha[0]] if alpha else None
+        frame = Frame(_eight_bit(samples[..., : len(mode)], mode, profile, opacity, premultiplied))
+        frame.image.info["icc_profile"] = profile if is_rgb_profile else None
+    else:
+        raise UnsupportedError(common.NOT_8_OR_16_BITS)
+
+    frame.image.info["xmp"] = page.tags.valueof("XMP", b"")
+    _copy_exif(content, frame.image)
+    return frame
+
+
+def _eight_bit(
+    colours: Array, mode: str, profile: bytes | None, alpha: Array | None, premultiplied: bool
+) -> Image.Image:
+    """An RGB or RGBA image from uint8 or uint16 colours, (H, W, len(mode)), and alpha, (H, W)."""
+    white = np.iinfo(colours.dtype).max
+    shift = 8 * (colours.itemsize - 1)
+    if premultiplied and alpha is not None:
+        straight = colours * (np.float32(white) / np.maximum(alpha, 1))[..., None]
+        colours = np.rint(straight.clip(0, white)).astype(colours.dtype)
+    image = Image.frombytes(mode, size_of(colours), (colours >> shift).astype(np.uint8).tobytes())
+    image = colour.to_rgb(image, profile)
+    if alpha is not None:
+        image.putalpha(Image.fromarray((alpha >> shift).astype(np.uint8)))
+    return image
+
+
+def _copy_exif(content: bytes, image: Image.Image) -> None:
+    """Give the image the TIFF's own tags and its camera's, all in one directory."""
+    exif = Image.Exif()
+    exif.load_from_fp(io.BytesIO(content))
+    tags = dict(exif) | exif.get_ifd(ExifTags.IFD.Exif)
+    image.getexif().update({tag: value for tag, value in tags.items() if tag not in set(ExifTags.IFD)})
