@@ -12,7 +12,7 @@ from numbers import Real
 from typing import Any
 from xml.etree import ElementTree
 
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from compositor.core.geometry import Size
 
@@ -85,7 +85,8 @@ class Tags:
             self._exif.update(image.getexif())
             self._exif.update(image.getexif().get_ifd(ExifTags.IFD.Exif))
         with suppress(*TAG_DAMAGE):
-            self._iptc = IptcImagePlugin.getiptcinfo(image) or {}
+            if isinstance(image, ImageFile.ImageFile):
+                self._iptc = IptcImagePlugin.getiptcinfo(image) or {}
         with suppress(*TAG_DAMAGE):
             self._xmp = ElementTree.fromstring(_text(image.info.get("xmp"), limit=None))
 

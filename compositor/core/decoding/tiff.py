@@ -13,7 +13,7 @@ from compositor.core.decoding.frame import Frame, Header, UnsupportedError
 from compositor.core.geometry import Array, size_of
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_MODES = {PHOTOMETRIC.MINISBLACK: "L", PHOTOMETRIC.RGB: "RGB", PHOTOMETRIC.SEPARATED: "CMYK"}
+_MODES: dict[int, str] = {PHOTOMETRIC.MINISBLACK: "L", PHOTOMETRIC.RGB: "RGB", PHOTOMETRIC.SEPARATED: "CMYK"}
 
 
 def header(content: bytes) -> Header:
