@@ -7,19 +7,26 @@ from numba import njit, prange
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.correspondence.patchmatch import ANY, SKIP, improve, initial_field
 
-_RADIUS = 3
 _CHANNELS = 4
-_TEXTURE = 4
+"""Red, green, blue and texture."""
+
+# The settings below are our own; the erasing benchmark measures their result.
+_RADIUS = 3
+"""Patches are 7 × 7 pixels."""
+_TEXTURE_WEIGHT = 4
 _STEPS = 12
+"""Rounds of matching and voting at the coarsest level. Each finer level takes two fewer."""
 _LARGEST_SEAM = 60
+"""The most, in levels of 255, by which a filled pixel is corrected towards the hole's rim."""
 _COARSEST = 14
 """The pyramid ends once no part of the hole is deeper than this many pixels."""
 _THOROUGH = 40_000
 """Holes of more pixels than this only refine what the level below found."""
 _HUGE = 600_000
 """And holes of more than this take it as it is."""
-_TOLL = (400.0, 800.0)
-"""For the whole height of the picture. Perspective makes texture change from row to row, and little along a row."""
+_OFFSET_COST = (400.0, 800.0)
+"""Added to a patch's mean squared error if it comes from one picture height to the side, and above or below.
+Perspective makes texture change from row to row, and little along a row."""
 
 
 def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 0) -> Array:
@@ -39,45 +46,62 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
 
     field = None
     for number, (known, gap, regions) in enumerate(reversed(levels)):
-        wanted, offered = _constraints(gap, regions)
-        if (offered == SKIP).all():
-            field, filled = None, known
+        target_labels, source_labels = _constraints(gap, regions)
+        if (source_labels == SKIP).all():
+            field = None
+            filled = known
             continue
         guess = None if field is None else _doubled(field, *gap.shape)
         thorough = guess is None or gap.sum() < _THOROUGH
         if not thorough:
             # The level below chose the regions. A match that was drawn afresh now would have no time to settle.
-            np.minimum(wanted, ANY, out=wanted)
-        field, filled = initial_field(wanted, offered, seed + number, guess), known.copy()
-        toll = (_TOLL[0] / len(gap), _TOLL[1] / len(gap))
+            np.minimum(target_labels, ANY, out=target_labels)
+        field = initial_field(target_labels, source_labels, seed + number, guess)
+        filled = known.copy()
+        offset_cost = (_OFFSET_COST[0] / len(gap), _OFFSET_COST[1] / len(gap))
         seam = _Seam(gap, regions)
+        sharp_radius = 2 if thorough else 1
+        vote_radius = _RADIUS if thorough and gap is not hole else sharp_radius
         if guess is not None:
-            seam.fill(filled, known, field, 2 if thorough else 1)
-        for step in range(max(_STEPS - 2 * number, 2) if thorough else int(gap.sum() < _HUGE)):
-            rounds, reach = (3 if guess is None else 1), (None if thorough else 2)
-            improve(field, (filled, known), (wanted, offered), _RADIUS, rounds, seed + 100 * number + step, reach, toll)
-            seam.fill(filled, known, field, _RADIUS if thorough and gap is not hole else 2 if thorough else 1)
+            seam.fill(filled, known, field, sharp_radius)
+        for step in range(_step_count(number, thorough, gap)):
+            improve(
+                field,
+                (filled, known),
+                (target_labels, source_labels),
+                _RADIUS,
+                rounds=3 if guess is None else 1,
+                seed=seed + 100 * number + step,
+                reach=None if thorough else 2,
+                offset_cost=offset_cost,
+            )
+            seam.fill(filled, known, field, vote_radius)
     return cv2.cvtColor(filled, cv2.COLOR_RGBA2RGB)
 
 
+def _step_count(level: int, thorough: bool, hole: Array) -> int:
+    """How many rounds of matching and voting a level gets. Level 0 is the coarsest."""
+    if thorough:
+        return max(_STEPS - 2 * level, 2)
+    return 1 if hole.sum() < _HUGE else 0
+
+
 def _with_texture(image: Array, hole: Array) -> Array:
-    """A fourth channel for how busy each place is, or coarse levels take smooth for textured (Newson et al., 2017)."""
+    """Adds the local mean gradient as a channel, so that coarse levels tell texture from flat (Newson et al., 2017)."""
     edges = cv2.morphologyEx(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     clear = cv2.compare(cv2.dilate(hole.view(np.uint8), np.ones((3, 3))), 0, cv2.CMP_EQ)
-    busy = cv2.blur(cv2.bitwise_and(np.minimum(edges, 24) * np.uint8(_TEXTURE), clear), (5, 5))
-    return cv2.merge([*cv2.split(image), cv2.divide(busy, cv2.blur(clear, (5, 5)), scale=255)])
+    texture = cv2.blur(cv2.bitwise_and(np.minimum(edges, 24) * np.uint8(_TEXTURE_WEIGHT), clear), (5, 5))
+    return cv2.merge([*cv2.split(image), cv2.divide(texture, cv2.blur(clear, (5, 5)), scale=255)])
 
 
 class _Seam:
-    """Patches come from places that are lighter or darker. Their error on the hole's rim is spread over the hole."""
+    """Fills a hole by voting, and hides the seam: the error of the vote on the hole's rim is spread over the hole."""
 
     def __init__(self, hole: Array, regions: Array) -> None:
         self.box = Box.around(hole).padded(_RADIUS + 2, _RADIUS + 2)
         self.area = cv2.dilate(hole.view(np.uint8), np.ones((3, 3))) > 0
-        self.hole, self.rim = (
-            self.box.crop(hole).astype(np.uint8),
-            np.nonzero(self.box.crop(self.area & (regions >= 0))),
-        )
+        self.hole = self.box.crop(hole).astype(np.uint8)
+        self.rim = np.nonzero(self.box.crop(self.area & (regions >= 0)))
 
     def fill(self, filled: Array, known: Array, field: Array, radius: int) -> None:
         _vote(filled, known, field, self.area, radius)
@@ -101,48 +125,61 @@ def _spread(weighted: Array) -> Array:
 
 
 def _depth(hole: Array) -> float:
+    """The greatest L1 distance, in pixels, from inside the hole to its edge."""
     return float(cv2.distanceTransform(hole.astype(np.uint8), cv2.DIST_L1, 3).max())
 
 
 def _halved(image: Array, hole: Array, regions: Array) -> tuple[Array, Array, Array]:
+    """The next coarser level. A pixel is in the hole, or barred as a source, if any part of it was."""
     size = ((hole.shape[1] + 1) // 2, (len(hole) + 1) // 2)
-    gap, barred = (resize(mask * np.uint8(255), size) > 0 for mask in (hole, regions < 0))
+    gap, barred = (resize(_as_bytes(mask), size) > 0 for mask in (hole, regions < 0))
     return resize(image, size), gap, np.where(barred, -1, regions[::2, ::2]).astype(np.int32)
+
+
+def _as_bytes(mask: Array) -> Array:
+    return np.where(mask, np.uint8(255), np.uint8(0))
 
 
 def _constraints(hole: Array, regions: Array) -> tuple[Array, Array]:
     """PatchMatch's labels: for the patches that touch the hole, and for those that lie wholly on usable pixels."""
     patch = np.ones((2 * _RADIUS + 1,) * 2, np.uint8)
     touching, barred = (cv2.dilate(mask.astype(np.uint8), patch) > 0 for mask in (hole, regions < 0))
-    offered = np.where(barred, SKIP, regions).astype(np.int32)
-    return _between(offered, touching), offered
+    source_labels = np.where(barred, SKIP, regions).astype(np.int32)
+    return _between(source_labels, touching), source_labels
 
 
 @njit(cache=True)
-def _between(offered: Array, touching: Array) -> Array:
-    """The label on both sides of each run of pixels, unless the rows nearby disagree: regions are not that exact."""
-    height, width = offered.shape
+def _between(source_labels: Array, touching: Array) -> Array:
+    """Target labels for the `touching` pixels: the region found on both their left and their right, or else ANY.
+
+    It is ANY too where the rows a little above and below disagree, since the regions' edges are not exact.
+    """
+    height, width = source_labels.shape
     seen = np.full((height, width), ANY, np.int32)
     for y in range(height):
-        last, start = SKIP, 0
+        last = SKIP
+        start = 0
         for x in range(width):
-            if offered[y, x] != SKIP:
-                if last == offered[y, x]:
+            if source_labels[y, x] != SKIP:
+                if last == source_labels[y, x]:
                     seen[y, start : x + 1] = last
-                last, start = offered[y, x], x
-    doubt, wanted = max(height // 40, 1), np.full((height, width), SKIP, np.int32)
+                last = source_labels[y, x]
+                start = x
+    margin = max(height // 40, 1)
+    target_labels = np.full((height, width), SKIP, np.int32)
     for y in range(height):
         for x in range(width):
             if touching[y, x]:
-                agreed = seen[max(y - doubt, 0), x] == seen[y, x] == seen[min(y + doubt, height - 1), x]
-                wanted[y, x] = seen[y, x] if agreed else ANY
-    return wanted
+                agreed = seen[max(y - margin, 0), x] == seen[y, x] == seen[min(y + margin, height - 1), x]
+                target_labels[y, x] = seen[y, x] if agreed else ANY
+    return target_labels
 
 
 def _bridged(image: Array, hole: Array, regions: Array) -> Array:
     """A first guess: each row of the hole shades from what is on its left to what is on its right."""
     size = (min(hole.shape[1], 160), min(len(hole), 160))
-    small, usable = resize(image, size).astype(np.float32), resize((regions < 0) * np.uint8(255), size) == 0
+    small = resize(image, size).astype(np.float32)
+    usable = resize(_as_bytes(regions < 0), size) == 0
     rows = np.flatnonzero(usable.any(1))
     if not len(rows):
         small[:] = image[~hole].mean(0) if not hole.all() else 127
@@ -157,6 +194,7 @@ def _bridged(image: Array, hole: Array, regions: Array) -> Array:
 
 @njit(cache=True)
 def _doubled(field: Array, height: int, width: int) -> Array:
+    """A field of matches for the next finer level."""
     finer = np.empty((height, width, 2), np.int32)
     for y in range(height):
         for x in range(width):
@@ -174,7 +212,8 @@ def _vote(filled: Array, source: Array, field: Array, hole: Array, radius: int) 
         for x in range(width):
             if not hole[y, x]:
                 continue
-            total[:], count = 0, 0
+            total[:] = 0
+            count = 0
             for row in range(max(y - radius, 0), min(y + radius + 1, height)):
                 for column in range(max(x - radius, 0), min(x + radius + 1, width)):
                     u, v = field[row, column, 0] + x - column, field[row, column, 1] + np.int64(y) - row

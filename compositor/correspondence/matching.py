@@ -32,12 +32,14 @@ class Match(NamedTuple):
     def warp(self, source: Array) -> Array:
         """The source's pixels in the target's shape, and black where nothing matched."""
         places = (pixel_grid(size_of(self.flow)) + self.flow).astype(np.float32)
-        return cv2.remap(source, places, None, cv2.INTER_NEAREST) * self.matched[..., None]
+        return np.where(self.matched[..., None], cv2.remap(source, places, None, cv2.INTER_NEAREST), 0)
 
 
 def _patchmatch(target: Picture, source: Picture, seed: int) -> Array:
     field = patchmatch.initial_field(target.labels, source.labels, seed)
-    patchmatch.improve(field, (target.pixels, source.pixels), (target.labels, source.labels), 4, 8, seed)
+    patchmatch.improve(
+        field, (target.pixels, source.pixels), (target.labels, source.labels), radius=4, rounds=8, seed=seed
+    )
     return np.where(field < 0, 0, field - pixel_grid(size_of(field)))
 
 
@@ -53,10 +55,9 @@ def match(
     matcher: str, target: Array, source: Array, labels: tuple[Array, Array] | None = None, seed: int = 0
 ) -> Match:
     """Match each pixel of one (H, W, 3) uint8 picture to one of another, keeping to their labels if given."""
-    first, second = (
-        Picture(np.array(pixels, order="C"), np.array(shape, np.int32, order="C"))
-        for pixels, shape in zip((target, source), labels or (0 * target[..., 0], 0 * source[..., 0]), strict=True)
-    )
+    target_labels, source_labels = labels or (np.zeros(target.shape[:2]), np.zeros(source.shape[:2]))
+    first = Picture(np.array(target, order="C"), np.array(target_labels, np.int32, order="C"))
+    second = Picture(np.array(source, order="C"), np.array(source_labels, np.int32, order="C"))
     flow = MATCHERS[matcher](first, second, seed).astype(np.int32)
     places = pixel_grid(size_of(flow)) + flow
     nearest = places.clip(0, np.array(size_of(source)) - 1)

@@ -21,11 +21,12 @@ _BAND = 16
 def initial_field(labels: Array, source_labels: Array, seed: int, guess: Array | None = None) -> Array:
     """(H, W, 2) int32: the guess where it keeps to the labels, and elsewhere a random pixel that does."""
     field = np.full((*labels.shape, 2), -1, np.int32) if guess is None else guess.astype(np.int32)
-    wanting, random = _drop_forbidden(field, labels, source_labels), np.random.default_rng(seed)
-    for label in np.unique(labels[wanting]):
+    unmatched = _drop_forbidden(field, labels, source_labels)
+    random = np.random.default_rng(seed)
+    for label in np.unique(labels[unmatched]):
         sources = np.flatnonzero(source_labels != SKIP if label == ANY else source_labels == label)
         if len(sources):
-            here = wanting & (labels == label)
+            here = unmatched & (labels == label)
             rows, columns = np.divmod(random.choice(sources, here.sum()), source_labels.shape[1])
             field[here] = np.column_stack([columns, rows])
     return field
@@ -40,17 +41,19 @@ def _allowed(label: int, source_labels: Array, x: int, y: int) -> bool:
 
 @njit(cache=True)
 def _drop_forbidden(field: Array, labels: Array, source_labels: Array) -> Array:
-    wanting = np.zeros(labels.shape, np.bool_)
+    """Clear, in place, the matches that break the labels. Returns (H, W) bool: which pixels need a new one."""
+    unmatched = np.zeros(labels.shape, np.bool_)
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
             if labels[y, x] == SKIP or not _allowed(labels[y, x], source_labels, field[y, x, 0], field[y, x, 1]):
                 field[y, x, 0] = field[y, x, 1] = -1
-                wanting[y, x] = labels[y, x] != SKIP
-    return wanting
+                unmatched[y, x] = labels[y, x] != SKIP
+    return unmatched
 
 
 @njit(cache=True, inline="always")
-def _scrambled(state: int) -> int:
+def _hash(state: int) -> int:
+    """A 32-bit integer hash, which gives each pixel random numbers of its own."""
     state = (state ^ (state >> 16)) * 0x45D9F3B & 0xFFFFFFFF
     state = (state ^ (state >> 16)) * 0x45D9F3B & 0xFFFFFFFF
     return state ^ (state >> 16)
@@ -64,21 +67,33 @@ def improve(
     rounds: int,
     seed: int,
     reach: int | None = None,
-    toll: tuple[float, float] = (0, 0),
+    offset_cost: tuple[float, float] = (0, 0),
 ) -> None:
     """Conditional propagation and random search, in place. `images` and `labels` are the target's, then the source's.
 
-    Images are (H, W, C) uint8. The search looks up to `reach` pixels away. `toll` is added to a patch's mean squared
-    error for each pixel that it lies to the side, and above or below.
+    Images are (H, W, C) uint8. The search looks up to `reach` pixels away. `offset_cost` is added to a patch's mean
+    squared error for each pixel that it lies to the side, and above or below.
     """
     target, source = (np.pad(image, [(radius, radius), (radius, radius), (0, 0)], "edge") for image in images)
-    depth, side = target.shape[2], 2 * radius + 1
+    channels = target.shape[2]
+    side = 2 * radius + 1
     rows = [image.reshape(len(image), -1) for image in (target, source)]
-    tolls = np.array(toll, np.float64) * side * side * depth
+    offset_costs = np.array(offset_cost, np.float64) * side * side * channels
     for number in range(rounds):
         key = int(np.random.default_rng([seed, number]).integers(2**31))
-        way = -1 if (seed + number) % 2 else 1
-        _sweep(field, field.copy(), *rows, *labels, side, depth, way, key, reach or max(source.shape), tolls)
+        direction = -1 if (seed + number) % 2 else 1
+        _sweep(
+            field,
+            field.copy(),
+            *rows,
+            *labels,
+            side,
+            channels,
+            direction,
+            key,
+            reach or max(source.shape),
+            offset_costs,
+        )
 
 
 @njit(cache=True, parallel=True)
@@ -90,48 +105,56 @@ def _sweep(
     labels: Array,
     source_labels: Array,
     side: int,
-    depth: int,
-    way: int,
+    channels: int,
+    direction: int,
     key: int,
     reach: int,
-    tolls: Array,
+    offset_costs: Array,
 ) -> None:
+    """One pass over `field`, in reading order if `direction` is 1 and backwards if -1. `before` is a copy of it."""
     height, width = labels.shape
     bands = (height + _BAND - 1) // _BAND
     for turn in prange(bands):
         # Threads take runs of turns. Interleaving gives each some of the middle, where most of the work is.
         band = 2 * turn if 2 * turn < bands else 2 * (turn - (bands + 1) // 2) + 1
         top, bottom = band * _BAND, min((band + 1) * _BAND, height)
-        for y in range(top, bottom) if way > 0 else range(bottom - 1, top - 1, -1):
-            for x in range(width) if way > 0 else range(width - 1, -1, -1):
+        for y in range(top, bottom) if direction > 0 else range(bottom - 1, top - 1, -1):
+            for x in range(width) if direction > 0 else range(width - 1, -1, -1):
                 best_x, best_y = np.int64(field[y, x, 0]), np.int64(field[y, x, 1])
                 if best_x < 0:
                     continue
-                least, step, span, state = np.inf, 0, reach, _scrambled(key + y * width + x)
+                least = np.inf
+                span = reach
+                state = _hash(key + y * width + x)
+                # Step 0 tries the current match, 1 and 2 those of two neighbours, and the rest ever nearer random ones.
+                step = 0
                 while span >= 1:
                     u, v = best_x, best_y
-                    if step == 1 and 0 <= x - way < width and field[y, x - way, 0] >= 0:
-                        u, v = field[y, x - way, 0] + way, np.int64(field[y, x - way, 1])
-                    elif step == 2 and 0 <= y - way < height:
-                        known = field if top <= y - way < bottom else before
-                        u, v = np.int64(known[y - way, x, 0]), known[y - way, x, 1] + way
+                    if step == 1 and 0 <= x - direction < width and field[y, x - direction, 0] >= 0:
+                        u, v = field[y, x - direction, 0] + direction, np.int64(field[y, x - direction, 1])
+                    elif step == 2 and 0 <= y - direction < height:
+                        known = field if top <= y - direction < bottom else before
+                        u, v = np.int64(known[y - direction, x, 0]), known[y - direction, x, 1] + direction
                     elif step > 2:
-                        state = _scrambled(state + step)
+                        state = _hash(state + step)
                         u += (state & 0xFFFF) % (2 * span + 1) - span
                         v += (state >> 16) % (2 * span + 1) - span
                         span //= 2
                     step += 1
                     if (step > 1 and u == best_x and v == best_y) or not _allowed(labels[y, x], source_labels, u, v):
                         continue
-                    cost = tolls[0] * abs(u - x) + tolls[1] * abs(v - y)
+                    cost = offset_costs[0] * abs(u - x) + offset_costs[1] * abs(v - y)
                     for row in range(side):
                         if cost >= least:
                             break
                         error = np.int32(0)
-                        for column in range(side * depth):
-                            here = np.int32(target[np.uint64(y + row), np.uint64(x * depth + column)])
-                            error += (here - np.int32(source[np.uint64(v + row), np.uint64(u * depth + column)])) ** 2
+                        for column in range(side * channels):
+                            here = np.int32(target[np.uint64(y + row), np.uint64(x * channels + column)])
+                            error += (
+                                here - np.int32(source[np.uint64(v + row), np.uint64(u * channels + column)])
+                            ) ** 2
                         cost += error
                     if cost < least:
-                        least, best_x, best_y = cost, u, v
+                        least = cost
+                        best_x, best_y = u, v
                 field[y, x, 0], field[y, x, 1] = best_x, best_y

@@ -9,10 +9,13 @@ from numba import njit, prange
 from compositor.core.geometry import Array, Size, resize, size_of
 
 CELL = 3.0
+"""The side of each of a descriptor's 4 × 4 cells, in pixels."""
 _LENGTH = 128
 
 
 class Described(NamedTuple):
+    """A picture as a SIFT descriptor and a shape label at each pixel."""
+
     sift: Array
     """(H, W, 128) uint8."""
     labels: Array
@@ -24,8 +27,8 @@ class Described(NamedTuple):
 
     def halved(self) -> "Described":
         size = ((self.size[0] + 1) // 2, (self.size[1] + 1) // 2)
-        quarters = [resize(np.ascontiguousarray(part), size) for part in np.split(self.sift, 32, 2)]
-        return Described(np.dstack(quarters), self.labels[::2, ::2].copy())
+        channel_groups = [resize(np.ascontiguousarray(part), size) for part in np.split(self.sift, 32, 2)]
+        return Described(np.dstack(channel_groups), self.labels[::2, ::2].copy())
 
 
 def dense_sift(image: Array, cell: float = CELL) -> Array:
@@ -39,19 +42,20 @@ def dense_sift(image: Array, cell: float = CELL) -> Array:
 
 @njit(cache=True, parallel=True, fastmath=True)
 def _gather(pooled: Array, steps: Array) -> Array:
+    """From (H, W, 8) orientation histograms and the cells' 4 offsets to (H, W, 128) normalised descriptors."""
     height, width = pooled.shape[:2]
     sift = np.empty((height, width, _LENGTH), np.uint8)
     for y in prange(height):
-        one = np.empty(_LENGTH, np.float32)
+        descriptor = np.empty(_LENGTH, np.float32)
         for x in range(width):
             for cell in range(16):
                 v, u = min(max(y + steps[cell // 4], 0), height - 1), min(max(x + steps[cell % 4], 0), width - 1)
                 for angle in range(8):
-                    one[8 * cell + angle] = pooled[v, u, angle]
+                    descriptor[8 * cell + angle] = pooled[v, u, angle]
             # The constant keeps the noise of a flat patch from being stretched into a pattern.
-            scale = 255 / (np.sqrt(np.dot(one, one)) + 10)
+            scale = 255 / (np.sqrt(np.dot(descriptor, descriptor)) + 10)
             for index in range(_LENGTH):
-                sift[y, x, index] = one[index] * scale + 0.5
+                sift[y, x, index] = descriptor[index] * scale + 0.5
     return sift
 
 
@@ -101,7 +105,8 @@ def _data_term(
                 elif not (0 <= u < width and 0 <= v < height):
                     costs[node, row, column] = outside
                 else:
-                    other, total = source[v, u], np.int32(0)
+                    other = source[v, u]
+                    total = np.int32(0)
                     if alpha == 1:
                         for index in range(_LENGTH):
                             total += np.int32(abs(np.int16(own[index]) - np.int16(other[index])))

@@ -10,9 +10,14 @@ SCALES = (0.5, 0.7, 1.0, 1.4, 2.0)
 """How much larger than in the source something may be in the target."""
 
 _ALPHA = 1
-_SMOOTHNESS, _SMOOTHNESS_CAP = 400.0, 8000.0
+"""Descriptors are compared in the L1 norm, as in Liu et al."""
+# The energy's weights, in units of that distance. They are our own, for our descriptors.
+_SMOOTHNESS = 400.0
+"""For each pixel by which two neighbours' flows differ."""
+_SMOOTHNESS_CAP = 8000.0
 _DATA_CAP = 1500.0
 _DISPLACEMENT = 10.0
+"""For each pixel by which a flow differs from stretching the target over the source."""
 _TOP = 24
 """The longer side at the top of the pyramid, at most."""
 
@@ -20,15 +25,20 @@ _TOP = 24
 def sift_flow(target: Described, source: Described) -> Array:
     """Coarse to fine: a wide search at the top, and below it a small window around twice the flow from above."""
     points = pixel_grid(target.size)
-    middle = np.rint((points + 0.5) * np.divide(source.size, target.size) - 0.5).astype(int) - points
+    stretch = np.rint((points + 0.5) * np.divide(source.size, target.size) - 0.5).astype(int) - points
     if max(target.size) <= _TOP:
-        centres, radius, rounds = middle, max(max(source.size) // 3, 2), 20
+        centres = stretch
+        radius = max(max(source.size) // 3, 2)
+        rounds = 20
     else:
         above = sift_flow(target.halved(), source.halved())
-        centres, radius, rounds = 2 * above[points[..., 1] // 2, points[..., 0] // 2], 2, 8
-    corners, side = centres.reshape(-1, 2) - radius, 2 * radius + 1
+        centres = 2 * above[points[..., 1] // 2, points[..., 0] // 2]
+        radius = 2
+        rounds = 8
+    corners = centres.reshape(-1, 2) - radius
+    side = 2 * radius + 1
     costs = data_term(target, source, points.reshape(-1, 2), corners, (side, side), _ALPHA, _DATA_CAP)
-    moved = np.abs((corners - middle.reshape(-1, 2))[..., None] + np.arange(side)).astype(np.float32)
+    moved = np.abs((corners - stretch.reshape(-1, 2))[..., None] + np.arange(side)).astype(np.float32)
     costs += _DISPLACEMENT * (moved[:, 0, None, :] + moved[:, 1, :, None])
     edges = grid_edges(*target.labels.shape)
     return minimise(costs, corners, edges, _SMOOTHNESS, _SMOOTHNESS_CAP, rounds).reshape(points.shape)
@@ -37,7 +47,8 @@ def sift_flow(target: Described, source: Described) -> Array:
 def scale_space_flow(image: Array, labels: Array, source: Described) -> tuple[Array, Array]:
     """The flow and each pixel's scale. It starts from a flow at each scale, then improves scales and flow in turn."""
     stack = [Described(dense_sift(image, CELL * scale), labels) for scale in SCALES]
-    points, edges = pixel_grid(stack[0].size).reshape(-1, 2), grid_edges(*labels.shape)
+    points = pixel_grid(stack[0].size).reshape(-1, 2)
+    edges = grid_edges(*labels.shape)
     flows = [sift_flow(target, source) for target in stack]
     for _ in range(2):
         costs = [

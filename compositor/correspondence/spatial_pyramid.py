@@ -7,12 +7,19 @@ from compositor.correspondence.belief import grid_edges, minimise
 from compositor.correspondence.sift import Described, data_term
 
 _ALPHA = 2
+"""Descriptors are compared in the L2 norm."""
 _LEVELS = 4
 """Of 1, 4, 16 and 64 cells."""
 _SAMPLES = 32
 """Along each side. A cell's cost is the mean over the samples in it."""
-_SMOOTHNESS, _SMOOTHNESS_CAP = 8.0, 400.0
-_PIXEL_SMOOTHNESS, _PIXEL_RADIUS = 15.0, 4
+# The energy's weights, in units of the descriptors' distance. They are our own, for our descriptors.
+_SMOOTHNESS = 8.0
+"""For each pixel by which two linked cells' flows differ."""
+_SMOOTHNESS_CAP = 400.0
+_PIXEL_SMOOTHNESS = 15.0
+"""For each pixel by which a pixel's flow differs from its cell's."""
+_PIXEL_RADIUS = 4
+"""The most by which it may differ, along each axis."""
 
 
 def spatial_pyramid(target: Described, source: Described) -> Array:
@@ -22,7 +29,9 @@ def spatial_pyramid(target: Described, source: Described) -> Array:
     window = (int(2 * radius[0] + 1), int(2 * radius[1] + 1))
     sampled = data_term(target, source, samples, np.tile(-radius, (len(samples), 1)), window, _ALPHA)
 
-    costs, edges, first = [], [], 0
+    costs = []
+    edges = []
+    first = 0  # The number of the level's first cell.
     for side in (2**level for level in range(_LEVELS)):
         costs.append(sampled.reshape(side, _SAMPLES // side, side, -1, *window[::-1]).mean((1, 3)))
         edges.append(first + grid_edges(side, side))
@@ -37,10 +46,10 @@ def spatial_pyramid(target: Described, source: Described) -> Array:
     # A pixel's one edge is to its cell, so its best flow follows from that cell's.
     points = pixel_grid(target.size).reshape(-1, 2)
     x, y = (points * side // target.size).T
-    corners, span = picks[first - side**2 + y * side + x] - _PIXEL_RADIUS, 2 * _PIXEL_RADIUS + 1
+    corners = picks[first - side**2 + y * side + x] - _PIXEL_RADIUS
+    span = 2 * _PIXEL_RADIUS + 1
     steps = np.abs(np.arange(span) - _PIXEL_RADIUS)
-    own = data_term(target, source, points, corners, (span, span), _ALPHA) + _PIXEL_SMOOTHNESS * np.add.outer(
-        steps, steps
-    )
+    smoothness = _PIXEL_SMOOTHNESS * np.add.outer(steps, steps)
+    own = data_term(target, source, points, corners, (span, span), _ALPHA) + smoothness
     best = np.divmod(own.reshape(len(points), -1).argmin(1), span)
     return (corners + np.column_stack(best[::-1])).reshape(*target.labels.shape, 2)

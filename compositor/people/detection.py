@@ -16,7 +16,16 @@ from compositor.people.refine import refine
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
-_SAME = 0.7
+# Rules of thumb.
+_SAME_PERSON_IOU = 0.7
+_CLEAR_EDGE = 0.4
+"""A ready-made cut-out is transparent along more than this share of its edge."""
+_CLEAR_BOTTOM = 0.1
+"""And in more than this share of its bottom quarter."""
+_LARGEST_CARRIED = 1.5
+"""The area of a carried thing's box, over that of the person's."""
+_REACH = 0.04
+"""How near the body a carried thing's box comes, as a share of the person's height."""
 _CARRIED = {27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43, 77}
 """COCO's ids of bags, umbrellas, ties, boards, skis, bats, gloves, rackets and phones."""
 
@@ -27,22 +36,23 @@ def is_ready_made(photo: Photo) -> bool:
         return False
     sides = (photo.alpha[0], photo.alpha[-1], photo.alpha[:, 0], photo.alpha[:, -1])
     return bool(
-        np.mean([(side < 128).mean() for side in sides]) > 0.4
-        and (photo.alpha[-len(photo.alpha) // 4 :] < 128).mean() > 0.1
+        np.mean([(side < 128).mean() for side in sides]) > _CLEAR_EDGE
+        and (photo.alpha[-len(photo.alpha) // 4 :] < 128).mean() > _CLEAR_BOTTOM
     )
 
 
 def people_in(scene: Scene) -> list[Box]:
-    """In the photo's pixels, the largest first. DETR sometimes reports one person twice."""
+    """The people's boxes in the photo's pixels, the largest first. DETR sometimes reports one person twice."""
     boxes = sorted((scene.to_photo.box(b) for name, b in detections(scene) if name == "person"), key=lambda b: -b.area)
-    return [box for index, box in enumerate(boxes) if all(box.iou(other) < _SAME for other in boxes[:index])]
+    return [box for index, box in enumerate(boxes) if all(box.iou(other) < _SAME_PERSON_IOU for other in boxes[:index])]
 
 
 def ranked_mask(networks: "Networks", image: Array, box: Box) -> Array:
     """(H, W) bool: the ranker's choice among the proposals around a box of an (H, W, 3) uint8 sRGB image."""
-    window, mask = window_around(box, size_of(image)), np.zeros(image.shape[:2], bool)
+    window = window_around(box, size_of(image))
     crop = shrink(window.crop(image), 1024)
     found = Proposer(networks, crop).around(Transform.into(window, size_of(crop)).box(box))
+    mask = np.zeros(image.shape[:2], bool)
     window.crop(mask)[:] = resize(found.logits[ranker.scores(found.features).argmax()], size_of(window.crop(mask))) > 0
     if not mask.any():
         raise CutError("No outline was found for the person.")
@@ -50,22 +60,23 @@ def ranked_mask(networks: "Networks", image: Array, box: Box) -> Array:
 
 
 def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
-    """A window and a mask's logits over it: the ranked mask, redrawn from a closer look."""
+    """For the person in a box: a window of the image, and their mask's logits over it. See `ranked_mask`, `refine`."""
     rough = ranked_mask(networks, image, box)
     return refine(networks.sam, image, Box.around(rough), rough)
 
 
 def carried_by(scene: Scene, image: Array, body: Array) -> Array:
     """A bool mask of what the detector found in a person's hands or under their feet. `body` spans `image`."""
-    to_image, carried = Transform.between(scene.size, size_of(image)), np.zeros_like(body)
+    to_image = Transform.between(scene.size, size_of(image))
+    carried = np.zeros_like(body)
     own = Box.around(body)
     found = [(kind, to_image.box(Box(*corners))) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
-    margin = 0.04 * own.height
+    margin = _REACH * own.height
     # Only the nearest of a kind: a second umbrella that touches them is somebody else's.
     nearest = {
         kind: box
         for kind, box in sorted(found, key=lambda one: -abs(one[1].centre[0] - own.centre[0]))
-        if box.area < 1.5 * own.area and box.padded(margin, margin).crop(body).any()
+        if box.area < _LARGEST_CARRIED * own.area and box.padded(margin, margin).crop(body).any()
     }
     if things := list(nearest.values()):
         window = (

@@ -9,27 +9,33 @@ from compositor.core.geometry import Array, Box, Size, Transform, resize, size_o
 from compositor.correspondence.matching import match
 
 DONORS = 5
+"""How many annotated people vote on each joint."""
 _CANVAS = (48, 96)
 _MARGIN = 0.1
+"""Around a person's box on the canvas, as a share of that box."""
 
 
 class Aligned(NamedTuple):
     """A person's box, stretched onto a canvas that all people share."""
 
     pixels: Array
+    """(H, W, 3) uint8."""
     inside: Array
+    """(H, W) bool: the person's mask."""
 
     @classmethod
     def of(cls, image: Array, mask: Array, box: Box, canvas: Size = _CANVAS) -> "Aligned":
         onto = Transform.into(box.grown(1 + 2 * _MARGIN), canvas).box(Box(0, 0, *size_of(mask)))
-        pixels, inside = (warp(layer, onto, Box(0, 0, *canvas)) for layer in (image, mask * np.uint8(255)))
+        pixels, inside = (
+            warp(layer, onto, Box(0, 0, *canvas)) for layer in (image, np.where(mask, np.uint8(255), np.uint8(0)))
+        )
         return cls(pixels, inside > 127)
 
     @classmethod
     def of_cutout(cls, rgba: Array) -> "Aligned":
         small = resize(rgba, (2 * _CANVAS[0], 2 * _CANVAS[1]))
         inside = small[..., 3] > 127
-        return cls.of(small[..., :3] * inside[..., None], inside, Box(0, 0, *size_of(small)))
+        return cls.of(np.where(inside[..., None], small[..., :3], 0), inside, Box(0, 0, *size_of(small)))
 
 
 def carried(points: Array, flow: Array) -> Array:
@@ -45,9 +51,11 @@ def carried(points: Array, flow: Array) -> Array:
 
 def transfer(cutout: Array, donors: list[tuple[Array, Keypoints]]) -> Keypoints:
     """For an RGBA cut-out: each joint's median place, over the donors' cut-outs that have it labelled."""
-    own, votes = Aligned.of_cutout(cutout), []
+    own = Aligned.of_cutout(cutout)
+    votes = []
     for rgba, keypoints in donors:
-        donor, joints = Aligned.of_cutout(rgba), np.array(keypoints)
+        donor = Aligned.of_cutout(rgba)
+        joints = np.array(keypoints)
         flow = match("siftflow", donor.pixels, own.pixels, (donor.inside, own.inside)).flow
         votes.append(np.where(joints[:, 2:] > 0, carried(joints[:, :2], flow).clip(0, 1), np.nan))
     if not votes:

@@ -13,8 +13,25 @@ from compositor.people.cut import Cut
 
 Flag = Literal["truncated", "occluded", "stray", "blurred"]
 FLAGS = get_args(Flag)
-_AMPLE = 900
-"""The height, in pixels, beyond which more do not raise the score."""
+
+# All by eye. A fault's severity runs from 0 to 1.
+_AMPLE_HEIGHT = 900
+"""In pixels. A taller cut-out scores no higher."""
+_SIZE_EXPONENT = 0.2
+_FAULT_COST = 0.7
+"""The share of the score that a fault of full severity takes."""
+_FLAGGED_SEVERITY = 0.5
+_SURELY_WHOLE = 0.7
+"""The tagger's probability from which nobody counts as truncated."""
+_AT_THE_EDGE = 0.002
+"""Someone this near the frame, as a share of the photo's longer side, is truncated."""
+_SHARP_EDGE = 0.7
+_BLUR_RANGE = 0.8
+"""Blur starts at the first edge width, and is full this much above it: in pixels, for up to 500 pixels of height."""
+# The shares of the mask at which these faults are full.
+_DETACHED_SHARE = 0.05
+_HIDDEN_SHARE = 0.3
+_NOT_PERSON_SHARE = 0.15
 
 
 class Quality(NamedTuple):
@@ -27,29 +44,33 @@ def quality(cut: Cut, edge_width: float, whole: float = 1, scene: Scene | None =
     inside = shrink(cut.rgba[..., 3], 256) > 127
     pieces = np.sort(cv2.connectedComponentsWithStats(inside.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA])
     faults = {
-        "truncated": 1 - whole / 0.7,
+        "truncated": 1 - whole / _SURELY_WHOLE,
         "occluded": 0.0,
-        "stray": pieces[:-1].sum() / max(pieces.sum(), 1) / 0.05,
-        "blurred": (edge_width / max(len(cut.rgba) / 500, 1) - 0.7) / 0.8,
+        "stray": pieces[:-1].sum() / max(pieces.sum(), 1) / _DETACHED_SHARE,
+        "blurred": (edge_width / max(len(cut.rgba) / 500, 1) - _SHARP_EDGE) / _BLUR_RANGE,
     }
     if scene:
         box = scene.to_photo.inverse.box(cut.box)
-        if cut.box.margin(scene.photo_size) < 0.002 * max(scene.photo_size):
+        if cut.box.margin(scene.photo_size) < _AT_THE_EDGE * max(scene.photo_size):
             faults["truncated"] = 1
-        faults["occluded"] = _hidden(scene, box, inside) / 0.3
-        faults["stray"] = max(faults["stray"], _not_person(scene, box, inside) / 0.15)
+        faults["occluded"] = _hidden(scene, box, inside) / _HIDDEN_SHARE
+        faults["stray"] = max(faults["stray"], _not_person(scene, box, inside) / _NOT_PERSON_SHARE)
     severity = {name: float(np.clip(value, 0, 1)) for name, value in faults.items()}
-    size = min(len(cut.rgba) / _AMPLE, 1) ** 0.2
-    score = size * np.prod([1 - 0.7 * value for value in severity.values()])
-    return Quality(round(float(score), 3), [name for name in FLAGS if severity[name] >= 0.5])
+    size = min(len(cut.rgba) / _AMPLE_HEIGHT, 1) ** _SIZE_EXPONENT
+    score = size * np.prod([1 - _FAULT_COST * value for value in severity.values()])
+    return Quality(round(float(score), 3), [name for name in FLAGS if severity[name] >= _FLAGGED_SEVERITY])
 
 
 def _hidden(scene: Scene, box: Box, inside: Array) -> float:
     """The share of the body that lies in the boxes of nearer people and things."""
-    covered, inward = np.zeros_like(inside), Transform.into(box, size_of(inside))
+    covered = np.zeros_like(inside)
+    to_mask = Transform.into(box, size_of(inside))
     for _, other in detections(scene):
-        if other.iou(box) < 0.6 and other.y1 > box.y1 + 0.02 * box.height and other.height > 0.2 * box.height:
-            inward.box(other).crop(covered)[:] = True
+        is_another = other.iou(box) < 0.6
+        is_nearer = other.y1 > box.y1 + 0.02 * box.height
+        is_large = other.height > 0.2 * box.height
+        if is_another and is_nearer and is_large:
+            to_mask.box(other).crop(covered)[:] = True
     return float((covered & inside).sum() / max(inside.sum(), 1))
 
 

@@ -9,12 +9,12 @@ from compositor.networks import weights
 
 
 def inputs(features: Array) -> Array:
-    """(..., proposals, features), each beside its lead over the mean of its rivals."""
+    """From (..., proposals, F) to (..., proposals, 2F): the features, and the same less their mean over proposals."""
     return np.concatenate([features, features - features.mean(-2, keepdims=True)], -1)
 
 
 def scores(features: Array, tensors: dict[str, Array] | None = None) -> Array:
-    """(..., proposals): the higher, the better."""
+    """For (..., proposals, F) features: (..., proposals) scores, higher being better. `tensors` default to ours."""
     tensors = tensors or _shipped()
     scaled = ((inputs(features) - tensors["mean"]) / tensors["spread"]).clip(-4, 4)
     return np.maximum(scaled @ tensors["hidden"] + tensors["bias"], 0) @ tensors["out"]

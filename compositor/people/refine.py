@@ -11,7 +11,14 @@ from compositor.core.masks import stability
 if TYPE_CHECKING:
     from compositor.networks.sam import Sam
 
-_DETAIL = 1024
+# Rules of thumb.
+_LONGEST_CROP = 1024
+_JOINTS_WEIGHT = 0.3
+_STABILITY_WEIGHT = 0.5
+"""A proposal's score is its IoU with the rough mask, plus these times the share of points covered and its stability."""
+_ISLAND_SHARE = 0.02
+_PINHOLE_SHARE = 0.002
+"""Islands and holes under these shares of the mask's area are removed."""
 _PROMPTED_JOINTS = [0, 5, 6, 11, 12, 13, 14, 15, 16]
 """Nose, shoulders, hips, knees and ankles. A point on a wrist often lands on whatever the hand holds."""
 
@@ -24,24 +31,25 @@ def refine(sam: "Sam", image: Array, box: Box, rough: Array, keypoints: Array | 
     """
     margin = 0.08 * box.height
     window = box.padded(max(margin, (box.height * 0.75 - box.width) / 2), margin).snapped(size_of(image))
-    crop, rough = shrink(window.crop(image), _DETAIL), window.crop(rough)
-    inward, rough = Transform.into(window, size_of(crop)), resize(rough * np.uint8(255), size_of(crop)) > 127
-    seen = [] if keypoints is None else [inward.point((x, y)) for x, y, v in keypoints[_PROMPTED_JOINTS] if v == 2]
+    crop = shrink(window.crop(image), _LONGEST_CROP)
+    to_crop = Transform.into(window, size_of(crop))
+    rough = resize(np.where(window.crop(rough), np.uint8(255), np.uint8(0)), size_of(crop)) > 127
+    seen = [] if keypoints is None else [to_crop.point((x, y)) for x, y, v in keypoints[_PROMPTED_JOINTS] if v == 2]
     joints = np.array(seen or core_points(rough))
     sam.look_at(crop)
-    proposals = np.concatenate([sam.masks(inward.box(box), points) for points in (joints, joints[:0])])
+    proposals = np.concatenate([sam.masks(to_crop.box(box), points) for points in (joints, joints[:0])])
     columns, rows = np.clip(joints, 0, np.array(size_of(crop)) - 1).astype(int).T
 
-    def merit(logits: Array) -> float:
+    def score(logits: Array) -> float:
         mask = logits > 0
         agreement = (mask & rough).sum() / max((mask | rough).sum(), 1)
-        return agreement + 0.3 * mask[rows, columns].mean() + 0.5 * stability(logits)
+        return agreement + _JOINTS_WEIGHT * mask[rows, columns].mean() + _STABILITY_WEIGHT * stability(logits)
 
-    return window, resize(_without_specks(max(proposals, key=merit)), size_of(window.crop(image)))
+    return window, resize(_without_specks(max(proposals, key=score)), size_of(window.crop(image)))
 
 
 def core_points(mask: Array, count: int = 4) -> list[Point]:
-    """The point deepest inside a bool mask, in each of some bands from its top to its bottom."""
+    """The point deepest inside a bool mask, in each of `count` bands from its top to its bottom."""
     depth = cv2.distanceTransform(np.pad(mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     bands = (rows for rows in np.array_split(np.flatnonzero(mask.any(1)), count) if len(rows))
     deepest = ((rows, *np.divmod(depth[rows].argmax(), mask.shape[1])) for rows in bands)
@@ -51,7 +59,7 @@ def core_points(mask: Array, count: int = 4) -> list[Point]:
 def _without_specks(logits: Array) -> Array:
     """Drop stray islands and fill pinholes."""
     area = (logits > 0).sum()
-    for sign, share in ((1, 0.02), (-1, 0.002)):
+    for sign, share in ((1, _ISLAND_SHARE), (-1, _PINHOLE_SHARE)):
         _, labels, stats, _ = cv2.connectedComponentsWithStats((sign * logits > 0).astype(np.uint8))
         small = (stats[:, cv2.CC_STAT_AREA] < share * area)[labels] & (labels > 0)
         logits = np.where(small, np.float32(-4 * sign), logits)

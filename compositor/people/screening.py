@@ -16,11 +16,15 @@ _UNSUITABLE = re.compile(
     r"|bikinis?|swim\w*|bathing|wet ?suits?|underwear|shirtless|topless|naked|nude)\b",
     re.IGNORECASE,
 )
+_LEAST_ASPECT = 1.25
+"""Height over width, for someone upright. A rule of thumb."""
+_LEAST_MARGIN = 2
+"""Pixels between a person's box and the frame."""
 
 
 @cache
 def reviewed() -> dict[str, dict[str, Any]]:
-    """Model-labelled: whom the review of the starter pool kept, and the tags that only looking can give."""
+    """The tags of each person whom the starter pool's model-labelled review kept, by `CocoPhoto.key`."""
     return json.loads((ASSETS / "labels" / "starter_review.json").read_bytes())
 
 
@@ -38,7 +42,7 @@ def candidates(photos: list[CocoPhoto]) -> Iterator[tuple[CocoPhoto, Instance]]:
 
 
 def screen(photo: CocoPhoto, captions: str, has_keypoints: bool) -> tuple[list[Instance], str]:
-    """Those who pass the paper's three filters and the starter pool's exclusions; or nobody, and why."""
+    """The people who pass the paper's three filters and the starter pool's exclusions, and the reason if none do."""
     if photo.licence is Licence.NO_DERIVS:
         return [], "Its licence is NoDerivs."
     if word := _UNSUITABLE.search(captions):
@@ -55,4 +59,6 @@ def screen(photo: CocoPhoto, captions: str, has_keypoints: bool) -> tuple[list[I
 
 def _is_large(photo: CocoPhoto, person: Instance) -> bool:
     box = person.box
-    return box.height >= MIN_HEIGHT and box.height > 1.25 * box.width and box.margin(photo.size) >= 2
+    return (
+        box.height >= MIN_HEIGHT and box.height > _LEAST_ASPECT * box.width and box.margin(photo.size) >= _LEAST_MARGIN
+    )

@@ -12,7 +12,7 @@ CLASSES = CHOICES | {"whole": ("no", "yes")}
 
 
 def chances(features: Array, probes: dict[str, Array] | None = None) -> dict[str, Array]:
-    """For each of CLASSES, the (..., classes) probabilities."""
+    """From (..., F) appearance features to each of CLASSES' (..., classes) probabilities. `probes` default to ours."""
     probes = probes or _shipped()
     scaled = (features - probes["mean"]) / probes["spread"]
     odds = {name: np.exp((scaled @ probes[name][:-1] + probes[name][-1]).clip(-30, 30)) for name in CLASSES}
