@@ -8,13 +8,23 @@ ifneq ($(wildcard ../shared/coco),)
 export PASSERBY_COCO_DIR ?= $(abspath ../shared/coco)
 endif
 
-.PHONY: run test lint
+# The newest Python that the pinned PyTorch has wheels for.
+NEWEST := 3.14
+NEWEST_DIR := .venv/python$(NEWEST)
+
+.PHONY: run test test-newest lint
 
 run: .venv/installed
 	@exec $(BIN)/passerby up $(if $(PORT),--port $(PORT))
 
 test: .venv/installed .venv/browser
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+
+# Compiles every file, and runs the quick tests that need neither PyTorch nor Django.
+test-newest: $(NEWEST_DIR)/installed
+	$(NEWEST_DIR)/bin/python -W error -m compileall -q compositor webapp workers $(wildcard passerby)
+	$(NEWEST_DIR)/bin/python -m pytest --noconftest -W ignore::pytest.PytestConfigWarning \
+		$(addprefix tests/compositor/,networks/test_loading.py networks/test_devices.py networks/test_catalogue.py core/test_geometry.py)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -29,6 +39,12 @@ lint: .venv/installed
 		$(BIN)/pip install --no-deps --index-url '$(TORCH_CPU_INDEX)' $(TORCH) || echo 'Installing the usual PyTorch instead.'; \
 	fi
 	$(BIN)/pip install --editable '.[dev]'
+	@touch $@
+
+$(NEWEST_DIR)/installed: Makefile | .venv/installed
+	$(BIN)/python .ci/install_python.py $(NEWEST) $(abspath $(NEWEST_DIR))
+	$(NEWEST_DIR)/bin/python -m pip install --quiet --no-compile \
+		filelock huggingface-hub hypothesis numpy opencv-python-headless pillow platformdirs pytest safetensors
 	@touch $@
 
 .venv/browser: | .venv/installed
