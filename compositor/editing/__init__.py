@@ -25,6 +25,7 @@ AnyEdit = Annotated[
     | objects.Brush
     | objects.Base
     | objects.Reveal
-    | erasing.Erase,
+    | erasing.Erase
+    | erasing.Clean,
     Field(discriminator="op"),
 ]

@@ -14,7 +14,8 @@ from compositor.who.casting import CastRequest, Placement, fitted, tags_of
 from compositor.who.fit import misfit
 
 _NEAREST = 300
-_SIDEWAYS = {"left", "right"}
+"""How many of the pool's nearest are ranked."""
+_SIDEWAYS = frozenset({"left", "right"})
 
 
 class TagFilter(BaseModel):
@@ -38,6 +39,7 @@ def cast_request(document: Document, context: EditContext, box: Box, company: li
 
 
 def adult_box(person: Person) -> Box:
+    """The box that a person would fill if they stood upright, with the usual width."""
     height = person.height / person.stature
     return Box.standing(person.foot, ASPECT * height, height)
 
@@ -47,14 +49,16 @@ def candidates(document: Document, context: EditContext, person: Person, wanted_
     box = adult_box(person)
     company = [other for other in document.people if other != person]
     query = context.query(document, box, company)
+    facings = FACINGS
+    if wanted_tags.facing:
+        # Someone who faces the other side is flipped.
+        facings = _SIDEWAYS if wanted_tags.facing in _SIDEWAYS else frozenset({wanted_tags.facing})
     query = replace(
         query,
         limit=_NEAREST,
         exclude=query.exclude | {person.segment},
         poses=frozenset({wanted_tags.pose} if wanted_tags.pose else POSES),
-        facings=frozenset(
-            _SIDEWAYS if wanted_tags.facing in _SIDEWAYS else {wanted_tags.facing} if wanted_tags.facing else FACINGS
-        ),
+        facings=facings,
         activities=frozenset({wanted_tags.activity} if wanted_tags.activity else ACTIVITIES),
     )
     request = cast_request(document, context, box, company)

@@ -39,12 +39,12 @@ class EditContext:
     """Stores an RGBA picture for a document to pin, and gives the name that `pool.cutout` reads it by."""
 
     def query(self, document: Document, box: Box, company: list[Person]) -> Query:
-        """For anyone who may stand in a box of the photo, whatever their shape."""
+        """A pool query for a box of the photo: people of any shape, whose licence suits the use and the company."""
         query = DINO.query(self.scene, self.scene.to_photo.inverse.box(box), document.brief, company)
         return replace(query, min_iou=0)
 
     def relit(self, document: Document, person: Person) -> Person:
-        """With the look of where they now stand. Someone who has left the pool keeps the look that they had."""
+        """The person, with their colour, blur and grain matched to their place; unchanged if no longer in the pool."""
         query = self.query(document, person.box, [])
         query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False)
         for candidate in self.pool.search(query):
@@ -71,6 +71,7 @@ def person_in(document: Document, id: int) -> Person:
 
 
 def inside(document: Document, point: Point) -> Point:
+    """The point itself. Raises `EditError` if it is outside the photo."""
     if not (0 <= point[0] <= document.width and 0 <= point[1] <= document.height):
         raise EditError(f"That point is outside the photo, which is {document.width} × {document.height} pixels.")
     return point
@@ -82,16 +83,20 @@ def plane_of(document: Document) -> Plane:
 
 
 def adult_at(document: Document, row: float) -> float:
-    """Never quite zero, so that people keep their proportions when the horizon passes their feet and comes back."""
+    """The height in pixels of an adult whose feet are on this row.
+
+    It is never quite zero, so that people keep their proportions when the horizon passes their feet and comes back.
+    """
     return max(float(plane_of(document).height_at(row)), 0.01 * document.height)
 
 
 def bounded(document: Document, height: float) -> float:
+    """A person's height in pixels, kept between 0.2% of the photo's and four times the photo's."""
     return min(max(height, 0.002 * document.height), 4 * document.height)
 
 
 def analysed(scene: Scene) -> Scene:
-    """The scene, with all that edits and candidates read from it worked out, whatever method first used it."""
+    """The scene, after running the analyses that edits and candidates need. The paper's method runs none of them."""
     plane(scene)
     sunniness(scene)
     return scene

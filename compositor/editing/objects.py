@@ -6,12 +6,14 @@ from compositor.analysis.ground_map import base_of, map_ground
 from compositor.analysis.object_masks import object_at
 from compositor.compose import next_id
 from compositor.core.document import Document, Occluder
-from compositor.core.geometry import Box, Transform, size_of
+from compositor.core.geometry import Box, Transform, resize, size_of
 from compositor.core.masks import GRID, Mask, brushed
 from compositor.core.photo import shrunk_srgb
 from compositor.editing.context import Edit, EditContext, EditError, Pixels, Place, Stroke, inside
 
 MAX_OBJECTS = 20
+_SAME_OBJECT = 0.8
+"""A new mask with this share of its area inside an object's is that object, or a part of it. By eye."""
 
 
 class Occlude(Edit):
@@ -24,21 +26,25 @@ class Occlude(Edit):
         if len(document.occluders) >= MAX_OBJECTS:
             raise EditError(f"A picture holds at most {MAX_OBJECTS} objects.")
         point = inside(document, self.point)
-        sam, image = context.scene.networks.sam, shrunk_srgb(context.photo(), GRID)
+        sam = context.scene.networks.sam
+        image = shrunk_srgb(context.photo(), GRID)
         ground_map = map_ground(context.scene)
-        from_photo, from_view = (Transform.between(size, size_of(image)) for size in (document.size, ground_map.size))
-        found = object_at(
-            sam, image, from_photo.point(point), [from_view.box(box) for box in ground_map.people + ground_map.things]
-        )
+        from_photo = Transform.between(document.size, size_of(image))
+        from_view = Transform.between(ground_map.size, size_of(image))
+        detected = [from_view.box(box) for box in ground_map.people + ground_map.things]
+        found = object_at(sam, image, from_photo.point(point), detected)
         if not found.any():
             raise EditError("No object was found at that point.")
+        for known in document.occluders:
+            if (resize(known.mask.grid(), size_of(found))[found] > 127).mean() > _SAME_OBJECT:
+                raise EditError(f"That is object {known.id} already. Brush its mask to change it.")
         base = context.scene.to_photo.sy * base_of(ground_map, from_view.inverse.box(Box.around(found)))
         occluder = Occluder(id=next_id(document.occluders), mask=Mask.of(found), base=base)
         return document.but(occluders=[*document.occluders, occluder])
 
 
 class Brush(Stroke):
-    """Add a stroke to an object's mask, or rub it out. A stroke that adds below its base lowers that."""
+    """Add a stroke to an object's mask, or rub it out. Its base stays where it is."""
 
     op: Literal["brush"]
     object: int
@@ -47,10 +53,7 @@ class Brush(Stroke):
     def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
         mask = brushed(old.mask, document.size, self.points, self.radius, self.add)
-        if mask is None:
-            return _with(document, old, None)
-        before, after = (Box.around(m.grid()).y1 * document.height / m.height for m in (old.mask, mask))
-        return _with(document, old, old.but(mask=mask, base=max(old.base, after) if after > before else old.base))
+        return _with_replaced(document, old, None if mask is None else old.but(mask=mask))
 
 
 class Base(Edit):
@@ -62,7 +65,7 @@ class Base(Edit):
 
     def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
-        return _with(document, old, old.but(base=self.row))
+        return _with_replaced(document, old, old.but(base=self.row))
 
 
 class Reveal(Edit):
@@ -72,7 +75,7 @@ class Reveal(Edit):
     object: int
 
     def apply(self, document: Document, context: EditContext) -> Document:
-        return _with(document, _object(document, self.object), None)
+        return _with_replaced(document, _object(document, self.object), None)
 
 
 def _object(document: Document, id: int) -> Occluder:
@@ -82,6 +85,7 @@ def _object(document: Document, id: int) -> Occluder:
     raise EditError(f"There is no object {id} in this picture.")
 
 
-def _with(document: Document, old: Occluder, new: Occluder | None) -> Document:
+def _with_replaced(document: Document, old: Occluder, new: Occluder | None) -> Document:
+    """The document with one object replaced, or removed if `new` is None."""
     occluders = (new if occluder == old else occluder for occluder in document.occluders)
     return document.but(occluders=[occluder for occluder in occluders if occluder])

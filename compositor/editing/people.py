@@ -22,12 +22,16 @@ from compositor.editing.context import (
     person_in,
     plane_of,
 )
+from compositor.editing.lookalikes import without_erased
 from compositor.methods import METHODS
 from compositor.where.room import ASPECT
 from compositor.who.casting import cast_fitting, fitted
 
 Key = Annotated[str, Field(pattern=r"^[\w.-]{1,80}$")]
 _SMALLEST_ADDED = 0.02
+"""Nobody is added where an adult is shorter than this share of the photo's height. By eye."""
+_FIRST_HEIGHT = 0.25
+"""The share of the photo's height that the first person gets, if they are put above the horizon. By eye."""
 
 
 class Add(Edit):
@@ -39,16 +43,15 @@ class Add(Edit):
 
     def apply(self, document: Document, context: EditContext) -> Document:
         check_room(document)
-        row, plane = inside(document, self.foot)[1], plane_of(document)
+        _, row = inside(document, self.foot)
         if adult_at(document, row) < _SMALLEST_ADDED * document.height:
             if document.people:
                 raise EditError("That point is at or above the horizon. Pick one below it, or drag the horizon up.")
             # The first person shows where the ground is.
-            document = document.but(plane=plane._replace(horizon=row - 0.25 * document.height / plane.slope))
+            plane = plane_of(document)
+            document = document.but(plane=plane._replace(horizon=row - _FIRST_HEIGHT * document.height / plane.slope))
         height = bounded(document, adult_at(document, row))
-        box = Box.standing(self.foot, ASPECT * height, height)
-        person = cast_in(document, context, box, document.people, self.segment, None, next_id(document.people))
-        return with_people(document, [*document.people, person])
+        return with_newcomer(document, context, Box.standing(self.foot, ASPECT * height, height), self.segment)
 
 
 class PersonEdit(Edit):
@@ -76,14 +79,17 @@ class Swap(PersonEdit):
 
 
 class Move(PersonEdit):
-    """Their size follows the ground plane, and their light the new place."""
+    """Their size follows the ground plane, and their light the new place. Some of them must stay in the photo."""
 
     op: Literal["move"]
     foot: Place
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        growth = adult_at(document, inside(document, self.foot)[1]) / adult_at(document, person.foot[1])
-        return context.relit(document, person.but(foot=self.foot, height=bounded(document, person.height * growth)))
+        growth = adult_at(document, self.foot[1]) / adult_at(document, person.foot[1])
+        moved = person.but(foot=self.foot, height=bounded(document, person.height * growth))
+        if not moved.box.overlap(Box(0, 0, *document.size)):
+            inside(document, self.foot)
+        return context.relit(document, moved)
 
 
 class Scale(PersonEdit):
@@ -146,7 +152,9 @@ class Shuffle(Edit):
     def apply(self, document: Document, context: EditContext) -> Document:
         seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
         brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
-        return compose(context.scene, brief if self.mine is None else brief.but(mine=self.mine), context.pool, document)
+        if self.mine is not None:
+            brief = brief.but(mine=self.mine)
+        return without_erased(document, context, lambda context: compose(context.scene, brief, context.pool, document))
 
 
 def check_room(document: Document) -> None:
@@ -155,8 +163,18 @@ def check_room(document: Document) -> None:
 
 
 def with_people(document: Document, people: list[Person]) -> Document:
-    """A note on how many were placed no longer holds."""
+    """The document with these people, and without its note on how many were placed."""
     return document.but(people=people, notes=[note for note in document.notes if note == SILHOUETTE_NOTE])
+
+
+def with_newcomer(document: Document, context: EditContext, box: Box, segment: str | None = None) -> Document:
+    """The document with one more person, in an adult's box of the photo: `segment`, or else the best fit."""
+
+    def cast(context: EditContext) -> Document:
+        person = cast_in(document, context, box, document.people, segment, None, next_id(document.people))
+        return with_people(document, [*document.people, person])
+
+    return cast(context) if segment else without_erased(document, context, cast)
 
 
 def cast_in(
@@ -168,6 +186,7 @@ def cast_in(
     flip: bool | None,
     id: int,
 ) -> Person:
+    """A lit person for an adult's box of the photo. A `segment` or `flip` that is None is chosen to fit."""
     request = cast_request(document, context, box, company)
     query = context.query(document, box, company)
     if segment is None:

@@ -12,7 +12,7 @@ from compositor.core.geometry import Array, Box, Size, Transform, resize, size_o
 from compositor.render.colour import luma
 
 _SHADOW = 0.2
-"""How far the log brightness of shadowed ground is below that of lit ground."""
+"""How far the log brightness of shadowed ground is below that of lit ground. By eye."""
 
 
 def erase(scene: Scene, pixels: Array, hole: Array) -> tuple[Box, Array]:
@@ -28,8 +28,9 @@ def erase(scene: Scene, pixels: Array, hole: Array) -> tuple[Box, Array]:
 
 
 def widened(mask: Array) -> Array:
-    """Outlines are drawn tight, and a person's edge bleeds beyond even a true one."""
-    box, wide = Box.around(mask), np.zeros_like(mask)
+    """A bool mask grown by 3 pixels plus 1.2% of its size, to take in the colour that bleeds beyond an outline."""
+    box = Box.around(mask)
+    wide = np.zeros_like(mask)
     radius = 3 + 0.012 * max(box.width, box.height)
     window = box.padded(radius + 1, radius + 1)
     window.crop(wide)[:] = cv2.distanceTransform((~window.crop(mask)).astype(np.uint8), cv2.DIST_L2, 5) <= radius
@@ -39,7 +40,8 @@ def widened(mask: Array) -> Array:
 def shadow_of(scene: Scene, body: Array) -> Array:
     """A bool mask that spans the photo, as `body` does: the ground at the feet, and the dark ground that joins it."""
     inside = resize(body * np.uint8(255), scene.size) > 0
-    box, chances = Box.around(inside), resize(surfaces(scene)[..., PERSON] + ground_of(surfaces(scene)), scene.size)
+    box = Box.around(inside)
+    ground_or_person = resize(surfaces(scene)[..., PERSON] + ground_of(surfaces(scene)), scene.size)
     legs = inside & (np.arange(len(inside))[:, None] > box.y1 - 0.1 * box.height)
     feet = _grown(legs, 0.06 * box.height, 0.025 * box.height)
     ground = (resize(ground_of(surfaces(scene)), scene.size) > 0.5) & ~inside
@@ -50,7 +52,7 @@ def shadow_of(scene: Scene, body: Array) -> Array:
 
     brightness = np.log(cv2.GaussianBlur(luma(scene.view.astype(np.float32)), (0, 0), 1) + 8)
     around = ground & _grown(feet, 0.3 * box.height + 12, 0.1 * box.height + 12)
-    dark = (brightness < np.percentile(brightness[around], 70) - _SHADOW) & (chances > 0.3) & nearby & ~inside
+    dark = (brightness < np.percentile(brightness[around], 70) - _SHADOW) & (ground_or_person > 0.3) & nearby & ~inside
     dark &= ~_covered(scene.size, [other for _, other in detections(scene) if other.overlap(box) < 0.6 * box.area])
     dark = cv2.morphologyEx(dark.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
     pieces = cv2.connectedComponents(_grown(dark > 0, 2, 1).astype(np.uint8))[1]
@@ -63,6 +65,7 @@ def shadow_of(scene: Scene, body: Array) -> Array:
 
 
 def _grown(mask: Array, across: float, down: float) -> Array:
+    """A bool mask dilated by an ellipse with these radii, in pixels."""
     shape = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(across) + 1, 2 * round(down) + 1))
     return cv2.dilate(mask.astype(np.uint8), shape) > 0
 
@@ -77,7 +80,8 @@ def _covered(size: Size, boxes: Sequence[Box]) -> Array:
 def _regions(scene: Scene, hole: Array, window: Box) -> Array:
     """Over the window: 0 for ground, 1 for what stands on it or lies behind, and -1 for other people."""
     chances = surfaces(scene)
-    ground, person = (resize(p, scene.size) for p in (ground_of(chances), chances[..., PERSON].copy()))
+    ground = resize(ground_of(chances), scene.size)
+    person = resize(chances[..., PERSON].copy(), scene.size)
     gone = resize(hole * np.uint8(255), scene.size) > 0
     people = [box for name, box in detections(scene) if name == "person"]
     own = max(people, key=lambda box: box.crop(gone).sum() * box.crop(gone).mean(), default=None)

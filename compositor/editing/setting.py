@@ -1,5 +1,6 @@
 """Edits to the whole picture: its ground plane, sun, style, zones and background."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -22,6 +23,11 @@ from compositor.editing.context import (
 )
 from compositor.methods import METHODS
 
+_SHORTEST_REFERENCE = 8
+"""In pixels. Below this, or below 1% of the photo's height, a slip of the hand would change the scale greatly."""
+_NEAREST_TO_HORIZON = 0.005
+"""How far below the horizon a reference must stand, as a share of the photo's height. By eye."""
+
 
 class Horizon(Edit):
     """Move the horizon to a row, keeping the camera's height. Everybody resizes."""
@@ -30,23 +36,31 @@ class Horizon(Edit):
     row: Pixels
 
     def apply(self, document: Document, context: EditContext) -> Document:
-        return _replaned(document, context, plane_of(document)._replace(horizon=self.row))
+        return _with_new_plane(document, context, plane_of(document)._replace(horizon=self.row))
 
 
 class Reference(Edit):
-    """Set the scale: something that stands at `foot` is `height` pixels and `metres` tall. Everybody resizes."""
+    """Set the scale: something that stands at `foot` is `height` pixels and `metres` tall. Everybody resizes.
+
+    With `horizon`, the horizon moves to that row first.
+    """
 
     op: Literal["reference"]
     foot: Place
     height: Length
     metres: float = Field(ge=0.05, le=1000)
+    horizon: Pixels | None = None
 
     def apply(self, document: Document, context: EditContext) -> Document:
-        plane = plane_of(document)
-        depth = self.foot[1] - plane.horizon
-        if depth < 0.005 * document.height:
+        shortest = max(_SHORTEST_REFERENCE, math.ceil(0.01 * document.height))
+        if self.height < shortest:
+            raise EditError(f"The reference's height must be at least {shortest} pixels. Measure something taller.")
+        horizon = plane_of(document).horizon if self.horizon is None else self.horizon
+        below_horizon = self.foot[1] - horizon
+        if below_horizon < _NEAREST_TO_HORIZON * document.height:
             raise EditError("The reference must stand on the ground, below the horizon.")
-        return _replaned(document, context, plane._replace(slope=max(self.height * ADULT / self.metres / depth, 1e-3)))
+        adult = self.height * ADULT / self.metres
+        return _with_new_plane(document, context, Plane(horizon, max(adult / below_horizon, 1e-3)))
 
 
 class Sun(Edit):
@@ -93,15 +107,18 @@ def on_new_background(document: Document, context: EditContext) -> Document:
             f"The new background is {width} × {height} pixels, which is not the shape of "
             f"{document.width} × {document.height}. It must show the same view."
         )
-    # An erasure holds the old photo's pixels.
-    notes = ["Erased people are not carried over to a new background."] * bool(document.erasures)
-    document = document.but(erasures=[], notes=[*document.notes, *notes]).resized((width, height))
+    if document.erasures:
+        # An erasure holds the old photo's pixels.
+        note = "Erased people are not carried over to a new background."
+        document = document.but(erasures=[], notes=[*document.notes, note])
+    document = document.resized((width, height))
     if not (document.light and document.light.by_hand):
         document = document.but(light=METHODS[document.brief.method].finish.light(context.scene))
     return document.but(people=[context.relit(document, person) for person in document.people])
 
 
-def _replaned(document: Document, context: EditContext, plane: Plane) -> Document:
+def _with_new_plane(document: Document, context: EditContext, plane: Plane) -> Document:
+    """The document with a new ground plane, and everybody resized as an adult in their place would be."""
     new = document.but(plane=plane)
     growths = (adult_at(new, person.foot[1]) / adult_at(document, person.foot[1]) for person in document.people)
     people = [p.but(height=bounded(new, p.height * growth)) for p, growth in zip(new.people, growths, strict=True)]

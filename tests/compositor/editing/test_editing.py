@@ -14,11 +14,11 @@ from compositor.render.picture import Renderer
 from tests.staging import HORIZON, ListPool, candidate, scene
 
 POOL = ListPool(candidate(str(number), Licence.BY_NC if number else Licence.BY) for number in range(8))
-DESK = EditContext(scene(), POOL, None)
-START = compose(DESK.scene, Brief(people=2), POOL)
+CONTEXT = EditContext(scene(), POOL, None)
+START = compose(CONTEXT.scene, Brief(people=2), POOL)
 
 
-def edited(*edits, document=START, context=DESK):
+def edited(*edits, document=START, context=CONTEXT):
     for edit in TypeAdapter(list[AnyEdit]).validate_python(edits):
         document = edit.apply(document, context)
     return document
@@ -53,7 +53,7 @@ def test_any_edits_are_refused_or_give_a_document_that_stores_and_renders(sequen
     except EditError:
         return
     assert Document.model_validate_json(document.model_dump_json()) == document
-    assert Renderer(POOL.cutout).render(document, Photo(DESK.scene.view)).size == (640, 480)
+    assert Renderer(POOL.cutout).render(document, Photo(CONTEXT.scene.view)).size == (640, 480)
 
 
 @given(st.floats(-500, 900))
@@ -79,6 +79,24 @@ def test_a_lock_does_not_smuggle_someone_into_a_commercial_picture():
     locked = edited(
         {"op": "delete", "person": 2}, {"op": "swap", "person": 1, "segment": "7"}, {"op": "lock", "person": 1}
     )
-    document = compose(DESK.scene, Brief(people=1, use=Use.COMMERCIAL), POOL, locked)
+    document = compose(CONTEXT.scene, Brief(people=1, use=Use.COMMERCIAL), POOL, locked)
     assert document.licence is Licence.BY
     assert "locked people were replaced" in document.notes[0]
+
+
+def test_a_reference_and_a_horizon_in_one_edit_keep_the_references_height():
+    reference = {"op": "reference", "foot": (100, 400), "height": 200, "metres": 3.4}
+    together = edited(reference | {"horizon": 250})
+    assert together.plane == edited({"op": "horizon", "row": 250}, reference).plane
+    assert together.plane.height_at(400) == pytest.approx(100)
+
+
+def test_a_reference_of_a_few_pixels_is_refused():
+    with pytest.raises(EditError, match="height must be at least 8 pixels"):
+        edited({"op": "reference", "foot": (100, 400), "height": 1, "metres": 2})
+
+
+def test_someone_cut_by_the_bottom_edge_moves_along_it():
+    assert edited({"op": "move", "person": 1, "foot": (300, 560)}).people[0].foot == (300, 560)
+    with pytest.raises(EditError, match="outside the photo"):
+        edited({"op": "move", "person": 1, "foot": (5000, 400)})

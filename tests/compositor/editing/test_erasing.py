@@ -1,11 +1,16 @@
+import io
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from compositor.core.geometry import Box
 from compositor.correspondence.inpaint import inpaint
+from compositor.editing.context import EditError
 from compositor.editing.removal import erase, shadow_of
-from tests import staging
+from tests import drawings, staging
 
 
 def mask(box, size=staging.SIZE):
@@ -45,3 +50,55 @@ def test_a_shadow_that_joins_the_feet_goes_too_and_no_other():
     shadow = shadow_of(staging.scene(people=[body], pixels=pixels), mask(body))
     assert (shadow | mask(body))[mask(own)].all()
     assert not other.crop(shadow).any()
+
+
+@pytest.mark.parametrize("height", [120, 216, 300])
+def test_a_replacement_has_the_real_persons_height_whatever_the_plane_says(editing, height):
+    body = Box.standing((300, 400), 40, height)
+    (person,) = editing([body]).apply({"op": "erase", "point": body.centre, "replace": True}).people
+    assert person.height == pytest.approx(height)
+    assert person.foot == pytest.approx(body.foot)
+
+
+def test_someone_who_sits_is_replaced_by_a_standing_adult(editing):
+    body = Box.standing((300, 400), 90, 100)
+    document = editing([body]).apply({"op": "erase", "point": body.centre, "replace": True})
+    assert document.people[0].height == pytest.approx(document.plane.height_at(400), rel=0.02)
+
+
+def test_an_erased_person_is_not_cast_again_from_the_pool(editing):
+    body = Box(300, 240, 360, 400)
+    cutout = np.asarray(Image.open(io.BytesIO(drawings.dressed(1, (60, 160)))))[9:-9, 20:-20]
+    pixels = staging.scene().view.copy()
+    np.copyto(body.crop(pixels), cutout[..., :3], where=cutout[..., 3:] > 127)
+    session = editing([body], pixels, pool_size=2)
+    session.pool.pictures["0"] = cutout
+    # The other fits so badly that they are cast only as a last resort.
+    session.pool[1] = staging.candidate("1", monochrome=True)
+
+    def cast(edit):
+        return [person.segment for person in session.apply(edit).people]
+
+    assert cast({"op": "erase", "point": body.centre, "replace": True}) == ["1"]
+    assert cast({"op": "shuffle", "people": 2}) == ["1"]
+    with pytest.raises(EditError, match="no such person"):
+        cast({"op": "add", "foot": (100, 400)})
+    assert cast({"op": "add", "foot": (100, 400), "segment": "0"}) == ["1", "0"]
+
+
+def test_a_stroke_cleans_what_it_covers_and_nothing_else(editing):
+    plain = staging.scene().view
+    pixels = plain.copy()
+    left, other = Box(200, 395, 260, 405), Box(400, 395, 460, 405)
+    left.crop(pixels)[:] = other.crop(pixels)[:] = 20
+    session = editing(pixels=pixels)
+    session.apply({"op": "clean", "points": [(200, 400), (260, 400)], "radius": 10})
+    cleaned = session.picture()
+    assert np.abs(left.crop(cleaned).astype(int) - left.crop(plain)).max() < 4
+    assert not (cleaned != pixels).any(-1)[~mask(left.padded(12, 7))].any()
+
+
+@pytest.mark.parametrize(("point", "radius", "message"), [((-50, 400), 10, "outside"), ((320, 240), 300, "25%")])
+def test_a_stroke_that_misses_the_photo_or_covers_much_of_it_is_refused(editing, point, radius, message):
+    with pytest.raises(EditError, match=message):
+        editing().apply({"op": "clean", "points": [point], "radius": radius})
