@@ -1,4 +1,4 @@
-"""Each edit, made in Chromium and checked in the downloaded picture."""
+"""Each edit, made in a browser and checked in the downloaded picture."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from compositor.core.geometry import Box
 from tests import drawings
-from tests.browser.actions import Editor, at, chest, height
+from tests.browser.actions import Editor, at, chest, download, height
 
 FOOT = (480, 600)
 
@@ -127,6 +127,121 @@ def test_the_horizon_and_a_reference_resize_everybody(editor, page):
     assert_drawn(editor, editor.people()[1])
 
 
+def test_the_scale_is_the_same_in_any_order(editor, page):
+    editor.choose("Scale")
+    metres, revision = page.get_by_label("Height of the reference"), editor.state()["revision"]
+    editor.drag((700, 600), (800, 600))
+    expect(page.get_by_role("alert")).to_contain_text("too short")
+    metres.fill("")
+    editor.drag((800, 700), (800, 450))
+    expect(page.get_by_role("alert")).to_contain_text("Height of the reference")
+    assert editor.state()["revision"] == revision
+
+    metres.fill("2")
+    editor.drag((800, 700), (800, 450))
+    metres.fill("1.7")
+    metres.press("Enter")
+    horizon = editor.state()["document"]["plane"][0]
+    page.reload()
+    editor.saved()
+    editor.choose("Scale")
+    editor.drag((200, horizon), (200, 400))
+    horizon, slope = editor.state()["document"]["plane"]
+    assert (horizon, slope * (700 - horizon)) == pytest.approx((400, 250), abs=4)
+
+
+def test_each_click_on_the_ground_adds_one_person(editor, page):
+    page.mouse.dblclick(*editor.on_screen(200, 500))
+    assert len(editor.people()) == 2
+    editor.click(*chest(editor.people()[1]))
+    editor.click(800, 500)
+    assert len(editor.people()) == 3
+    editor.click(*chest(editor.people()[1]))
+    editor.click(-20, 500)
+    assert len(editor.people()) == 3
+    expect(page.locator("#person")).to_be_hidden()
+
+
+def test_each_sun_slider_changes_its_own_value_alone(editor, page):
+    page.get_by_text("Sun and shadows").click()
+    editor.slide("Strength", 0)
+    editor.slide("Softness", 0.1)
+    assert editor.state()["document"]["light"]["strength"] == 0
+
+    revision, slider = editor.state()["revision"], page.get_by_role("slider", name="Strength")
+    slider.hover(position={"x": 6, "y": 13})
+    track = slider.bounding_box()
+    page.mouse.down()
+    page.mouse.move(track["x"] + 80, track["y"] + 13)
+    expect(page.locator("#draft")).to_be_visible()
+    page.mouse.move(track["x"] - 20, track["y"] + 13)
+    page.mouse.up()
+    assert editor.state()["revision"] == revision
+    assert editor.added().any()
+
+
+def test_the_clean_up_brush(page, tmp_path):
+    pixels = drawings.lawn(960, 720)
+    cv2.circle(pixels, (100, 680), 8, (250, 0, 250), -1)
+    (tmp_path / "litter.png").write_bytes(drawings.saved(pixels, "PNG"))
+    editor = Editor(page, tmp_path / "litter.png", 1)
+    editor.choose("Erase")
+    editor.choose("Clean up")
+    expect(page.get_by_label("Brush size")).to_be_visible()
+    editor.drag((90, 680), (110, 680))
+    red, green, blue = at(editor.picture(), (100, 680))
+    assert min(red, blue) < green
+
+
+def test_back_and_forward_show_the_latest_revision(editor, page):
+    editor.click(200, 500)
+    latest = editor.picture()
+    page.go_back()
+    expect(page.get_by_alt_text("The photo with 2 added")).to_be_visible()
+    assert (download(page) == latest).all()
+    page.go_forward()
+    expect(page.locator(".person")).to_have_count(2)
+    assert (editor.picture() == latest).all()
+
+
+def test_the_editor_says_when_the_server_fails_and_recovers(editor, page):
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.route("**/candidates?*", lambda route: route.abort())
+    editor.click(*chest(editor.people()[1]))
+    expect(page.locator("#candidates-note")).to_have_text("The server cannot be reached.")
+    page.unroute("**/candidates?*")
+    expect(page.locator("#candidates button")).to_have_count(9)
+
+    page.route("**/edits", lambda route: route.fulfill(status=503, body="<h1>Unavailable</h1>"), times=1)
+    editor.press("Remove")
+    expect(page.get_by_role("alert")).to_have_text("The server is not answering.")
+    assert len(editor.people()) == 1
+
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/edits", lose_the_answer, times=1)
+    editor.click(200, 500)
+    expect(page.locator(".person")).to_have_count(2)
+    expect(page.get_by_role("alert")).to_be_hidden()
+    assert len(sent) == 2
+
+    page.context.clear_cookies()
+    page.get_by_label("Style").select_option("white")
+    expect(page.get_by_role("alert")).to_contain_text("no longer logged in")
+
+
+def test_a_keyboard_drag_ends_when_the_focus_leaves(editor, page):
+    revision = editor.state()["revision"]
+    editor.choose("Zones")
+    page.locator("#stage").press("Enter")
+    expect(page.locator(".stroke")).to_have_count(1)
+    page.keyboard.press("Tab")
+    assert editor.state()["revision"] == revision
+
+
 def test_the_sun(editor, page):
     def shade():
         return 1 - editor.picture().sum(-1) / editor.photo.sum(-1)
@@ -186,6 +301,12 @@ def test_passing_behind_an_object(page, tmp_path):
     editor.choose("Brush in")
     editor.drag((450, 380), (510, 380))
     assert not at(editor.added(), point)
+    before = editor.state()["document"]["occluders"][0]
+    editor.drag((100, before["base"]), (140, before["base"] + 30))
+    after = editor.state()["document"]["occluders"][0]
+    assert after["mask"] != before["mask"]
+    assert after["base"] == before["base"]
+    editor.choose("Pick")
     editor.drag((100, 620), (100, 500))
     assert at(editor.added(), point)
     editor.press("Undo")

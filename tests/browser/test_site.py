@@ -1,4 +1,4 @@
-"""Chromium against a running `passerby up`, with its real workers."""
+"""A browser against a running `passerby up`, with its real workers."""
 
 import numpy as np
 import pytest
@@ -40,6 +40,16 @@ def test_a_dropped_or_pasted_file_is_taken(page, kind, field):
     expect(page.get_by_text("notes.jpg")).to_be_visible()
     page.get_by_role("button", name="Add people").click()
     expect(page.get_by_role("alert")).to_contain_text("not a JPEG")
+
+
+def test_the_progress_page_says_when_the_server_is_down(page, lawn):
+    page.route("**/progress", lambda route: route.abort())
+    page.locator("input[type=file]").set_input_files(lawn)
+    page.get_by_role("button", name="Add people").click()
+    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
+    page.unroute("**/progress")
+    expect(page.get_by_role("link", name="Download JPG")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_picking_among_the_papers_top_8(page, lawn):

@@ -1,8 +1,13 @@
+// What every page shares: uploads, the before-and-after slider, confirmations, copying, and failed polls.
+import { UNREACHABLE, errorMessage } from "./requests.js";
+
+const RETRY_MS = 2000;
+
 function setUpUpload(drop) {
   const input = drop.querySelector("input");
   const thumbnail = drop.querySelector("img");
 
-  function show() {
+  function showFile() {
     const [file] = input.files;
     if (!file) return;
     input.setCustomValidity(file.size > input.dataset.limit ? input.dataset.tooBig : "");
@@ -13,20 +18,20 @@ function setUpUpload(drop) {
     thumbnail.src = URL.createObjectURL(file);
   }
 
-  function take(event, transfer) {
+  function takeFile(event, transfer) {
     drop.classList.remove("over");
     if (!transfer.files.length) return;
     event.preventDefault();
     const first = new DataTransfer();
     first.items.add(transfer.files[0]);
     input.files = first.files;
-    show();
+    showFile();
   }
 
   thumbnail.addEventListener("load", () => (thumbnail.hidden = false));
-  input.addEventListener("change", show);
-  document.addEventListener("paste", (event) => take(event, event.clipboardData));
-  document.addEventListener("drop", (event) => take(event, event.dataTransfer));
+  input.addEventListener("change", showFile);
+  document.addEventListener("paste", (event) => takeFile(event, event.clipboardData));
+  document.addEventListener("drop", (event) => takeFile(event, event.dataTransfer));
   document.addEventListener("dragleave", () => drop.classList.remove("over"));
   document.addEventListener("dragover", (event) => {
     event.preventDefault();
@@ -40,6 +45,31 @@ function setUpSlider(compare) {
   range.addEventListener("input", () => compare.style.setProperty("--split", `${range.value}%`));
 }
 
+// Pages that show progress poll with htmx. While that fails, say so above the page, and poll less often.
+function reportFailedPolls() {
+  const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
+  let nextTry = 0;
+
+  document.addEventListener("htmx:beforeRequest", (event) => {
+    if (Date.now() < nextTry) event.preventDefault();
+  });
+  document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+    if (xhr.status && xhr.status < 400) return notice.remove();
+    nextTry = Date.now() + RETRY_MS;
+    let message = xhr.status ? errorMessage(xhr.status) : UNREACHABLE;
+    if (!xhr.status || xhr.status >= 500) message += " This page keeps trying, and carries on when it is back.";
+    if (notice.textContent !== message) notice.textContent = message;
+    if (!notice.isConnected) document.querySelector("main").prepend(notice);
+  });
+}
+
+// Back and Forward show a page as it was left. One that shows work which may have changed since is loaded afresh.
+addEventListener("pageshow", ({ persisted }) => {
+  const returned = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (returned && document.querySelector("[data-reload-on-return]")) location.reload();
+});
+
+reportFailedPolls();
 document.querySelectorAll(".drop").forEach(setUpUpload);
 document.querySelectorAll(".compare").forEach(setUpSlider);
 

@@ -1,9 +1,13 @@
 // The candidates for the selected person. They stay put while one is swapped in, so that several can be tried.
 import { selected } from "./draft.js";
-import { call, edit, store, update } from "./store.js";
+import { RETRY_MS, call, edit, store } from "./store.js";
 
-const [list, more, filters] = ["candidates", "more", "filters"].map((id) => document.getElementById(id));
-let shown = null;
+const list = document.getElementById("candidates");
+const note = document.getElementById("candidates-note");
+const more = document.getElementById("more");
+const filters = document.getElementById("filters");
+let listKey = null; // Everything that the list depends on, as JSON.
+let requests = 0; // Only the answer to the latest request is shown.
 
 function tile({ segment, flip, image, pose, facing, licence }) {
   const button = document.createElement("button");
@@ -14,33 +18,48 @@ function tile({ segment, flip, image, pose, facing, licence }) {
   return button;
 }
 
+// Fills the list from `offset` on. While the server does not answer, it says so and keeps trying.
 async function fetchPage(offset) {
-  const asked = shown;
+  const number = ++requests;
   const query = new URLSearchParams([...filters.children].filter((s) => s.value).map((s) => [s.name, s.value]));
   query.set("offset", offset);
-  more.hidden = true;
-  list.ariaBusy = true;
+  let page = { items: [], more: false };
+  let failure = null;
   try {
-    const page = await call(`/people/${store.person}/candidates?${query}`);
-    if (asked !== shown) return;
-    if (!offset) list.replaceChildren();
-    const listed = new Set([...list.children].map((button) => button.dataset.segment));
-    list.append(...page.items.filter(({ segment }) => !listed.has(segment)).map(tile));
-    more.hidden = !page.more;
-    list.ariaBusy = false;
+    page = await call(`/people/${store.person}/candidates?${query}`);
   } catch (error) {
-    if (asked === shown) update({ message: error.message });
+    failure = error;
   }
+  if (number !== requests) return;
+  if (!offset) list.replaceChildren();
+  const listed = new Set([...list.children].map((button) => button.dataset.segment));
+  list.append(...page.items.filter(({ segment }) => !listed.has(segment)).map(tile));
+  list.ariaBusy = false;
+  more.hidden = !page.more;
+  note.textContent = failure?.message ?? "Nobody else in the pool matches.";
+  note.hidden = !failure && list.children.length > 0;
+  if (failure?.temporary) setTimeout(() => number === requests && fetchPage(offset), RETRY_MS);
+}
+
+function showPage(offset) {
+  more.hidden = true;
+  note.hidden = true;
+  list.ariaBusy = true;
+  fetchPage(offset);
 }
 
 export function drawCandidates() {
-  const { people } = store.state.document;
+  const { people, plane } = store.state.document;
   const person = selected({ people });
   const others = people.filter((other) => other !== person).map((other) => other.segment);
-  const key = person && JSON.stringify([person.id, person.foot, others, [...filters.children].map((s) => s.value)]);
-  if (key !== shown && (shown = key)) fetchPage(0);
+  const key = person && JSON.stringify([person.id, person.foot, plane, others, [...filters.children].map((s) => s.value)]);
+  if (key !== listKey) {
+    listKey = key;
+    requests++;
+    if (person) showPage(0);
+  }
   for (const button of list.children) button.ariaPressed = button.dataset.segment === person?.segment;
 }
 
 filters.addEventListener("change", drawCandidates);
-more.addEventListener("click", () => fetchPage(list.children.length));
+more.addEventListener("click", () => showPage(list.children.length));

@@ -1,33 +1,43 @@
-// The document as it will be once the unsaved edits land, as far as geometry alone can tell.
+// The draft: the saved document with the geometry of unsaved edits applied, to draw while the server catches up.
 import { store, unsaved } from "./store.js";
 
+const ADULT_METRES = 1.7;
+
+// These two follow `adult_at` and `Reference` in compositor/editing. A plane is [horizon, slope].
 const adultAt = (doc, row) => Math.max(doc.plane[1] * (row - doc.plane[0]), 0.01 * doc.height);
+export const slopeFrom = ({ foot, height, metres }, horizon) => (height * ADULT_METRES) / metres / (foot[1] - horizon);
+
+function setPlane(doc, plane) {
+  const before = { ...doc };
+  doc.plane = plane;
+  for (const person of doc.people) person.height *= adultAt(doc, person.foot[1]) / adultAt(before, person.foot[1]);
+}
 
 export function boxOf({ foot, height, aspect, anchor: [across, down], flip }) {
   return { x: foot[0] - height * aspect * (flip ? 1 - across : across), y: foot[1] - height * down, width: height * aspect, height };
 }
 
-const FORESEEN = {
+const PREVIEWS = {
   move(doc, { foot }, person) {
     Object.assign(person, { foot, height: (person.height * adultAt(doc, foot[1])) / adultAt(doc, person.foot[1]) });
   },
   scale: (doc, { height }, person) => (person.height = height),
   delete: (doc, edit, person) => doc.people.splice(doc.people.indexOf(person), 1),
   sun: (doc, { op, ...light }) => (doc.light = { ...doc.light, ...light }),
-  horizon(doc, { row }) {
-    const before = { ...doc };
-    doc.plane = [row, doc.plane[1]];
-    for (const person of doc.people) person.height *= adultAt(doc, person.foot[1]) / adultAt(before, person.foot[1]);
+  horizon: (doc, { row }) => setPlane(doc, [row, doc.plane[1]]),
+  reference(doc, reference) {
+    // A ruler that is still being drawn has no horizon yet, and resizes nobody.
+    if ("horizon" in reference) setPlane(doc, [reference.horizon, slopeFrom(reference, reference.horizon)]);
   },
   base: (doc, { object, row }) => Object.assign(doc.occluders.find(({ id }) => id === object) ?? {}, { base: row }),
 };
 
 export function draft() {
   const doc = structuredClone(store.state.document);
-  for (const edit of unsaved().filter(({ op }) => op in FORESEEN)) {
+  for (const edit of unsaved().filter(({ op }) => op in PREVIEWS)) {
     const person = doc.people.find(({ id }) => id === edit.person);
-    if (person || !edit.person) FORESEEN[edit.op](doc, edit, person);
-    doc.ahead = true;
+    if (person || !edit.person) PREVIEWS[edit.op](doc, edit, person);
+    doc.isDraft = true;
   }
   return doc;
 }

@@ -1,66 +1,86 @@
 // Keys act on whatever has the focus: a person, a line, or the stage with its cross.
 import { draft, selected } from "./draft.js";
-import { cancel } from "./pointer.js";
-import { edit, store, travel, update } from "./store.js";
-import { moved, press, scaled, shifted } from "./tools.js";
-import { centre, inside, pan, stage, unit, zoom } from "./viewport.js";
+import { cancelDrag } from "./pointer.js";
+import { edit, stepHistory, store, update } from "./store.js";
+import { lineEdit, moveEdit, press, scaleEdit } from "./tools.js";
+import { centre, clampToPhoto, pan, screenPixel, stage, zoom } from "./viewport.js";
 
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
-const SIZES = { "+": 1, "=": 1, "-": -1 };
-let held = null; // A drag that Enter began and the next Enter ends.
+const SIZE_KEYS = { "+": 1, "=": 1, "-": -1 };
+let dragging = null; // The action of a drag that Enter began and the next Enter ends.
 
-function onPerson(key, step, doc) {
-  const person = selected(doc);
-  if (!person) return null;
-  if (step) return moved(doc, person, step);
-  if (key in SIZES) return scaled(doc, person, person.height * 1.03 ** SIZES[key]);
-  const fields = { f: { op: "flip" }, l: { op: "lock", locked: !person.locked }, delete: { op: "delete" }, backspace: { op: "delete" } };
-  return fields[key] && { ...fields[key], person: person.id };
+function abandonDrag() {
+  if (!dragging) return;
+  dragging = null;
+  update({ gesture: null });
 }
 
-function onStage(key, step) {
+// The edit that a key makes to the selected person, if any. `step` is an arrow key's [dx, dy].
+function personEdit(key, step, doc) {
+  const person = selected(doc);
+  if (!person) return null;
+  if (step) return moveEdit(doc, person, step);
+  if (key in SIZE_KEYS) return scaleEdit(doc, person, person.height * 1.03 ** SIZE_KEYS[key]);
+  if (key === "f") return { op: "flip", person: person.id };
+  if (key === "l") return { op: "lock", person: person.id, locked: !person.locked };
+  if (key === "delete" || key === "backspace") return { op: "delete", person: person.id };
+  return null;
+}
+
+function pressEnter(cross) {
+  if (dragging) {
+    dragging.drop(dragging.drag(cross));
+    dragging = null;
+    return;
+  }
+  const action = press(cross);
+  if (!action.drag) return action.click();
+  dragging = action;
+  update({ cross, gesture: action.drag(cross) });
+}
+
+// Moves the cross, zooms, or uses the tool at the cross. Gives whether the key means anything here.
+function onStage(key, step, repeat) {
   const cross = store.cross ?? centre();
   if (step) {
-    const next = inside([cross[0] + 2 * step[0], cross[1] + 2 * step[1]]);
-    Object.assign(store, { cross: next, gesture: held?.drag(next) });
+    const next = clampToPhoto([cross[0] + 2 * step[0], cross[1] + 2 * step[1]]);
+    Object.assign(store, { cross: next, gesture: dragging?.drag(next) });
     pan(next[0] - centre()[0], next[1] - centre()[1]);
-  } else if (key in SIZES) zoom(1.5 ** SIZES[key]);
+  } else if (key in SIZE_KEYS) zoom(1.5 ** SIZE_KEYS[key]);
   else if (key !== "enter") return false;
-  else if (held) {
-    edit(held.drag(cross));
-    held = null;
-  } else {
-    const action = press(cross);
-    if (action.drag) update({ cross, gesture: (held = action).drag(cross) });
-    else action.click();
-  }
+  else if (!repeat) pressEnter(cross);
   return true;
 }
 
+stage.addEventListener("focusout", abandonDrag);
 stage.addEventListener("focusin", ({ target }) => {
-  held = null;
+  if (!store.state) return;
   if (target.dataset.id) update({ person: Number(target.dataset.id) });
   else if (target === stage && stage.matches(":focus-visible")) update({ cross: store.cross ?? centre() });
 });
 
 stage.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const [key, { id, handle }, doc] = [event.key.toLowerCase(), event.target.dataset, draft()];
-  const step = ARROWS[key]?.map((way) => way * unit() * (event.shiftKey ? 20 : 3));
-  const made = id ? onPerson(key, step, doc) : handle && step?.[1] && shifted(doc, handle, step[1]);
-  if (made) edit(made);
-  if (made?.op === "delete") stage.focus();
-  if (made || (event.target === stage && onStage(key, step))) event.preventDefault();
+  if (!store.state || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
   if (key === "escape") {
-    held = store.person = null;
-    cancel();
-    stage.focus();
+    dragging = null;
+    store.person = null;
+    cancelDrag();
+    return stage.focus();
   }
+  const step = ARROWS[key]?.map((sign) => sign * screenPixel() * (event.shiftKey ? 20 : 3));
+  const { id, handle } = event.target.dataset;
+  let change = null;
+  if (id) change = personEdit(key, step, draft());
+  else if (handle && step?.[1]) change = lineEdit(draft(), handle, step[1]);
+  if (change?.op === "delete") stage.focus();
+  if (change) edit(change);
+  if (change || (event.target === stage && onStage(key, step, event.repeat))) event.preventDefault();
 });
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("[type=number]")) return;
   event.preventDefault();
-  travel(key === "y" || event.shiftKey ? "redo" : "undo");
+  stepHistory(key === "y" || event.shiftKey ? "redo" : "undo");
 });

@@ -1,30 +1,37 @@
 // The toolbar and the side panel.
 import { draft, selected } from "./draft.js";
-import { edit, store, swapBackground, travel, unsaved, update } from "./store.js";
+import { edit, stepHistory, store, swapBackground, unsaved, update } from "./store.js";
+import { isBrushing } from "./tools.js";
 import { zoom } from "./viewport.js";
 
 const $ = (selector) => document.querySelector(selector);
 const all = (selector) => [...document.querySelectorAll(selector)];
 const on = (selector, type, handler) => all(selector).forEach((e) => e.addEventListener(type, ({ target }) => handler(target)));
-const WORK = { erase: "Erasing the person…", occlude: "Cutting out the object…", "/background": "Reading the background…" };
-const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0 };
+const SLOW_EDITS = {
+  erase: "Erasing the person…",
+  clean: "Cleaning up…",
+  occlude: "Cutting out the object…",
+  "/background": "Reading the background…",
+};
+const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0 }; // The defaults of a document's `Light`.
 
-function sunEdit({ name, valueAsNumber }) {
-  // Nothing would show if the sun were aimed while it has no strength.
-  const { strength, length } = store.state.document.light ?? NO_SUN;
-  return { op: "sun", strength: strength || 0.5, length, [name]: valueAsNumber };
-}
+const sunEdit = ({ name, valueAsNumber }) => ({ op: "sun", [name]: valueAsNumber });
 
 on("#tools", "change", ({ value }) => update({ tool: value }));
-on("#undo, #redo", "click", ({ id }) => travel(id));
+on("[name=mode], [name=erasing]", "change", () => update());
+on("#undo, #redo", "click", ({ id }) => stepHistory(id));
 on("[data-zoom]", "click", ({ dataset }) => zoom(dataset.zoom));
 on("#heatmap", "change", ({ checked }) => update({ heatmap: checked }));
 on("[data-person]", "click", ({ dataset: { person: op }, ariaPressed }) => {
   edit({ op, person: store.person, ...(op === "lock" && { locked: ariaPressed !== "true" }) });
 });
 on("#retouch", "change", ({ name, valueAsNumber }) => edit({ op: "adjust", person: store.person, [name]: valueAsNumber }));
-on("#sun", "input", (slider) => update({ gesture: sunEdit(slider) }));
-on("#sun", "change", (slider) => edit(sunEdit(slider)));
+// A slider that is let go where it started fires no `change`, so there it must leave no gesture behind.
+on("#sun", "input", (slider) => update({ gesture: slider.value === slider.dataset.start ? null : sunEdit(slider) }));
+on("#sun", "change", (slider) => {
+  slider.dataset.start = slider.value;
+  edit(sunEdit(slider));
+});
 on("#style", "change", ({ value }) => edit({ op: "style", style: value }));
 on("#objects", "change", ({ value }) => update({ object: Number(value) }));
 on("#reveal", "click", () => edit({ op: "reveal", object: store.object }));
@@ -43,15 +50,18 @@ function show(selector, text) {
   element.hidden = !text;
 }
 
-let settled = null;
+let controlsKey = null;
 
 // Controls follow the document only when it is saved, so that none jumps back under the user's hand.
 function drawControls(doc, person) {
   const key = `${store.state.revision} ${store.person} ${store.message}`;
-  if (key === settled) return;
-  settled = key;
+  if (key === controlsKey) return;
+  controlsKey = key;
   const light = doc.light ?? NO_SUN;
-  for (const slider of all("#sun input")) slider.value = slider.name === "direction" ? (light.direction + 360) % 360 : light[slider.name];
+  for (const slider of all("#sun input")) {
+    slider.value = slider.name === "direction" ? (light.direction + 360) % 360 : light[slider.name];
+    slider.dataset.start = slider.value;
+  }
   for (const slider of all("#retouch input")) slider.value = person?.retouch[slider.name];
   $("#style").value = doc.style;
   if ($("#mine")) $("#mine").checked = doc.brief.mine;
@@ -62,20 +72,33 @@ function drawControls(doc, person) {
   for (const link of all(".downloads a")) link.search = `revision=${store.state.revision}`;
 }
 
+function statusText(next) {
+  if (next) return SLOW_EDITS[next.op] ?? "Saving…";
+  return store.current ? "Saved" : "Connecting…";
+}
+
 export function drawPanel() {
-  const [doc, [next], { state }] = [draft(), unsaved(), store];
+  const { state } = store;
+  const doc = draft();
+  const [next] = unsaved();
   const person = selected(doc);
   store.person = person?.id; // Whoever is added next may get a removed person's id.
   if (!doc.occluders.some(({ id }) => id === store.object)) store.object = doc.occluders.at(-1)?.id;
   $("#editor").dataset.tool = store.tool;
-  $("#editor").ariaBusy = $(".downloads").inert = Boolean(next);
+  $("#editor").dataset.brushing = isBrushing();
+  $("#editor").ariaBusy = Boolean(next);
+  $(".downloads").inert = Boolean(next) || !store.current;
+  $("#no-sun").hidden = doc.light?.strength > 0;
   $("#person").hidden = !person;
   $("[data-person=lock]").ariaPressed = Boolean(person?.locked);
-  [$("#undo").disabled, $("#redo").disabled] = [!state.can_undo, !state.can_redo];
-  show("#status", next ? (WORK[next.op] ?? "Saving…") : "Saved");
+  $("#undo").disabled = !state.can_undo;
+  $("#redo").disabled = !state.can_redo;
+  show("#status", statusText(next));
   show("#message", store.message);
   show("#notes", state.notes.join(" "));
-  show("#credits p", ($("#credits button").dataset.copy = state.attribution));
+  show("#credits p", state.attribution);
+  $("#credits button").dataset.copy = state.attribution;
   $("#credits").hidden = !state.attribution;
+  if (next && next !== store.gesture) controlsKey = null; // If the change fails, its control must go back.
   if (!next) drawControls(doc, person);
 }

@@ -1,7 +1,9 @@
 // Draws the stage. While the server catches up with a drag, a sketch made of sprites stands in for its preview.
 import { boxOf, draft } from "./draft.js";
+import { rulerOf } from "./ruler.js";
 import { store, unsaved } from "./store.js";
-import { frame, stage, unit } from "./viewport.js";
+import { isBrushing } from "./tools.js";
+import { applyView, clamp, screenPixel, stage } from "./viewport.js";
 
 // Makes a parent's children match a list of [key, tag, attributes, children]. Elements are kept, and with them
 // their focus and their loaded pictures.
@@ -20,7 +22,7 @@ function sync(parent, wanted) {
   });
 }
 
-// The address of a picture, which changes only when what it shows does.
+// The URL of a picture. It holds a hash of `content`, so that the browser fetches it again when that changes.
 function address(path, content) {
   const hash = [...JSON.stringify(content)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) | 0, 0);
   return `${store.url}/${path}.png?v=${hash}`;
@@ -33,10 +35,13 @@ function sketch(doc, whole) {
   const opacity = (p) => p.retouch.opacity * (doc.style === "translucent" ? 0.55 : 1);
   const shadows = doc.people.map((person) => {
     const { direction = 0, length = 0, strength = 0 } = doc.light ?? {};
-    const [[x, y], angle] = [person.foot, (direction * Math.PI) / 180];
+    const [x, y] = person.foot;
+    const angle = (direction * Math.PI) / 180;
     const squash = Math.max((y - doc.plane[0]) / Math.max(doc.width, doc.height), 0.12);
-    const [c, s] = [Math.cos(angle), Math.sin(angle)];
-    const transform = `translate(${x} ${y}) matrix(${s} ${-c * squash} ${-c * length} ${-s * squash * length} 0 0) translate(${-x} ${-y})`;
+    const cos = Math.cos(angle);
+    const sin = Math.sin(angle);
+    const layFlat = `matrix(${sin} ${-cos * squash} ${-cos * length} ${-sin * squash * length} 0 0)`;
+    const transform = `translate(${x} ${y}) ${layFlat} translate(${-x} ${-y})`;
     return image(`shadow${person.id}`, sprite(person), boxOf(person), { transform, filter: "url(#shade)", opacity: strength });
   });
   const people = doc.people.map((p) => [p.foot[1], image(`person${p.id}`, sprite(p), boxOf(p), { opacity: opacity(p) })]);
@@ -64,19 +69,22 @@ function overlays(doc, whole) {
   ];
 }
 
+// A row that can be dragged, except while brushing. `px` is a screen pixel, in the photo's.
 function line(kind, row, label, doc, px) {
-  const y = Math.min(Math.max(row, 6 * px), doc.height - 6 * px); // A line beyond the frame waits at its edge.
+  const y = clamp(row, 6 * px, doc.height - 6 * px); // A line beyond the frame is drawn at its edge.
+  const rule = ["line", "line", { x1: 0, x2: doc.width, y1: y, y2: y }];
+  if (isBrushing()) return [`fixed-${kind}`, "g", { class: "line fixed" }, [rule]];
   const range = { "aria-valuenow": Math.round(row), "aria-valuemin": -doc.height, "aria-valuemax": 2 * doc.height };
   return [kind, "g", { class: "line", "data-handle": kind, tabindex: 0, role: "slider", "aria-label": label, ...range }, [
     ["grip", "rect", { x: 0, y: y - 14 * px, width: doc.width, height: 28 * px }],
-    ["line", "line", { x1: 0, x2: doc.width, y1: y, y2: y }],
+    rule,
     ["knob", "circle", { cx: doc.width / 2, cy: y, r: 7 * px }],
   ]];
 }
 
 function handles(doc, px) {
   const object = doc.occluders.find(({ id }) => id === store.object);
-  const ruler = unsaved().findLast(({ op }) => op === "reference");
+  const ruler = store.tool === "scale" && (unsaved().findLast(({ op }) => op === "reference") ?? rulerOf(doc));
   const [x, y] = store.cross ?? [];
   const people = doc.people.map((person) => {
     const box = boxOf(person);
@@ -100,15 +108,15 @@ function handles(doc, px) {
 }
 
 export function drawStage() {
-  frame();
+  applyView();
   const doc = draft();
   const whole = { x: 0, y: 0, width: doc.width, height: doc.height };
   const layers = {
     picture: [image("preview", store.state.preview, whole)],
     draft: sketch(doc, whole),
     overlays: overlays(doc, whole),
-    handles: handles(doc, unit()),
+    handles: handles(doc, screenPixel()),
   };
   for (const [id, items] of Object.entries(layers)) sync(stage.getElementById(id), items);
-  stage.classList.toggle("ahead", Boolean(doc.ahead));
+  stage.classList.toggle("drafting", Boolean(doc.isDraft));
 }

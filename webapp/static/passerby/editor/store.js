@@ -1,11 +1,19 @@
 // The saved state, the changes on their way to the server, and what the user has selected.
+import { request } from "../requests.js";
+
 const { url, csrf } = document.getElementById("editor").dataset;
+// Edits that set a value outright, so that only the last of a run of them need be sent.
+const REPLACEABLE = ["move", "scale", "horizon", "reference", "base"];
+export const RETRY_MS = 2000;
 const listeners = [];
 const queue = [];
+let retryTimer = null;
+let refreshMessage = null; // Why `refresh` last failed, if it put that on the page.
 
 export const store = {
   url,
-  state: null,
+  state: null, // The API's last answer about this composition.
+  current: false, // Whether that is known to be the server's latest revision.
   gesture: null, // The edit that a drag would make if it ended now.
   tool: "people",
   person: null,
@@ -17,50 +25,65 @@ export const store = {
 
 export const subscribe = (listener) => listeners.push(listener);
 export const unsaved = () => [...queue.map((change) => change.edit ?? { op: change.path }), store.gesture].filter(Boolean);
+export const call = (path, body) => request(url + path, body, csrf);
 
 export function update(changes = {}) {
   Object.assign(store, changes);
   if (store.state) listeners.forEach((listener) => listener());
 }
 
-export async function call(path, body) {
-  const json = !(body instanceof FormData);
-  const headers = { "X-CSRFToken": csrf, ...(json && { "Content-Type": "application/json" }) };
-  const options = body && { method: "POST", headers, body: json ? JSON.stringify(body) : body };
-  const response = await fetch(url + path, options).catch(() => {
-    throw new Error("The server cannot be reached, so the last change was not saved.");
-  });
-  const answer = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
-  if (response.ok) return answer;
-  const message = answer.detail ?? Object.values(answer.errors).flat().join(" ");
-  throw Object.assign(new Error(message), { status: response.status });
-}
-
+// Waits for a state's preview to load, so that the stage is never blank.
 async function withPreview(state) {
   await Object.assign(new Image(), { src: state.preview }).decode().catch(() => {});
   return state;
 }
 
-export const load = async () => update({ state: await withPreview(await call("")) });
+// Reads the latest revision. While the server does not answer, it shows why and keeps trying.
+export async function refresh() {
+  clearTimeout(retryTimer);
+  const before = store.state;
+  update({ current: false });
+  try {
+    const state = await withPreview(await call(""));
+    if (store.state !== before) return; // A change was saved meanwhile, and its answer is newer.
+    // That a change failed stays true unless the picture has changed since. That the server is away does not.
+    const stillTrue = state.revision === before?.revision && store.message !== refreshMessage;
+    update({ state, current: true, message: stillTrue ? store.message : "" });
+  } catch (error) {
+    if (store.current) return;
+    if (!store.message) {
+      refreshMessage = error.message;
+      update({ message: refreshMessage });
+    }
+    if (!store.state) document.getElementById("status").textContent = error.message;
+    clearTimeout(retryTimer);
+    if (error.temporary) retryTimer = setTimeout(refresh, RETRY_MS);
+  }
+}
 
 export function edit(edit) {
-  // A change that is still waiting gives way to a later one of its kind, as when a key is held down.
-  const waiting = queue.length > 1 && queue.at(-1).edit;
-  const repeats = ["move", "scale", "horizon", "base"].includes(edit.op) && waiting?.op === edit.op;
-  if (repeats && waiting.person === edit.person && waiting.object === edit.object) queue.pop();
+  const waiting = queue.length > 1 ? queue.at(-1).edit : null;
+  const sameTarget = waiting?.op === edit.op && waiting.person === edit.person && waiting.object === edit.object;
+  if (sameTarget && REPLACEABLE.includes(edit.op)) queue.pop();
   send({ path: "/edits", edit, body: (revision) => ({ revision, edits: [edit] }) });
 }
 
-export const travel = (way) => send({ path: `/${way}`, body: (revision) => ({ revision }) });
+// `direction` is "undo" or "redo".
+export const stepHistory = (direction) => send({ path: `/${direction}`, body: (revision) => ({ revision }) });
 
 export function swapBackground(file) {
-  const form = new FormData();
-  form.set("photo", file);
-  send({ path: "/background", body: (revision) => (form.set("revision", revision), form) });
+  function body(revision) {
+    const form = new FormData();
+    form.set("photo", file);
+    form.set("revision", revision);
+    return form;
+  }
+  send({ path: "/background", body });
 }
 
-// One at a time, since each names the revision that the one before it made.
+// Changes go one at a time, since each names the revision that the one before it made.
 async function send(change) {
+  if (!store.state) return;
   queue.push(change);
   update({ message: "", gesture: null });
   if (queue.length > 1) return;
@@ -68,15 +91,26 @@ async function send(change) {
     const [{ path, body, edit }] = queue;
     try {
       store.state = await withPreview(await call(path, body(store.state.revision)));
+      store.current = true;
       if (edit?.op === "occlude") store.object = store.state.document.occluders.at(-1).id;
       queue.shift();
+      update();
     } catch (error) {
-      store.message = error.message;
-      if (error.status === 409) await load().then(() => (store.message += " This is its latest version."), () => {});
       queue.length = 0;
+      return reportFailure(error);
     }
-    update();
   }
+}
+
+// A failed change is never sent again. Its answer may have been lost after it was saved, so ask what the server has.
+async function reportFailure(error) {
+  if (error.status === 409) {
+    await refresh();
+    if (store.current) update({ message: `${error.message} This is its latest version.` });
+  } else if (error.temporary) {
+    update({ message: error.status ? error.message : "The server did not answer, so the last change was not saved." });
+    await refresh();
+  } else update({ message: error.message });
 }
 
 addEventListener("beforeunload", (event) => queue.length && event.preventDefault());
