@@ -29,9 +29,7 @@ def seed(kinds=("default", "paper"), **settings):
         stimulus = study.stimuli.create(role=role, real=real, condition=condition, material=material)
         stimulus.file.save("a.jpg", ContentFile(encoded(colour)))
 
-    materials = [
-        study.materials.create(role="background", name=f"=photo {n}.jpg", used=True) for n in range(study.pictures)
-    ]
+    materials = [study.materials.create(role="background", name=f"=photo {n}.jpg") for n in range(study.pictures)]
     for number, kind in enumerate(kinds):
         condition = study.conditions.create(kind=kind, name=kind)
         for material in materials:

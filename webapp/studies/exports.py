@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from webapp.studies import sessions
-from webapp.studies.models import Participant, Study, Trial
+from webapp.studies.models import Study, Trial
 from webapp.studies.results import Results
+from webapp.studies.statistics import Score
 
+_VERDICTS = {True: "real", False: "fake", None: ""}
 _LATEX = {
     **{letter: f"\\{letter}" for letter in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -17,16 +19,27 @@ _LATEX = {
 
 
 def judgments(study: Study) -> str:
+    """A row for each picture that was shown to a participant, who is named by their pseudonym."""
     trials = Trial.objects.filter(participant__study=study, participant__preview=False).exclude(shown=None)
     trials = trials.select_related("participant__condition", "stimulus__material").order_by("participant", "position")
-    counted, word = set(sessions.counted(study).values_list("id", flat=True)), {True: "real", False: "fake", None: ""}
+    counted = set(sessions.counted(study).values_list("id", flat=True))
     rows = (
         [
-            *(str(t.participant), t.participant.status, t.participant.condition.name, t.position + 1),
-            *(str(t.stimulus_id), t.stimulus.material.name, t.stimulus.role, word[t.stimulus.real], word[t.real]),
-            *(t.milliseconds, t.server_milliseconds, int(t.in_time), int(t.pk in counted)),
+            str(trial.participant),
+            trial.participant.status,
+            trial.participant.condition.name,
+            trial.position + 1,
+            str(trial.stimulus_id),
+            trial.stimulus.material.name,
+            trial.stimulus.role,
+            _VERDICTS[trial.stimulus.real],
+            _VERDICTS[trial.real],
+            trial.milliseconds,
+            trial.server_milliseconds,
+            int(trial.in_time),
+            int(trial.pk in counted),
         ]
-        for t in trials.iterator(2000)
+        for trial in trials.iterator(2000)
     )
     head = "participant status condition position picture photo role truth answer ms server_ms in_time counted"
     return _csv(head.split(), rows)
@@ -34,23 +47,18 @@ def judgments(study: Study) -> str:
 
 def payments(study: Study) -> str:
     """The only file with panel ids. It has no pseudonym or condition, and is sorted by id."""
-    people = study.participants.filter(preview=False).exclude(panel_id="").order_by("panel_id")
-    rows = (
-        [p.panel_id, p.panel_session, int(p.status != Participant.Status.ACTIVE), p.get_status_display()]
-        for p in people
-    )
+    participants = study.participants.filter(preview=False).exclude(panel_id="").order_by("panel_id")
+    rows = ([one.panel_id, one.panel_session, int(one.has_finished), one.get_status_display()] for one in participants)
     return _csv(["id", "session", "finished", "outcome"], rows)
 
 
 def table(study: Study) -> str:
-    rows = (
-        [
-            *(row.condition.name, len(row.pictures), row.opinions, row.participants),
-            *([round(value, 4) for value in row.score] if row.score else [None] * 4),
-            *(row.published or (None, None)),
-        ]
-        for row in Results(study).rows
-    )
+    """A row for each condition, with its score and the paper's."""
+    rows = []
+    for row in Results(study).rows:
+        score = [round(value, 4) for value in row.score] if row.score else [None] * len(Score._fields)
+        published = row.published or (None, None)
+        rows.append([row.condition.name, len(row.pictures), row.opinions, row.participants, *score, *published])
     head = "condition pictures opinions participants share_real standard_error low high paper paper_error"
     return _csv(head.split(), rows)
 

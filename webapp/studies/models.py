@@ -1,5 +1,7 @@
 import secrets
 import uuid
+from pathlib import PurePosixPath
+from typing import Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -10,15 +12,24 @@ from django.urls import reverse
 from compositor.methods import METHODS
 from webapp.storage import delete_files, stored_name
 
-BEST_OF_8, REAL, UPLOADED = "best8", "real", "uploaded"
+BEST_OF_8 = "best8"
+REAL = "real"
+UPLOADED = "uploaded"
 KINDS = {name: method.label for name, method in METHODS.items()} | {BEST_OF_8: "Best of the top 8", REAL: "Real photos"}
 PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
-OPINIONS = {False: 25, True: 11}
-"""The paper's, for textured pictures and for silhouettes."""
+ID_PLACEHOLDER = "ID"
+"""Stands for the participant's id in the link for a panel other than Prolific."""
+TEXTURED_OPINIONS = 25
+SILHOUETTE_OPINIONS = 11
+"""Opinions for each picture, as in section 6.2 of the paper."""
 PRACTICE = 2
-"""Of each answer."""
+"""How many real photos a participant practises on, and how many obvious fakes."""
 EXAMPLES = 4
-"""Real silhouettes, shown with the instructions."""
+"""How many real silhouettes are shown with the instructions."""
+LONGEST_NAME = 60
+"""Of a condition."""
+PSEUDONYM_LENGTH = 12
+"""How many of a pseudonym's characters are shown and exported."""
 CONSENT = (
     "You will see some photos, and say of each whether it looks real or fake. We record your answers and how long "
     "they took, and your panel id so that you can be paid. We do not record your IP address. Results are published "
@@ -86,32 +97,49 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    def save(self, **options: Any) -> None:
+        if not self.opinions:
+            self.opinions = SILHOUETTE_OPINIONS if self.silhouettes else TEXTURED_OPINIONS
+        super().save(**options)
+
     def get_absolute_url(self) -> str:
         return reverse("study", args=[self.id])
 
     @property
     def lane(self) -> str:
+        """The queue's lane for the jobs that make its pictures."""
         return f"study {self.id}"
+
+    @property
+    def kinds(self) -> list[str]:
+        """Those of its conditions, other systems aside."""
+        return list(self.conditions.exclude(kind=UPLOADED).values_list("kind", flat=True))
+
+    @property
+    def live_stimuli(self) -> "models.QuerySet[Stimulus]":
+        """Its pictures, less those that a purge has removed."""
+        return self.stimuli.exclude(file="")
 
     @property
     def is_prolific(self) -> bool:
         return self.id_parameter == "PROLIFIC_PID"
 
     def link(self, site: str = "") -> str:
-        """What to give the panel. Prolific fills in the placeholders."""
-        names = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-        query = (
-            "&".join(f"{name}={{{{%{name}%}}}}" for name in names) if self.is_prolific else f"{self.id_parameter}=ID"
-        )
-        return (
-            (settings.PUBLIC_URL or site) + reverse("enter", args=[self.token]) + f"?{query}" * bool(self.id_parameter)
-        )
+        """The participants' link, with placeholders for the panel to fill in. `site` is used without a public URL."""
+        url = (settings.PUBLIC_URL or site) + reverse("enter", args=[self.token])
+        if self.is_prolific:
+            return url + "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
+        if self.id_parameter:
+            return f"{url}?{self.id_parameter}={ID_PLACEHOLDER}"
+        return url
 
 
 class Condition(models.Model):
+    """One source of pictures that the study compares. Each participant sees one."""
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="conditions")
     kind = models.CharField(max_length=20, help_text="A method's name, best8, real or uploaded.")
-    name = models.CharField(max_length=60)
+    name = models.CharField(max_length=LONGEST_NAME)
 
     class Meta:
         ordering = ["id"]
@@ -135,7 +163,6 @@ class Material(models.Model):
     file = models.FileField(upload_to=stored_name, blank=True)
     sha256 = models.CharField(max_length=64, blank=True)
     credit = models.TextField(blank=True)
-    used = models.BooleanField(default=False)
     dropped = models.TextField(blank=True, help_text="Why it is in no condition.")
 
     class Meta:
@@ -143,6 +170,11 @@ class Material(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def stem(self) -> str:
+        """The name by which another system's picture is matched to its background."""
+        return PurePosixPath(self.name).stem.casefold()
 
 
 class Stimulus(models.Model):
@@ -171,11 +203,15 @@ class Stimulus(models.Model):
 
 
 class Participant(models.Model):
+    """Someone who consented. `secret` is their cookie, and `pseudonym` their name in the exported judgments."""
+
     class Status(models.TextChoices):
         ACTIVE = "active", "did not finish"
         PASSED = "passed", "passed the controls"
         CARELESS = "careless", "failed the controls"
         SLOW = "slow", "answered under half of the controls in time"
+        WITHDREW = "withdrew", "withdrew before finishing"
+        RETRACTED = "retracted", "finished, and then withdrew"
         DELETED = "deleted", "had their data deleted"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
@@ -195,7 +231,15 @@ class Participant(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "identity"], name="nobody_twice")]
 
     def __str__(self) -> str:
-        return self.pseudonym[:12]
+        return self.pseudonym[:PSEUDONYM_LENGTH]
+
+    @property
+    def has_finished(self) -> bool:
+        return self.status not in {self.Status.ACTIVE, self.Status.WITHDREW, self.Status.DELETED}
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return self.status in {self.Status.WITHDREW, self.Status.RETRACTED}
 
 
 class Trial(models.Model):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q, QuerySet
 
 from webapp.studies import sessions, statistics
 from webapp.studies.models import Condition, Participant, Stimulus, Study, Trial
@@ -19,16 +19,17 @@ PUBLISHED = {
     "best8": ((0.517, 0.075), (0.742, 0.107)),
     "real": ((0.898, 0.041), (0.864, 0.075)),
 }
-"""Table 2 of Tan et al.: textured, then silhouettes."""
+"""Table 2 of Tan et al., as mean and error: textured, then silhouettes."""
 
 
 class Row(NamedTuple):
     condition: Condition
     pictures: list[dict[str, Any]]
-    """From most to least convincing."""
+    """From most to least convincing: each `stimulus`, its `name`, its `opinions`, and their `yes` and `share` real."""
     score: Score | None
     participants: int
-    short: int
+    needed: int
+    """How many more participants must pass."""
     published: tuple[float, float] | None
 
     @property
@@ -42,18 +43,15 @@ class Results:
 
     @cached_property
     def rows(self) -> list[Row]:
-        judged = sessions.counted(self.study).values("stimulus", "stimulus__condition", "stimulus__material__name")
-        tallies = judged.annotate(opinions=Count("id"), yes=Count("id", filter=Q(real=True))).order_by("stimulus")
-        pictures = sorted(({**p, "share": p["yes"] / p["opinions"]} for p in tallies), key=lambda p: -p["share"])
-        passed = Counter(
-            self._participants.filter(status=Participant.Status.PASSED).values_list("condition", flat=True)
-        )
-        short, rows = sessions.shortfall(self.study), []
+        """One for each condition."""
+        needed = sessions.shortfall(self.study)
+        passed = self._participants.filter(status=Participant.Status.PASSED)
+        rows = []
         for condition in self.study.conditions.all():
-            own = [picture for picture in pictures if picture["stimulus__condition"] == condition.pk]
-            score = statistics.score([picture["share"] for picture in own]) if own else None
-            published = PUBLISHED[condition.kind][self.study.silhouettes] if condition.kind in PUBLISHED else None
-            rows.append(Row(condition, own, score, passed[condition.pk], short[condition.pk], published))
+            pictures = self._pictures(condition)
+            score = statistics.score([picture["share"] for picture in pictures]) if pictures else None
+            participants = passed.filter(condition=condition).count()
+            rows.append(Row(condition, pictures, score, participants, needed[condition.pk], self._published(condition)))
         return rows
 
     @cached_property
@@ -62,7 +60,7 @@ class Results:
 
     @property
     def is_complete(self) -> bool:
-        return not any(row.short for row in self.rows)
+        return not any(row.needed for row in self.rows)
 
     @cached_property
     def present(self) -> int:
@@ -70,6 +68,7 @@ class Results:
 
     @cached_property
     def exclusions(self) -> list[tuple[str, int]]:
+        """Each reason for which participants or answers were left out, and how many."""
         left_out = self._participants.exclude(status=Participant.Status.PASSED)
         if self.study.state != Study.State.CLOSED:
             left_out = left_out.exclude(id__in=sessions.present(self.study))
@@ -88,5 +87,18 @@ class Results:
         return [(reason, count) for reason, count in found if count]
 
     @property
-    def _participants(self) -> Any:
+    def _participants(self) -> QuerySet[Participant]:
         return self.study.participants.filter(preview=False)
+
+    def _pictures(self, condition: Condition) -> list[dict[str, Any]]:
+        judgments = sessions.counted(self.study).filter(stimulus__condition=condition)
+        by_picture = judgments.values("stimulus", name=F("stimulus__material__name")).order_by("stimulus")
+        tallies = by_picture.annotate(opinions=Count("id"), yes=Count("id", filter=Q(real=True)))
+        pictures = [{**tally, "share": tally["yes"] / tally["opinions"]} for tally in tallies]
+        return sorted(pictures, key=lambda picture: -picture["share"])
+
+    def _published(self, condition: Condition) -> tuple[float, float] | None:
+        if condition.kind not in PUBLISHED:
+            return None
+        textured, silhouettes = PUBLISHED[condition.kind]
+        return silhouettes if self.study.silhouettes else textured

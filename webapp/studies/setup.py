@@ -1,8 +1,8 @@
-"""A study from its photos to its launch. A worker makes the pictures, one short step at a time."""
+"""The changes that a researcher makes to a study, from its creation to its close. `tasks` makes the pictures."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
@@ -14,102 +14,84 @@ from webapp.errors import RefusalError
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool.intake import Arrival, checked, plain
-from webapp.storage import delete_later, new_files
-from webapp.studies.models import (
-    BEST_OF_8,
-    EXAMPLES,
-    KINDS,
-    OPINIONS,
-    PRACTICE,
-    REAL,
-    UPLOADED,
-    Condition,
-    Material,
-    Stimulus,
-    Study,
-)
+from webapp.storage import NewFiles, delete_later, new_files
+from webapp.studies import plan
+from webapp.studies.models import KINDS, UPLOADED, Condition, Material, Stimulus, Study
 
 Role = Stimulus.Role
-_SECONDS_EACH, _MINUTES_TO_READ = 3.5, 2
-_MOVES = {
-    "pause": (["running"], "paused"),
-    "resume": (["paused"], "running"),
-    "close": (["running", "paused"], "closed"),
+State = Study.State
+
+TRANSITIONS = {
+    "launch": ({State.DRAFT}, State.RUNNING),
+    "pause": ({State.RUNNING}, State.PAUSED),
+    "resume": ({State.PAUSED}, State.RUNNING),
+    "close": ({State.RUNNING, State.PAUSED}, State.CLOSED),
 }
+"""For each action: the states that it may start from, and the one that it leads to."""
+
+
+@dataclass
+class Changes:
+    """What to give a draft. Whatever is left out stays as it is."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `Study`."""
+    kinds: Collection[str] | None = None
+    """All its conditions but other systems', as keys of `KINDS`."""
+    backgrounds: Iterable[Arrival] = ()
+    real: Iterable[Arrival] = ()
+    uploaded: Mapping[str, Iterable[Arrival]] = field(default_factory=dict)
+    """Other systems' pictures, by the system's name. Each is named after its background."""
+    removed: Collection[str] = ()
+    """The names of other systems to take out."""
 
 
 @transaction.atomic
-def create(
-    study: Study,
-    kinds: Iterable[str],
-    backgrounds: Iterable[Arrival],
-    real: Iterable[Arrival],
-    uploaded: dict[str, Iterable[Arrival]],
-) -> Study:
-    """`uploaded` holds other systems' pictures by the name of their condition. Each is named after its background."""
-    study.opinions = study.opinions or OPINIONS[study.silhouettes]
-    study.save()
-    for kind in dict.fromkeys(kinds):
-        study.conditions.create(kind=kind, name=KINDS[kind])
-    others = [(study.conditions.create(kind=UPLOADED, name=name), files) for name, files in uploaded.items()]
-    names = Counter(study.conditions.values_list("name", flat=True))
-    if not names or max(names.values()) > 1:
-        raise RefusalError("Choose at least one condition, and give each a name of its own.", 400)
-    add(study, backgrounds, real, others)
+def create(changes: Changes) -> Study:
+    study = Study.objects.create(**changes.settings)
+    return change(study, changes)
+
+
+@transaction.atomic
+def change(study: Study, changes: Changes) -> Study:
+    """Apply the changes to a draft, start making whatever pictures it then lacks, and return it."""
+    study = _locked_idle_draft(study)
+    _set_settings(study, changes.settings)
+    _set_conditions(study, changes)
+    study.participants.filter(preview=True).delete()
+    with new_files() as files:
+        _store_photos(study, Material.Role.BACKGROUND, changes.backgrounds, files)
+        _store_photos(study, Material.Role.REAL, changes.real, files)
+        for name, arrivals in changes.uploaded.items():
+            _store_uploads(study.conditions.get(name=name), arrivals, files)
+        build(study)
     return study
 
 
 @transaction.atomic
-def add(
-    study: Study,
-    backgrounds: Iterable[Arrival],
-    real: Iterable[Arrival],
-    others: Iterable[tuple[Condition, Iterable[Arrival]]] = (),
-) -> None:
-    """More photos for a draft, which then goes on building."""
-    _lock_draft(study)
-    groups: list[tuple[str, Condition | None, Iterable[Arrival]]] = [(Material.Role.UPLOADED, *one) for one in others]
-    groups += [(Material.Role.BACKGROUND, None, backgrounds), (Material.Role.REAL, None, real)]
-    known = set(study.materials.filter(condition=None).values_list("sha256", flat=True))
-    with new_files() as files:
-        for role, condition, arrived in groups:
-            for arrival in arrived:
-                material = Material(study=study, role=role, condition=condition, name=plain(arrival.name))
-                try:
-                    if arrival.credit and arrival.credit.licence is Licence.NO_DERIVS:
-                        raise PhotoError("Its licence is NoDerivs.")
-                    material.sha256 = hashlib.sha256(content := checked(arrival)).hexdigest()
-                    if condition is None and material.sha256 in known:
-                        raise PhotoError("It is a copy of another photo in this study.")
-                except PhotoError as error:
-                    material.dropped = str(error)
-                else:
-                    known.update([material.sha256] * (condition is None))
-                    material.credit = str(arrival.credit or "")
-                    files.add(material.file, "upload", content)
-                material.save()
+def drop(study: Study, photos: Iterable[int]) -> None:
+    """Take the photos with these ids out of every condition of a draft. Spare ones take their places."""
+    study = _locked_idle_draft(study)
+    discard(study.materials.filter(id__in=list(photos), condition=None), plan.BY_RESEARCHER)
     build(study)
+
+
+def discard(photos: QuerySet[Material], reason: str) -> None:
+    """Delete the photos' pictures, and note why."""
+    Stimulus.objects.filter(material__in=photos).delete()
+    photos.update(dropped=reason)
 
 
 @transaction.atomic
-def drop(study: Study, photos: Iterable[int]) -> None:
-    """Take these photos out of every condition of a draft. Spare ones take their places."""
-    _lock_draft(study)
-    if is_building(study):
-        raise RefusalError("The pictures are still being made.", 409)
-    chosen = study.materials.filter(id__in=list(photos), condition=None)
-    study.stimuli.filter(material__in=chosen).delete()
-    chosen.update(dropped="The researcher dropped it.")
-    build(study)
-
-
 def build(study: Study) -> None:
-    """Go on from wherever it stopped. A photo on which the worker failed is dropped."""
+    """Go on making a draft's pictures. A photo on which the worker failed is dropped."""
+    study = _locked_draft(study)
     failed = Job.objects.filter(lane=study.lane, status=Job.Status.FAILED)
     for job in failed.filter(code=500):
-        study.materials.filter(id=job.arguments.get("material"), used=False).update(dropped=job.error)
+        discard(study.materials.filter(id=job.arguments.get("material")), job.error)
     failed.delete()
-    if not is_building(study):
+    _delete_surplus(study)
+    if not plan.is_building(study):
         queue_step(study)
 
 
@@ -117,77 +99,10 @@ def queue_step(study: Study) -> None:
     queue.enqueue([Job(kind=Job.Kind.STUDY, arguments={"study": str(study.id)})], study.lane)
 
 
-def is_building(study: Study) -> bool:
-    return Job.objects.unfinished().filter(lane=study.lane).exists()
-
-
-def live(study: Study) -> QuerySet[Stimulus]:
-    """Its pictures, less those that a purge has withdrawn."""
-    return study.stimuli.exclude(file="")
-
-
-def backgrounds_lacking(study: Study) -> int:
-    if not study.conditions.exclude(kind=REAL).exists():
-        return 0
-    return study.pictures - study.materials.filter(role=Material.Role.BACKGROUND, used=True, dropped="").count()
-
-
-def lacking(study: Study, real: bool) -> list[str]:
-    """The role of each picture that is still to be made of a real photo, or as an obvious fake."""
-    wanted: Counter[str] = Counter({Role.CONTROL: study.controls, Role.PRACTICE: PRACTICE})
-    made = live(study).filter(real=real)
-    if real:
-        wanted[Role.EXAMPLE] = EXAMPLES * study.silhouettes
-        wanted[Role.TEST] = study.pictures * study.conditions.filter(kind=REAL).exists()
-    return list((wanted - Counter(made.values_list("role", flat=True))).elements())
-
-
-def unpicked(study: Study) -> QuerySet[Material]:
-    options = live(study).filter(condition__kind=BEST_OF_8)
-    picked = options.filter(role=Role.TEST).values("material")
-    return study.materials.filter(id__in=options.values("material")).exclude(id__in=picked)
-
-
-def obstacles(study: Study) -> list[str]:
-    """What stands in the way of launching."""
-    if is_building(study):
-        return ["The pictures are still being made."]
-    found = [job.error for job in Job.objects.filter(lane=study.lane, status=Job.Status.FAILED)]
-    if (count := backgrounds_lacking(study)) > 0:
-        found.append(f"It needs {count} more backgrounds.")
-    if count := len(lacking(study, real=True)):
-        found.append(f"It needs {count} more real photos with people in them.")
-    if not found and lacking(study, real=False):
-        found.append("Too few obvious fakes could be made. Add backgrounds, or people to the pool.")
-    return found + choices_left(study)
-
-
-def choices_left(study: Study) -> list[str]:
-    found = []
-    if count := unpicked(study).count():
-        found.append(f"The best of the top 8 is still to be picked for {count} backgrounds.")
-    if study.is_prolific and not study.completion_code:
-        found.append("Prolific needs a completion code.")
-    return found
-
-
-def estimate(study: Study) -> dict[str, Any]:
-    """At 3.5 seconds a picture, and before those who fail or leave are replaced."""
-    pictures = study.pictures + 2 * (study.controls + PRACTICE)
-    participants, minutes = study.opinions * study.conditions.count(), _MINUTES_TO_READ + pictures * _SECONDS_EACH / 60
-    at_most = _MINUTES_TO_READ + pictures * study.seconds / 60
-    return {
-        "participants": participants,
-        "pictures": pictures,
-        "minutes": round(min(minutes, at_most)),
-        "at_most": round(at_most),
-        "total": round(participants * min(minutes, at_most)),
-    }
-
-
 @transaction.atomic
 def pick(study: Study, chosen: Iterable[Stimulus]) -> None:
-    _lock_draft(study)
+    """Make each of these the test picture among its top 8."""
+    _locked_draft(study)
     for stimulus in chosen:
         rivals = study.stimuli.filter(condition=stimulus.condition_id, material=stimulus.material_id)
         rivals.update(role=Role.OPTION)
@@ -195,15 +110,14 @@ def pick(study: Study, chosen: Iterable[Stimulus]) -> None:
 
 
 @transaction.atomic
-def steer(study: Study, action: str) -> None:
-    """Launch, pause, resume or close."""
+def transition(study: Study, action: str) -> None:
+    """Do one of `TRANSITIONS`."""
     if action == "launch":
-        _lock_draft(study)
-        if problems := obstacles(study):
-            raise RefusalError(" ".join(problems), 409)
+        if obstacles := plan.obstacles(_locked_draft(study)):
+            raise RefusalError(" ".join(obstacles), 409)
         study.stimuli.filter(role=Role.OPTION).delete()
-        _forget_photos(study.materials.all())
-    before, after = _MOVES.get(action, (["draft"] * (action == "launch"), "running"))
+        _delete_originals(study.materials.all())
+    before, after = TRANSITIONS[action]
     if not Study.objects.filter(id=study.id, state__in=before).update(state=after):
         raise RefusalError(f"A study that is {study.state} cannot be made to {action}.", 409)
     study.state = after
@@ -225,16 +139,114 @@ def withdraw_person(key: str, photo_sha256: str, **_: Any) -> None:
     for stimulus in gone:
         delete_later(stimulus.file.name)
     gone.update(file="")
-    Material.objects.filter(id__in=photos).update(dropped="Someone in it was purged.")
-    _forget_photos(own_photo)
+    Material.objects.filter(id__in=photos).update(dropped=plan.PURGED)
+    _delete_originals(own_photo)
 
 
-def _forget_photos(materials: QuerySet[Material]) -> None:
-    for name in materials.values_list("file", flat=True):
+def _set_settings(study: Study, settings: Mapping[str, Any]) -> None:
+    """Every picture depends on `people` and `silhouettes`, so a change of either starts them afresh."""
+    before = (study.people, study.silhouettes)
+    for name, value in settings.items():
+        setattr(study, name, value)
+    study.save()
+    if (study.people, study.silhouettes) != before:
+        study.stimuli.all().delete()
+        _try_again(study.materials.filter(condition=None))
+
+
+def _set_conditions(study: Study, changes: Changes) -> None:
+    for name in changes.removed:
+        if not study.conditions.filter(kind=UPLOADED, name=name).exists():
+            raise RefusalError(f"The study has no other system named “{name}”.", 400)
+    unwanted = Q(kind=UPLOADED, name__in=changes.removed)
+    if changes.kinds is not None:
+        unwanted |= ~Q(kind__in=[*changes.kinds, UPLOADED])
+    deleted, _ = study.conditions.filter(unwanted).delete()
+    if deleted:
+        _try_again(study.materials.filter(role=Material.Role.BACKGROUND))
+    for kind in changes.kinds or ():
+        study.conditions.get_or_create(kind=kind, defaults={"name": KINDS[kind]})
+    for name in changes.uploaded:
+        study.conditions.get_or_create(kind=UPLOADED, name=name)
+    names = list(study.conditions.values_list("name", flat=True))
+    if not names or len(set(names)) < len(names):
+        raise RefusalError("Choose at least one condition, and give each a name of its own.", 400)
+
+
+def _store_photos(study: Study, role: str, arrivals: Iterable[Arrival], files: NewFiles) -> None:
+    known = set(study.materials.filter(condition=None).values_list("sha256", flat=True))
+    for arrival in arrivals:
+        photo = _stored(Material(study=study, role=role), arrival, files, known)
+        known.add(photo.sha256)
+
+
+def _store_uploads(condition: Condition, arrivals: Iterable[Arrival], files: NewFiles) -> None:
+    """Each replaces the condition's earlier pictures of that name."""
+    study = condition.study
+    earlier = list(study.materials.filter(condition=condition))
+    stems = set()
+    for arrival in arrivals:
+        upload = _stored(Material(study=study, role=Material.Role.UPLOADED, condition=condition), arrival, files)
+        if not upload.dropped:
+            stems.add(upload.stem)
+    study.materials.filter(id__in=[upload.pk for upload in earlier if upload.stem in stems]).delete()
+    backgrounds = [one.pk for one in study.materials.filter(role=Material.Role.BACKGROUND) if one.stem in stems]
+    condition.stimuli.filter(material__in=backgrounds).delete()
+    _try_again(study.materials.filter(id__in=backgrounds, dropped__endswith=plan.UNMATCHED))
+
+
+def _stored(material: Material, arrival: Arrival, files: NewFiles, known: Collection[str] = ()) -> Material:
+    """The material, saved with the arrival's file; or as dropped, if that is unusable or its SHA-256 is `known`."""
+    material.name = plain(arrival.name)
+    try:
+        if arrival.credit and arrival.credit.licence is Licence.NO_DERIVS:
+            raise PhotoError("Its licence is NoDerivs.")
+        content = checked(arrival)
+        material.sha256 = hashlib.sha256(content).hexdigest()
+        if material.sha256 in known:
+            raise PhotoError("It is a copy of another photo in this study.")
+    except PhotoError as error:
+        material.dropped = str(error)
+    else:
+        material.credit = str(arrival.credit or "")
+        files.add(material.file, "upload", content)
+    material.save()
+    return material
+
+
+def _try_again(photos: QuerySet[Material]) -> None:
+    """Give another chance to those of these photos that were dropped as their pictures were made."""
+    photos.exclude(file="").exclude(dropped__in=[plan.BY_RESEARCHER, plan.PURGED]).update(dropped="")
+
+
+def _delete_surplus(study: Study) -> None:
+    """Delete the pictures that the settings have no place for. Their photos become spares."""
+    study.stimuli.filter(id__in=[fake.id for fake in plan.repeated_fakes(study)]).delete()
+    study.stimuli.filter(material__in=list(plan.test_backgrounds(study)[study.pictures :])).delete()
+    for real in (True, False):
+        places = plan.wanted(study, real)
+        for picture in plan.single_pictures(study, real):
+            places[picture.role] -= 1
+            if places[picture.role] < 0:
+                picture.delete()
+
+
+def _delete_originals(photos: QuerySet[Material]) -> None:
+    for name in photos.values_list("file", flat=True):
         delete_later(name)
-    materials.update(file="")
+    photos.update(file="")
 
 
-def _lock_draft(study: Study) -> None:
-    if not Study.objects.select_for_update().filter(id=study.id, state=Study.State.DRAFT).exists():
+def _locked_draft(study: Study) -> Study:
+    """The study as it is stored, locked until the transaction ends. Raises RefusalError unless it is a draft."""
+    draft = Study.objects.select_for_update().filter(id=study.id, state=State.DRAFT).first()
+    if draft is None:
         raise RefusalError("This study has been launched, so its pictures are frozen.", 409)
+    return draft
+
+
+def _locked_idle_draft(study: Study) -> Study:
+    draft = _locked_draft(study)
+    if plan.is_building(draft):
+        raise RefusalError("The pictures are still being made. Change the study once they are done.", 409)
+    return draft

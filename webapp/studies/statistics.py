@@ -8,6 +8,7 @@ import numpy as np
 
 RESAMPLES = 10_000
 ALPHA = 0.05
+"""The familywise level of the tests: the usual convention."""
 
 
 class Score(NamedTuple):
@@ -25,6 +26,7 @@ class Comparison(NamedTuple):
     t: float
     p: float
     holm: float
+    """`p` after Holm's correction for all the pairs."""
 
     @property
     def significant(self) -> bool:
@@ -32,6 +34,7 @@ class Comparison(NamedTuple):
 
 
 def score(means: list[float]) -> Score:
+    """A condition's score, from each of its pictures' share of "real" answers. The resampling is seeded."""
     draws = np.random.default_rng(0).choice(sorted(means), (RESAMPLES, len(means))).mean(1)
     return Score(float(np.mean(means)), float(draws.std(ddof=1)), *np.percentile(draws, [2.5, 97.5]).tolist())
 

@@ -1,155 +1,127 @@
-"""The participant's pages. Nothing that they are sent tells their condition, or a picture's."""
+"""The pages of someone who has consented. Nothing that they are sent tells their condition, or a picture's."""
 
-import re
 from typing import Any
 from urllib.parse import quote
 
-from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field, ValidationError
 
-from webapp.accounts.ownership import YEAR
 from webapp.errors import RefusalError
 from webapp.studies import sessions
+from webapp.studies.arriving import participant_in_cookie
 from webapp.studies.models import PROLIFIC_RETURN, Participant, Stimulus, Study
-from webapp.studies.setup import live
 
-COOKIE = "passerby_participant"
-_ID = re.compile(r"[\w.@:+=-]{1,100}", re.ASCII)
+_SOMEONE_ELSE = "Someone else has since opened this study in this browser. Open your own link again to go on."
 
 
 class Step(BaseModel):
-    position: int = Field(ge=0, lt=10_000)
+    """The body of a request from take.js."""
+
+    position: int = Field(0, ge=0, lt=10_000)
     page: str = Field("", pattern=r"^[\w.-]{0,40}$")
     real: bool | None = None
-    milliseconds: int = Field(0, ge=0, lt=2**31)
-
-
-@never_cache
-def enter(request: HttpRequest, token: str) -> HttpResponse:
-    """Consent. Someone who has been here before goes on where they were."""
-    study = get_object_or_404(Study, token=token)
-    known = _participant(request, study)
-    if known and known.preview and "preview" not in request.GET:
-        known = None
-    if known and (request.method == "POST" or not known.preview):
-        return redirect("take", token)
-    panel_id, session = (request.GET.get(name, "").strip() for name in (study.id_parameter, "SESSION_ID"))
-    if not study.id_parameter:
-        panel_id = session = ""
-    try:
-        if not known:
-            if study.id_parameter and not (_ID.fullmatch(panel_id) and _ID.fullmatch(session or "none")):
-                raise RefusalError("This link lacks your participant id. Open the study from your panel's site.", 400)
-            # Without an id, a browser is known by its CSRF cookie, so that a double click joins once.
-            get_token(request)
-            name = panel_id or request.META["CSRF_COOKIE"]
-            earlier = study.participants.filter(identity=sessions.identity_of(study, name)).first()
-            if earlier and earlier.panel_session != session:
-                raise RefusalError("You have taken part in this study already.", 409)
-            if earlier or request.method == "POST":
-                return welcomed(earlier or sessions.join(study, name, panel_id, session))
-            if study.state != Study.State.RUNNING:
-                raise RefusalError("This study is not taking participants at the moment.", 409)
-    except RefusalError as error:
-        return render(request, "studies/sorry.html", {"message": str(error)}, status=error.status)
-    return render(request, "studies/consent.html", {"study": study})
-
-
-def welcomed(participant: Participant) -> HttpResponse:
-    path, secure = reverse("enter", args=[participant.study.token]), bool(settings.PUBLIC_URL)
-    response = redirect(f"{path}?preview" if participant.preview else f"{path}take")
-    response.set_cookie(COOKIE, participant.secret, YEAR, path=path, secure=secure, httponly=True, samesite="Lax")
-    return response
+    milliseconds: int = Field(0, ge=0, le=sessions.MAX_MILLISECONDS)
 
 
 @never_cache
 def take(request: HttpRequest, token: str) -> HttpResponse:
+    """The instructions and trials, or the last page. A POST withdraws the participant, whatever the study's state."""
     study = get_object_or_404(Study, token=token)
-    if not (participant := _participant(request, study)):
+    participant = participant_in_cookie(request, study)
+    if participant is None:
         return redirect("enter", token)
+    if _is_for_someone_else(request, participant):
+        return render(request, "studies/sorry.html", {"message": _SOMEONE_ELSE}, status=409)
     if request.method == "POST":
-        sessions.forget(participant)
-        return redirect("take", token)
+        sessions.withdraw(participant)
+        return redirect(request.get_full_path())
     if participant.status == Participant.Status.DELETED:
         return render(request, "studies/sorry.html", {"message": "Your answers and your id were deleted."})
-    if participant.status != Participant.Status.ACTIVE:
-        return render(request, "studies/finished.html", _ending(participant))
+    context = {"study": study, "participant": participant}
+    if participant.has_finished:
+        return render(request, "studies/finished.html", context | _completion(participant))
+    if participant.has_withdrawn:
+        return render(request, "studies/unfinished.html", context)
     if study.state == Study.State.CLOSED and not participant.preview:
-        return render(request, "studies/sorry.html", {"message": "This study has closed."}, status=410)
-    context = {
-        "study": study,
-        "examples": range(live(study).filter(role=Stimulus.Role.EXAMPLE).count()),
+        return render(request, "studies/unfinished.html", context, status=410)
+    instructions = {
+        "examples": range(study.live_stimuli.filter(role=Stimulus.Role.EXAMPLE).count()),
         "total": participant.trials.count(),
         "resuming": participant.trials.exclude(shown=None).exists(),
     }
-    return render(request, "studies/take.html", context)
+    return render(request, "studies/take.html", context | instructions)
 
 
 @require_POST
 def step(request: HttpRequest, token: str, action: str) -> JsonResponse:
-    participant, told = _required(request, token), {}
+    """`show` answers whether a picture may be shown. `resume` and `answer` list the next trials."""
+    participant = _participant(request, token)
     try:
-        asked = Step.model_validate_json(request.body)
+        body = Step.model_validate_json(request.body)
     except ValidationError as error:
         raise RefusalError("That request is malformed.", 400) from error
     if action == "show":
-        return JsonResponse({"shown": sessions.show(participant, asked.position, asked.page)})
+        return JsonResponse({"shown": sessions.show(participant, body.position, body.page)})
+    reply: dict[str, Any] = {}
     if action == "answer":
-        trial = sessions.answer(participant, asked.position, asked.real, asked.milliseconds)
-        told = {"truth": trial.stimulus.real} if trial.stimulus.role == Stimulus.Role.PRACTICE else {}
+        trial = sessions.answer(participant, body.position, body.real, body.milliseconds)
+        if trial.stimulus.role == Stimulus.Role.PRACTICE:
+            reply["truth"] = trial.stimulus.real
     else:
         sessions.resume(participant)
-    ahead = sessions.upcoming(participant).values_list("position", "stimulus__role")[: sessions.AHEAD]
-    return JsonResponse(
-        {"next": [{"position": n, "practice": role == Stimulus.Role.PRACTICE} for n, role in ahead], **told}
-    )
+    upcoming = sessions.upcoming(participant).values_list("position", "stimulus__role")[: sessions.PRELOADED]
+    reply["next"] = [{"position": position, "practice": role == Stimulus.Role.PRACTICE} for position, role in upcoming]
+    return JsonResponse(reply)
 
 
 @never_cache
 def picture(request: HttpRequest, token: str, position: int) -> HttpResponse:
-    """Only the next few, and none that has been shown."""
-    for trial in sessions.upcoming(_required(request, token)).select_related("stimulus")[: sessions.AHEAD]:
+    """The picture of one of their next few trials. One that has been shown is never sent again."""
+    for trial in sessions.upcoming(_participant(request, token)).select_related("stimulus")[: sessions.PRELOADED]:
         if trial.position == position:
-            return _bare(trial.stimulus)
+            return _nameless_jpeg(trial.stimulus)
     raise Http404
 
 
 @never_cache
 def example(request: HttpRequest, token: str, number: int) -> HttpResponse:
-    examples = live(_required(request, token).study).filter(role=Stimulus.Role.EXAMPLE).order_by("id")
+    examples = _participant(request, token).study.live_stimuli.filter(role=Stimulus.Role.EXAMPLE).order_by("id")
     if number >= examples.count():
         raise Http404
-    return _bare(examples[number])
+    return _nameless_jpeg(examples[number])
 
 
-def _bare(stimulus: Stimulus) -> HttpResponse:
-    """With no file name, which would be the same for every participant."""
+def _nameless_jpeg(stimulus: Stimulus) -> HttpResponse:
+    """A file name would be the same for every participant, and so could be passed on with its answer."""
     with stimulus.file.open("rb") as file:
         return HttpResponse(file.read(), "image/jpeg")
 
 
-def _ending(participant: Participant) -> dict[str, Any]:
+def _completion(participant: Participant) -> dict[str, Any]:
+    """The `url` that leads back to their panel, if there is one, and the photos' `credits`."""
     study = participant.study
-    url = study.completion_url or PROLIFIC_RETURN * study.is_prolific
-    for name, value in {"code": study.completion_code, "id": participant.panel_id}.items():
-        url = url.replace(f"{{{name}}}", quote(value, safe=""))
+    url = study.completion_url
+    if study.is_prolific and not url:
+        url = PROLIFIC_RETURN
+    url = url.replace("{code}", quote(study.completion_code, safe=""))
+    url = url.replace("{id}", quote(participant.panel_id, safe=""))
     # Of the whole study, so that the list does not tell them their condition.
-    credits = sorted({credit for listed in live(study).values_list("credits", flat=True) for credit in listed})
-    return {"study": study, "participant": participant, "url": url, "credits": credits}
+    credits = {credit for listed in study.live_stimuli.values_list("credits", flat=True) for credit in listed}
+    return {"url": url, "credits": sorted(credits)}
 
 
-def _participant(request: HttpRequest, study: Study) -> Participant | None:
-    secret = request.COOKIES.get(COOKIE, "")
-    return study.participants.filter(secret=secret).first() if secret.isalnum() else None
-
-
-def _required(request: HttpRequest, token: str) -> Participant:
-    if not (participant := _participant(request, get_object_or_404(Study, token=token))):
+def _participant(request: HttpRequest, token: str) -> Participant:
+    participant = participant_in_cookie(request, get_object_or_404(Study, token=token))
+    if participant is None:
         raise Http404
+    if _is_for_someone_else(request, participant):
+        raise RefusalError(_SOMEONE_ELSE, 409)
     return participant
+
+
+def _is_for_someone_else(request: HttpRequest, participant: Participant) -> bool:
+    """Whether the request comes from a tab that was opened for another participant than the cookie's."""
+    return request.GET.get("participant") not in {None, str(participant.pk)}

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from webapp.accounts.ownership import staff_only
-from webapp.studies import staff, taking_part
+from webapp.studies import arriving, staff, taking_part
 
 urlpatterns = [
     path("studies/", staff_only(staff.index), name="studies"),
@@ -12,7 +12,7 @@ urlpatterns = [
     path("studies/<uuid:id>/preview/<int:number>", staff_only(staff.preview), name="study_preview"),
     path("studies/<uuid:id>/pictures/<uuid:stimulus>.jpg", staff_only(staff.picture), name="stimulus"),
     path("studies/<uuid:id>/files/<str:name>", staff_only(staff.download), name="study_file"),
-    path("s/<slug:token>/", taking_part.enter, name="enter"),
+    path("s/<slug:token>/", arriving.enter, name="enter"),
     path("s/<slug:token>/take", taking_part.take, name="take"),
     *(
         path(f"s/<slug:token>/{action}", taking_part.step, {"action": action})

@@ -2,13 +2,33 @@ import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from compositor.render.picture import Renderer
 from tests.drawings import dressed, lawn, saved, zipped
 from webapp.pool.models import Segment
 from webapp.pool.purge import purge
-from webapp.studies import setup
+from webapp.studies import plan, tasks
 from webapp.studies.forms import StudyForm
 from webapp.studies.models import Study
 from webapp.studies.results import Results
+
+
+def test_obvious_fakes_show_new_people_and_silhouettes_have_soft_mattes(admin_client, work, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(tasks, "Renderer", lambda read: Renderer(lambda name: drawn.append(name) or read(name)))
+    # The test pool's two mattes are one file, so give it a second name.
+    for segment in Segment.objects.all():
+        segment.cutouts["knn"] = segment.cutouts["knn"].replace("/", "//", 1)
+        segment.save()
+    lawns = [SimpleUploadedFile(f"{n}.jpg", saved(lawn(640 + n, 480))) for n in range(5)]
+    fields = {name: field.initial for name, field in StudyForm.base_fields.items() if field.initial}
+    fields |= {"title": "White", "kinds": ["paper"], "pictures": 2, "controls": 1, "silhouettes": "on"}
+    admin_client.post("/studies/new", fields | {"backgrounds": lawns})
+    work()
+    study = Study.objects.get()
+    cast = list(study.stimuli.values_list("segments", flat=True))
+    fakes = list(study.stimuli.filter(condition=None).values_list("segments", flat=True))
+    assert [cast.count(people) for people in fakes] == [1, 1, 1]
+    assert set(drawn) == {Segment.objects.get(key=key).cutouts["soft"] for [key] in cast}
 
 
 def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
@@ -18,10 +38,8 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
         return SimpleUploadedFile("photos.zip", zipped(files))
 
     private = send({"a.png": dressed(1)}, by=admin_client).segments.get()
-    blank, lawns = (
-        saved(np.full((300, 400), 200, np.uint8)),
-        {f"{n}.jpg": saved(lawn(800 + 90 * n, 600)) for n in range(3)},
-    )
+    blank = saved(np.full((300, 400), 200, np.uint8))
+    lawns = {f"{n}.jpg": saved(lawn(800 + 90 * n, 600)) for n in (0, 1, 2, 4)}
     real = [shared / "coco/train" / f"{id:012}.jpg" for id in (333745, 313588, 327617, 326128, 305309)]
     fields = {name: field.initial for name, field in StudyForm.base_fields.items() if field.initial} | {
         "title": "A study",
@@ -49,7 +67,7 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
     work()
     assert not unwanted.stimuli.exists()
     assert "The researcher dropped it." in admin_client.get(f"/studies/{study.id}").text
-    assert setup.obstacles(study) == ["The best of the top 8 is still to be picked for 2 backgrounds."]
+    assert plan.obstacles(study) == ["The best of the top 8 is still to be picked for 2 backgrounds."]
     assert admin_client.get(f"/studies/{study.id}/pick").text.count('type="radio"') == 16
     admin_client.post(f"/studies/{study.id}/pick", {f"pick{s.material_id}": s.id for s in study.stimuli.filter(rank=5)})
 
@@ -70,4 +88,4 @@ def test_a_study_goes_from_uploads_to_frozen_and_alike_pictures(
     with committing():
         purge(Segment.objects.get(key=shown.segments[0]), "a test")
     assert not (own_media / shown.file.name).exists()
-    assert not setup.live(study).filter(material=shown.material, role="test").exists()
+    assert not study.live_stimuli.filter(material=shown.material, role="test").exists()

@@ -1,6 +1,7 @@
 import csv
 import io
 from datetime import timedelta
+from urllib.parse import urlencode
 
 import pytest
 from django.db.models import F
@@ -16,7 +17,11 @@ class Visitor(Client):
     def __init__(self, study, id="someone", session="first"):
         super().__init__()
         self.path = f"/s/{study.token}/"
-        self.arrival = self.post(f"{self.path}?PROLIFIC_PID={id}&STUDY_ID=1&SESSION_ID={session}")
+        self.parameter = study.id_parameter
+        self.arrival = self.post(self.link(id, session))
+
+    def link(self, id, session="first"):
+        return self.path + "?" + urlencode({self.parameter: id, "STUDY_ID": 1, "SESSION_ID": session})
 
     def step(self, action, position=0, **fields):
         return self.post(self.path + action, {"position": position, "page": "one", **fields}, "application/json")
@@ -27,6 +32,10 @@ class Visitor(Client):
             self.step("show", position)
             self.step("answer", position, real=real == honest, milliseconds=900)
         return self.get(f"{self.path}take").text
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
 
 
 @pytest.fixture
@@ -78,11 +87,11 @@ def test_places_are_filled_again_and_nobody_comes_twice(study):
 
 def test_pausing_stops_arrivals_and_closing_stops_everybody(study):
     visitor = Visitor(study, "a")
-    setup.steer(study, "pause")
+    setup.transition(study, "pause")
     assert (Visitor(study, "b").arrival.status_code, visitor.step("show").status_code) == (409, 200)
-    setup.steer(study, "resume")
+    setup.transition(study, "resume")
     assert Visitor(study, "b").arrival.status_code == 302
-    setup.steer(study, "close")
+    setup.transition(study, "close")
     assert visitor.step("answer", real=True).status_code == 410
 
 
@@ -96,10 +105,68 @@ def test_a_plain_link_knows_a_browser_and_another_panel_gets_its_own_url():
     assert "done?c=C0DE&amp;who=a%40b" in Visitor(panel, session="a@b").finish()
 
 
+def test_a_full_study_turns_people_away_before_they_consent(study):
+    first = Visitor(study, "a")
+    assert "I agree" in Client().get(first.link("c")).text
+    Visitor(study, "b")
+    full = Client().get(first.link("c"))
+    assert (full.status_code, "I agree" in full.text, "return your submission" in full.text) == (409, False, True)
+    assert "Instructions" in first.get(first.link("a"), follow=True).text
+
+
+@pytest.mark.parametrize("parameter", ["uid", "PROLIFIC_PID"])
+def test_an_id_alone_does_not_open_a_session(parameter):
+    study = seed(id_parameter=parameter)
+    owner = Visitor(study, "17", session="")
+    for stranger in (Client().get(owner.link("17", "")), Visitor(study, "17", session="").arrival):
+        assert (stranger.status_code, "passerby_participant" in stranger.cookies) == (409, False)
+    # The first reply to a double click never arrives.
+    del owner.cookies["passerby_participant"]
+    assert "Instructions" in owner.post(owner.link("17", ""), follow=True).text
+    assert study.participants.count() == 1
+
+
+@pytest.mark.parametrize("id", ["ID", "uid", "undefined", "", "{{%PROLIFIC_PID%}}", "[id]"])
+def test_a_link_that_was_not_filled_in_is_refused(id):
+    study = seed(id_parameter="uid", pictures=2, controls=1)
+    assert (Visitor(study, id).arrival.status_code, study.participants.count()) == (400, 0)
+
+
+def test_two_people_can_share_a_browser(study):
+    browser = Visitor(study, "a")
+    first_tab = browser.arrival.url
+    assert "I agree" in browser.get(browser.link("b", "second")).text
+    browser.post(browser.link("b", "second"))
+    assert browser.post(first_tab).status_code == 409
+    assert browser.post(first_tab.replace("take", "show"), {}, "application/json").status_code == 409
+    browser.finish()
+    assert dict(study.participants.values_list("panel_id", "status")) == {"a": "active", "b": "passed"}
+    assert "Instructions" in browser.get(browser.link("a"), follow=True).text
+
+
+def test_anybody_can_withdraw_after_the_close_and_still_be_paid(study):
+    finished = Visitor(study, "a")
+    finished.finish()
+    unfinished = Visitor(study, "b", "second")
+    unfinished.step("show")
+    setup.transition(study, "close")
+    for visitor in (finished, unfinished):
+        assert "Withdraw" in visitor.get(visitor.arrival.url).text
+        for _ in range(2):
+            assert "answers were deleted" in visitor.post(visitor.arrival.url, follow=True).text
+    assert not Trial.objects.exists()
+    assert "C0DE" in finished.get(finished.arrival.url).text
+    assert "C0DE" not in unfinished.get(unfinished.arrival.url).text
+    assert [list(row.values()) for row in rows_of(exports.payments(study))] == [
+        ["a", "first", "1", "finished, and then withdrew"],
+        ["b", "second", "0", "withdrew before finishing"],
+    ]
+
+
 def test_exports_keep_ids_apart_and_text_inert_and_a_participant_can_be_deleted(study, admin_client):
     study.conditions.filter(kind="paper").update(name="50% & \\input{x}")
     Visitor(study, "=panel1").finish()
-    judgments = list(csv.DictReader(io.StringIO(exports.judgments(study).removeprefix("\ufeff"))))
+    judgments = rows_of(exports.judgments(study))
     assert (len(judgments), sum(row["counted"] == "1" for row in judgments)) == (11, 3)
     assert all(row["photo"].startswith("'=") for row in judgments)
     assert [name for name, write in exports.FILES.items() if "panel1" in write(study)] == ["payments.csv"]

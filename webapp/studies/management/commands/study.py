@@ -1,12 +1,14 @@
 import random
-from collections.abc import Iterator
-from itertools import chain, islice
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import CommandError, CommandParser
+from django.forms import model_to_dict
 
 from compositor.core.coco import CocoPhoto, annotations_of, read_set
 from compositor.core.document import Credit
@@ -16,15 +18,21 @@ from webapp.commands.base import PasserbyCommand
 from webapp.pool.intake import Arrival
 from webapp.pool.management.paths import files_in
 from webapp.pool.starter import load_starter_pool
-from webapp.studies import exports, sessions, setup
-from webapp.studies.forms import USUAL_KINDS, SettingsForm
-from webapp.studies.models import KINDS, Study
+from webapp.studies import exports, plan, sessions, setup
+from webapp.studies.forms import PROTOCOL, RECRUITING, SettingsForm
+from webapp.studies.models import EXAMPLES, KINDS, LONGEST_NAME, PRACTICE, Study
 from webapp.studies.results import Results
 
-_STEERING = ("launch", "pause", "resume", "close")
-_DISTANT = 0.15
-_SPARE = 4
-"""How many times the photos that a study needs are taken from a COCO set."""
+# Rules of thumb, for choosing photos from a split of COCO.
+_DISTANT_HEIGHT = 0.15
+"""Nobody in a background is taller than this share of the photo's height."""
+_LEAST_HEIGHT = 0.2
+"""Of someone in a real photo, as a share of its height."""
+_MOST_HEIGHT = 0.7
+"""As a share of the photo's width, so that they fit in a 4:3 crop."""
+_MOST_BYSTANDERS = 2
+_SPARE_FACTOR = 4
+"""How many times the photos that a study needs are taken."""
 
 
 class Command(PasserbyCommand):
@@ -32,28 +40,25 @@ class Command(PasserbyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        new = actions.add_parser("create", help="Build a study, ready to launch.")
-        new.add_argument("title")
-        for name in ("backgrounds", "real"):
-            new.add_argument(f"--{name}", type=Path, nargs="+", metavar="PATH", help="Default: from PASSERBY_COCO_DIR.")
-        new.add_argument("--conditions", dest="kinds", nargs="*", choices=list(KINDS), default=USUAL_KINDS)
-        new.add_argument(
-            "--uploaded", nargs=2, action="append", default=[], metavar=("NAME", "PATH"), help="Another system."
-        )
-        new.add_argument("--silhouettes", action="store_true")
-        for name, field in SettingsForm.base_fields.items():
-            if name not in {"title", "kinds", "silhouettes"}:
-                usual = f" Default: {field.initial}." * isinstance(field.initial, int | float)
-                text = f"{field.label}. {field.help_text}{usual}"
-                new.add_argument(f"--{name.replace('_', '-')}", default=field.initial, help=text)
+
+        def on_a_study(action: str, help: str) -> ArgumentParser:
+            subparser = actions.add_parser(action, help=help)
+            subparser.add_argument("id", metavar="ID")
+            return subparser
+
+        create = actions.add_parser("create", help="Build a study, ready to launch.")
+        create.add_argument("title")
+        _add_design_arguments(create, is_new=True)
+        edit = on_a_study("edit", "Give a draft more photos or other settings, and build what it then lacks.")
+        edit.add_argument("--title")
+        _add_design_arguments(edit, is_new=False)
+        edit.add_argument("--remove", nargs="+", default=[], metavar="NAME", help="Other systems to take out.")
         actions.add_parser("list", help="List the studies.")
-        for name in ("show", "build", *_STEERING):
-            actions.add_parser(name, help=f"{name.capitalize()} a study.").add_argument("id", metavar="ID")
-        export = actions.add_parser("export", help="Write the judgments, the table and the list for payment.")
-        export.add_argument("id", metavar="ID")
+        for action in ("show", "build", *setup.TRANSITIONS):
+            on_a_study(action, f"{action.capitalize()} a study.")
+        export = on_a_study("export", "Write the judgments, the table and the list for payment.")
         export.add_argument("--out", type=Path, required=True, metavar="DIR")
-        forget = actions.add_parser("forget", help="Delete a participant's data.")
-        forget.add_argument("id", metavar="ID")
+        forget = on_a_study("forget", "Delete a participant's answers and id.")
         forget.add_argument("participant", help="Their panel id or pseudonym.")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -63,80 +68,127 @@ class Command(PasserbyCommand):
                     self.stdout.write(f"{study.id}  {study.state:8} {study.title}")
                 return
             study = _create(options) if action == "create" else _study(options["id"])
-            if action in {"create", "build"}:
-                self._build(study)
-            elif action in _STEERING:
-                setup.steer(study, action)
+            if action == "edit":
+                study = setup.change(study, _changes(study, options))
+            elif action in setup.TRANSITIONS:
+                setup.transition(study, action)
             elif action == "export":
                 for name, write in exports.FILES.items():
                     write_whole(options["out"] / name, write(study).encode())
             elif action == "forget":
-                if not (participant := sessions.named(study, options["participant"])):
+                if not (participant := sessions.find(study, options["participant"])):
                     raise CommandError("No participant has that id or pseudonym.")
                 sessions.forget(participant)
-            self._show(study)
-            if action in {"create", "build"} and set(setup.obstacles(study)) - set(setup.choices_left(study)):
-                raise CommandError(f"The study is not ready. Add photos at {study.get_absolute_url()}.")
+            if action in {"create", "edit", "build"}:
+                self._build(study)
+            else:
+                self._show(study)
 
     def _build(self, study: Study) -> None:
-        def left() -> int:
-            return max(setup.backgrounds_lacking(study), 0) + sum(len(setup.lacking(study, r)) for r in (True, False))
-
-        setup.add(study, [], [])
-        total = left()
-        self.runtime.work_off(study.lane, "Making pictures", lambda: (total - left(), total))
+        setup.build(study)
+        total = plan.steps_left(study)
+        self.runtime.work_off(study.lane, "Making pictures", lambda: (total - plan.steps_left(study), total))
         for material in study.materials.exclude(dropped=""):
             self.stdout.write(f"Dropped {material.name}: {material.dropped}")
+        self._show(study)
+        if plan.shortages(study):
+            raise CommandError(f"The study is not ready. Add photos on its page, or: passerby study edit {study.id}")
 
     def _show(self, study: Study) -> None:
         self.stdout.write(f"{study.id}  {study.state}  {study.title}\nIts page is {study.get_absolute_url()}")
         if study.state == Study.State.DRAFT:
-            needs = "It needs about {participants} participants, for {minutes} minutes each.".format(
-                **setup.estimate(study)
+            estimate = plan.estimate(study)
+            self.stdout.write(
+                f"It needs about {estimate.participants} participants, for {estimate.minutes} minutes each."
             )
-            ready = f"Ready to launch: passerby study launch {study.id}"
-            self.stdout.write("\n".join([needs, *(setup.obstacles(study) or [ready])]))
+            for line in plan.obstacles(study) or [f"Ready to launch: passerby study launch {study.id}"]:
+                self.stdout.write(line)
             return
-        self.stdout.write(f"Participants go to {study.link('http://127.0.0.1:8000')}")
+        where = "" if settings.PUBLIC_URL else ", at the address that `passerby up` prints"
+        self.stdout.write(f"Participants go to {study.link()}{where}")
         for row in Results(study).rows:
             score = f"{row.score.mean:.3f} ± {row.score.error:.3f}" if row.score else "no answers yet"
-            self.stdout.write(f"  {row.condition.name:30} {score:16} {row.short} more participants needed")
+            self.stdout.write(f"  {row.condition.name:30} {score:16} {row.needed} more participants needed")
+
+
+def _add_design_arguments(parser: ArgumentParser, is_new: bool) -> None:
+    """A setting that is not given is None."""
+    source = "Default: from PASSERBY_COCO_DIR." if is_new else "More photos."
+    for name in ("backgrounds", "real"):
+        parser.add_argument(f"--{name}", type=Path, nargs="+", default=[], metavar="PATH", help=source)
+    parser.add_argument("--conditions", dest="kinds", nargs="*", choices=list(KINDS))
+    parser.add_argument(
+        "--uploaded", nargs=2, action="append", default=[], metavar=("NAME", "PATH"), help="Another system's pictures."
+    )
+    parser.add_argument("--silhouettes", action=BooleanOptionalAction, help="Fill the people with white.")
+    for name in (*PROTOCOL, *RECRUITING):
+        field = SettingsForm.base_fields[name]
+        help = f"{field.label}. {field.help_text}"
+        if is_new and isinstance(field.initial, int | float):
+            help += f" Default: {field.initial}."
+        parser.add_argument(f"--{name.replace('_', '-')}", help=help)
 
 
 def _create(options: dict[str, Any]) -> Study:
-    form = SettingsForm(options)
+    coco = settings.COCO_DIR
+    splits = [folder for name in ("scenes", "train", "train2017") if coco and (folder := coco / name).is_dir()]
+    photos = {name: options[name] or splits for name in ("backgrounds", "real")}
+    changes = _changes(None, options | photos)
+    if not all(photos.values()):
+        raise CommandError("Give --backgrounds and --real, or set PASSERBY_COCO_DIR.")
+    load_starter_pool()
+    return setup.create(changes)
+
+
+def _changes(study: Study | None, options: dict[str, Any]) -> setup.Changes:
+    """The checked options. Settings that they leave out are those of `study`, or for a new one the defaults."""
+    if study:
+        values = model_to_dict(study) | {"kinds": study.kinds}
+    else:
+        values = {name: field.initial for name, field in SettingsForm.base_fields.items()}
+    form = SettingsForm(values | {name: value for name, value in options.items() if value is not None})
     if not form.is_valid():
         raise CommandError(" ".join(f"{name.replace('_', '-')}: {errors[0]}" for name, errors in form.errors.items()))
-    if any(not 0 < len(name) <= 60 for name, _ in options["uploaded"]):
-        raise CommandError("The name of an uploaded condition has 1 to 60 letters.")
-    study, coco = form.instance, settings.COCO_DIR
-    splits = [folder for name in ("scenes", "train", "train2017") if coco and (folder := coco / name).is_dir()]
-    if not (splits or (options["backgrounds"] and options["real"])):
-        raise CommandError("Give --backgrounds and --real, or set PASSERBY_COCO_DIR.")
-    most = _SPARE * (study.pictures + study.controls + 6)
-    backgrounds = chain.from_iterable(_photos(path, 0, most) for path in options["backgrounds"] or splits)
-    real = chain.from_iterable(_photos(path, study.people, most) for path in options["real"] or splits)
-    load_starter_pool()
-    uploaded: dict[str, Any] = {name: files_in(Path(path)) for name, path in options["uploaded"]}
-    return setup.create(study, options["kinds"], backgrounds, real, uploaded)
+    uploaded: dict[str, Iterable[Arrival]] = {}
+    for name, path in options["uploaded"]:
+        if not 0 < len(name) <= LONGEST_NAME:
+            raise CommandError(f"The name of another system has 1 to {LONGEST_NAME} letters.")
+        uploaded[name] = chain(uploaded.get(name, ()), files_in(Path(path)))
+    wanted = form.instance
+    most = _SPARE_FACTOR * (wanted.pictures + wanted.controls + PRACTICE + EXAMPLES)
+    return setup.Changes(
+        settings=form.settings(),
+        kinds=form.cleaned_data["kinds"],
+        backgrounds=chain.from_iterable(_photos(path, 0, most) for path in options["backgrounds"]),
+        real=chain.from_iterable(_photos(path, wanted.people, most) for path in options["real"]),
+        uploaded=uploaded,
+        removed=options.get("remove", []),
+    )
 
 
 def _photos(path: Path, people: int, most: int) -> Iterator[Arrival]:
-    """From a split of COCO: photos with nobody but distant people, or with whole ones; never under NoDerivs."""
+    """The files at a path. From a split of COCO: at `most` so many that suit, and none under NoDerivs."""
     if not (annotations := annotations_of(path)):
         return files_in(path)
-
-    def suits(photo: CocoPhoto) -> bool:
-        width, height = photo.size
-        if not people:
-            return all(person.box.height < _DISTANT * height for person in photo.people)
-        whole = [p for p in photo.people if p.is_whole and 0.2 * height < p.box.height < 0.7 * width]
-        return people <= len(whole) and len(photo.people) <= people + 2
-
-    photos = [photo for photo in read_set(annotations, path) if photo.licence is not Licence.NO_DERIVS and suits(photo)]
+    photos = [
+        one for one in read_set(annotations, path) if one.licence is not Licence.NO_DERIVS and _suits(one, people)
+    ]
     random.Random(0).shuffle(photos)
-    credited = ((photo.path, Credit(source=photo.source, licence=photo.licence)) for photo in islice(photos, most))
-    return (Arrival(file.name, 0, file.read_bytes, credit=credit) for file, credit in credited)
+    return (
+        Arrival(photo.path.name, 0, photo.path.read_bytes, credit=Credit(source=photo.source, licence=photo.licence))
+        for photo in photos[:most]
+    )
+
+
+def _suits(photo: CocoPhoto, people: int) -> bool:
+    """Whether it shows this many whole people; or for 0, nobody but distant ones."""
+    width, height = photo.size
+    if not people:
+        return all(person.box.height < _DISTANT_HEIGHT * height for person in photo.people)
+    whole = [
+        one for one in photo.people if one.is_whole and _LEAST_HEIGHT * height < one.box.height < _MOST_HEIGHT * width
+    ]
+    return people <= len(whole) and len(photo.people) <= people + _MOST_BYSTANDERS
 
 
 def _study(id: str) -> Study:
