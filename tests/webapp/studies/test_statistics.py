@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from webapp.studies.statistics import comparisons, score
@@ -28,6 +29,17 @@ def test_the_bootstrap_agrees_with_its_closed_form():
     found = score(TABLE["a"])
     assert (found.mean, found.error) == pytest.approx((0.4, math.sqrt(0.08 / 3 / 3)), rel=0.02)
     assert (found.low, found.high) == pytest.approx((0.2, 0.6))
+
+
+@pytest.mark.parametrize(("pictures", "studies", "expected"), [(80, 400, 0.95), (10, 1500, 0.9)])
+def test_the_interval_covers_the_true_rate_as_often_as_the_docs_say(pictures, studies, expected):
+    """In each simulated study, pictures differ in how convincing they are, and 25 participants answer at random."""
+    rate = 0.4
+    random = np.random.default_rng(0)
+    picture_rates = random.beta(5 * rate, 5 * (1 - rate), (studies, pictures))
+    scores = [score(shares.tolist()) for shares in random.binomial(25, picture_rates) / 25]
+    coverage = np.mean([found.low <= rate <= found.high for found in scores])
+    assert coverage == pytest.approx(expected, abs=3 * math.sqrt(expected * (1 - expected) / studies))
 
 
 def test_too_little_or_constant_data_breaks_nothing():
