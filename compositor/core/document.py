@@ -5,8 +5,9 @@ Geometry is in the upright photo's pixels. Colours run from 0 to 1.
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
+from compositor.core.camera import Camera
 from compositor.core.geometry import Box, Point, Size, Transform
 from compositor.core.licences import Licence, Use, combined
 from compositor.core.masks import Mask
@@ -73,7 +74,16 @@ class Look(Frozen):
     grain: float = 0
     """The standard deviation of added noise."""
     sunlit: float = 1
-    """How much of the sun's shadow this person casts: 0 in the shade."""
+    """How much of the sun reaches them: 0 in the shade."""
+    side_light: float | None = None
+    """How much brighter, in log units, their own photo's light made a surface that faces right.
+
+    It is taken out, and the picture's light put in. With None they keep the light that they came with.
+    """
+    footing: float = 0
+    """How high grass, sand or snow covers their shoes, in heights of the person."""
+    gloss: float = 0
+    """From 0 to 1: whether the ground at their feet reflects."""
 
 
 class Retouch(Frozen):
@@ -85,6 +95,12 @@ class Retouch(Frozen):
     opacity: float = 1
     motion: float = 0
     """The length of a sideways blur, in heights of the person."""
+    sharpness: float = 0
+    """Below 0 blurs, and above 0 sharpens."""
+    sunlit: float | None = None
+    """In place of the look's."""
+    footing: float | None = None
+    """In place of the look's."""
 
 
 class Person(Frozen):
@@ -109,8 +125,14 @@ class Person(Frozen):
     retouch: Retouch = Retouch()
 
     @property
+    def footing(self) -> float:
+        return self.look.footing if self.retouch.footing is None else self.retouch.footing
+
+    @property
     def box(self) -> Box:
-        width, across = self.height * self.aspect, (0.5 - self.anchor[0]) * (-1 if self.flip else 1)
+        """Where the cut-out goes, before it leans with the photo's verticals."""
+        width = self.height * self.aspect
+        across = (0.5 - self.anchor[0]) * (-1 if self.flip else 1)
         middle = (self.foot[0] + across * width, self.foot[1] + (1 - self.anchor[1]) * self.height)
         return Box.standing(middle, width, self.height)
 
@@ -126,12 +148,24 @@ class Light(Frozen):
     """The blur at a shadow's far end, in heights of the person."""
     strength: float = 0
     """Of the cast shadow."""
-    ambient: float = 0.24
-    """The strength of the soft pool around the feet."""
     tint: Rgb = (0, 0, 0)
     """What a shadow of full strength multiplies the ground by."""
     by_hand: bool = False
     """A sun that the user set shines on everybody, and outlasts a change of background."""
+    contact: float = 1
+    """Scales the darkening around the feet."""
+    contact_profile: tuple[float, float, float, float] = (0.3, 0.15, 0.1, 0.05)
+    """That darkening in log units, for each of `render.contact.contact_shapes`."""
+    relight: float = 1
+    """Scales the change from each person's own lit side to this light's."""
+    modelling: tuple[float, float] = (0, 0.6)
+    """How much brighter the side that faces the light is, in log units: in the shade, and in the sun."""
+    reflection: float = 0
+    """The opacity of a reflection at the feet."""
+    roughness: float = 0.02
+    """The blur at a reflection's far end, in heights of the person."""
+    reflection_by_hand: bool = False
+    """A reflection that the user set shows under everybody, and not only on ground that looks glossy."""
 
 
 class Occluder(Frozen):
@@ -150,17 +184,25 @@ class Erasure(Frozen):
     patch: str
     """The stored name of an RGBA picture in the photo's own colours, opaque where it replaces the photo."""
     box: Box
+    of_person: bool = True
+    """False for a stroke of the clean-up brush."""
 
 
 class Document(Frozen):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     width: int
     height: int
     brief: Brief
     plane: Plane | None = None
     """None until something needs one: the paper's method does not."""
+    camera: Camera | None = None
+    """None draws people upright."""
     light: Light | None = None
     """None draws no shadows."""
+    ground: Mask | None = None
+    """Where the photo shows ground. Shadows climb whatever else they meet."""
+    shade: Mask | None = None
+    """The ground that is in shadow already, and that a person's shadow adds nothing to."""
     style: Style = "photographic"
     people: list[Person]
     occluders: list[Occluder] = []
@@ -169,6 +211,15 @@ class Document(Frozen):
     """If there is one, people are placed only inside it."""
     forbidden: Mask | None = None
     notes: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, content: Any) -> Any:
+        """Format 1 drew a pool of shade around the feet, whose strength was the light's `ambient`."""
+        if not (isinstance(content, dict) and content.get("format") == 1):
+            return content
+        light = content.get("light") and {name: value for name, value in content["light"].items() if name != "ambient"}
+        return content | {"format": 2, "light": light}
 
     @property
     def size(self) -> Size:
@@ -214,6 +265,16 @@ class Document(Frozen):
         sources = "; ".join(map(str, self.credits))
         return f"A composite picture. People cut out and adapted from: {sources}. {self.terms}".strip()
 
+    def point_of(self, person: Person, share: Point) -> Point:
+        """Where in the photo a point of a person's box is drawn, given as fractions of that box."""
+        x, y = Transform.into(person.box, (1, 1)).inverse.point(share)
+        return x + (self.camera or Camera()).lean_at(person.foot, self.size) * (person.foot[1] - y), y
+
+    def box_of(self, person: Person) -> Box:
+        """The box around a person as they lean."""
+        columns = [self.point_of(person, (x, y))[0] for x in (0, 1) for y in (0, 1)]
+        return person.box._replace(x0=min(columns), x1=max(columns))
+
     def resized(self, size: Size) -> "Document":
         """The same picture, for a copy of the photo at another size. Masks span the photo, whatever its size."""
         if size == self.size:
@@ -240,7 +301,7 @@ class Document(Frozen):
             {
                 "id": person.id,
                 "segment": person.segment,
-                "box": [round(edge, 1) for edge in person.box],
+                "box": [round(edge, 1) for edge in self.box_of(person)],
                 "foot": [round(value, 1) for value in person.foot],
                 **person.credit.model_dump(mode="json"),
             }

@@ -169,17 +169,21 @@ def shrink(image: Array, longest: int) -> Array:
     return image if max(size_of(image)) <= longest else resize(image, size_within(size_of(image), longest))
 
 
-def warp(source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT, how: int = cv2.INTER_CUBIC) -> Array:
+def warp(
+    source: Array, box: Box, window: Box, border: int = cv2.BORDER_CONSTANT, how: int = cv2.INTER_CUBIC, lean: float = 0
+) -> Array:
     """Stretch `source` over `box`, whose edges may be fractional, and return the pixels inside `window`.
 
     Both boxes are in one picture's pixels. The result is (window.height, window.width), with the source's channels.
     `border` and `how` are OpenCV's border mode and interpolation.
+
+    With `lean`, each row moves that many pixels to the right for each that it lies above the bottom of the box.
     """
     if box.height < _SHRINK_FIRST_BELOW * len(source) and how != cv2.INTER_NEAREST:
         source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
     to_source = Transform.into(box, size_of(source))
     # OpenCV puts pixel centres at whole numbers.
-    x, y = to_source.point((window.x0 + 0.5, window.y0 + 0.5))
-    matrix = np.array([[to_source.sx, 0, x - 0.5], [0, to_source.sy, y - 0.5]])
+    x, y = to_source.point((window.x0 + 0.5 - lean * (box.y1 - window.y0 - 0.5), window.y0 + 0.5))
+    matrix = np.array([[to_source.sx, lean * to_source.sx, x - 0.5], [0, to_source.sy, y - 0.5]])
     flags = how | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(source, matrix, (int(window.width), int(window.height)), flags=flags, borderMode=border)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from compositor.core.document import Person, Retouch
-from compositor.core.geometry import Array, Box, Transform
+from compositor.core.document import Document, Person
+from compositor.core.geometry import Array, Box
 from compositor.core.licences import Licence
 from compositor.core.masks import Mask
 from compositor.core.skeleton import MIRRORED
@@ -26,9 +26,7 @@ _LICENCES = {licence: number for number, licence in enumerate(Licence, 1)}
 def annotate(source: ExportSource) -> bytes:
     """COCO JSON for one picture, whose file is called `source.name`."""
     document = source.document
-    solid = document.but(
-        style="white", people=[p.but(retouch=Retouch(motion=p.retouch.motion)) for p in document.people]
-    )
+    solid = document.but(style="white", people=[p.but(retouch=p.retouch.but(opacity=1)) for p in document.people])
     figures = list(source.renderer.figures(solid, None))
     owners = np.zeros(document.size[::-1], np.uint8, order="F")
     for number, figure in enumerate(figures, 1):
@@ -41,7 +39,7 @@ def annotate(source: ExportSource) -> bytes:
             box = Box.around(window.crop(visible))
             covered = np.zeros_like(visible)
             window.crop(covered)[:] = (figure.whole.alpha > 127) & ~window.crop(visible)
-            joints = _keypoints(figure.person, covered)
+            joints = _keypoints(document, figure.person, covered)
             annotations.append(
                 {
                     "category_id": 1,
@@ -82,7 +80,7 @@ def merge(sets: Iterable[tuple[str, bytes]]) -> bytes:
     return json.dumps(data).encode()
 
 
-def _keypoints(person: Person, covered: Array) -> list[tuple[float, float, int]]:
+def _keypoints(document: Document, person: Person, covered: Array) -> list[tuple[float, float, int]]:
     """The 17 keypoints in the photo's pixels, with left and right swapped by a flip.
 
     A joint is hidden where `covered`, (H, W) bool, is true, and unlabelled beyond the frame.
@@ -92,7 +90,7 @@ def _keypoints(person: Person, covered: Array) -> list[tuple[float, float, int]]
         joints = [(1 - x, y, seen) for x, y, seen in (joints[index] for index in MIRRORED)]
     placed = []
     for x, y, seen in joints:
-        x, y = Transform.into(person.box, (1, 1)).inverse.point((x, y))
+        x, y = document.point_of(person, (x, y))
         if seen and 0 <= x < covered.shape[1] and 0 <= y < covered.shape[0]:
             placed.append((round(x, 1), round(y, 1), 1 if covered[int(y), int(x)] else seen))
         else:

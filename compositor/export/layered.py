@@ -17,7 +17,7 @@ from compositor.core.photo import PhotoError
 from compositor.export import tags
 from compositor.export.flat import ExportSource, encode, to_image
 from compositor.render.layers import Layer
-from compositor.render.picture import shadow_layer, shadow_tint, unhidden_part
+from compositor.render.picture import merged, shadow_layer, shadow_tint, unhidden_part
 
 _PSD_SIDE = 30_000
 
@@ -35,6 +35,10 @@ def psd(source: ExportSource) -> bytes:
     shadows = Image.new("RGB", window.crop(strength).shape[::-1], shadow_tint(document))
     shadows.putalpha(Image.fromarray(window.crop(strength)))
     PixelLayer.frompil(shadows, file, "Shadows", int(window.y0), int(window.x0)).blend_mode = BlendMode.MULTIPLY
+
+    if reflections := list(source.renderer.reflections(document, photo.profile)):
+        layer = merged(reflections)
+        PixelLayer.frompil(Image.fromarray(layer.rgba), file, "Reflections", int(layer.window.y0), int(layer.window.x0))
 
     for person, layer, _ in source.renderer.figures(document, photo.profile):
         group = file.create_group(name=f"Person {person.id}", blend_mode=BlendMode.NORMAL, open_folder=False)
@@ -83,6 +87,8 @@ def archive(source: ExportSource) -> bytes:
         files.writestr("00-background.png", encode(photo, document, "png"))
         strength = source.renderer.shadows(document)[0]
         files.writestr("01-shadows.png", whole(shadow_layer(document, photo, Box(0, 0, *photo.size), strength)))
+        if reflections := list(source.renderer.reflections(document, photo.profile)):
+            files.writestr("01b-reflections.png", whole(merged(reflections)))
         for number, figure in enumerate(source.renderer.figures(document, photo.profile), 2):
             files.writestr(f"{number:02}-person-{figure.person.id}.png", whole(figure.shown))
         files.writestr("document.json", document.model_dump_json(indent=1))

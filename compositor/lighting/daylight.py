@@ -14,7 +14,7 @@ from compositor.analysis.sun import ground_mask, shadow_patches, sunniness
 from compositor.core.document import Light
 from compositor.core.geometry import Array, Box, resize
 from compositor.render.colour import luma
-from compositor.render.shadow import foreshortening
+
 
 _SUNNY = 0.6
 _ANGLES = np.radians(np.arange(0, 360, 7.5))
@@ -46,7 +46,6 @@ def light_of(scene: Scene) -> Light:
         length=round(length, 2),
         softness=softness,
         strength=round(strength, 2),
-        ambient=0.15,
         tint=_SKYLIGHT,
     )
 
@@ -79,7 +78,7 @@ def _from_objects(scene: Scene, shadows: Array) -> tuple[float, float] | None:
 
 def _rays(shadows: Array, box: Box, horizon: float) -> Array:
     """(angles, steps): the shadow along each ray from the foot of a box. NaN beyond the picture."""
-    squash = foreshortening(box.y1, horizon, max(shadows.shape))
+    squash = min(max((box.y1 - horizon) / max(shadows.shape), 0.12), 0.8)
 
     def look(aside: float) -> Array:
         offsets = np.exp(1j * _ANGLES)[:, None] * (_STEPS + 1j * aside) * box.height

@@ -1,5 +1,6 @@
 """Draws one person, at the photo's resolution."""
 
+import math
 import zlib
 from typing import NamedTuple
 
@@ -8,13 +9,20 @@ import numpy as np
 from PIL import Image
 
 from compositor.core.document import Person, Style
-from compositor.core.geometry import Array, Box, Size, warp
+from compositor.core.geometry import Array, Box, resize, warp
 from compositor.core.photo import from_srgb
+from compositor.render.body import footing
 from compositor.render.colour import recolour
+from compositor.render.relight import relit
+from compositor.render.stage import Stage
 
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
 _SMALL = 400
+_MOST_BLUR = 0.01
+"""The sigma, in heights of the person, at a sharpness of -1."""
+_BLADES = 160
+"""How many blades of grass stand side by side in a person's height: one in each centimetre."""
 _FILLS = {"white": 1.0, "dark": 0.14}
 
 
@@ -46,32 +54,63 @@ def tinted(person: Person, cutout: Array, style: Style) -> Array:
     return source
 
 
-def person_layer(person: Person, cutout: Array, style: Style, size: Size, profile: bytes | None) -> Layer | None:
+def outline(person: Person, cutout: Array, box: Box) -> Array:
+    """(h, w) float32 from 0 to 1: the cut-out's alpha, flipped as the person is, at about the size of `box`."""
+    alpha = cutout[:, ::-1, 3] if person.flip else cutout[..., 3]
+    return resize(alpha, (max(round(box.width), 2), max(round(box.height), 2))) / np.float32(255)
+
+
+def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
     """None if the person is outside the photo."""
-    look, smear = person.look, round(person.retouch.motion * person.height) | 1
-    window = person.box.padded(1 + 3 * look.blur + smear // 2, 1 + 3 * look.blur).snapped(size)
+    look = person.look
+    smear = round(person.retouch.motion * person.height) | 1
+    blur = math.hypot(look.blur, min(person.retouch.sharpness, 0) * _MOST_BLUR * person.height)
+    sharpen = max(look.sharpen + person.retouch.sharpness, 0)
+    lean = stage.camera.lean_at(person.foot, stage.size)
+    window = person.box.padded(1 + 3 * blur + smear // 2 + abs(lean) * person.height, 1 + 3 * blur).snapped(stage.size)
     if not window.area:
         return None
-    source = tinted(person, _reduced(cutout, person.height), style)
+    source = tinted(person, reduced(cutout, person.height), style)
+    if style not in _FILLS:
+        source[..., :3] = relit(source, person, stage)
+    seed = zlib.crc32(person.segment.encode())
+    if person.footing:
+        source[..., 3] *= _above_blades(source[..., 3], person.footing, seed)
     source[..., :3] *= source[..., 3:]
     scale = person.height / len(source)
-    drawn = warp(source, person.box, window)
-    if look.blur:
-        drawn = cv2.GaussianBlur(drawn, (0, 0), look.blur, borderType=cv2.BORDER_CONSTANT)
+    drawn = warp(source, person.box, window, lean=lean)
+    if blur:
+        drawn = cv2.GaussianBlur(drawn, (0, 0), blur, borderType=cv2.BORDER_CONSTANT)
     if smear > 1:
         drawn = cv2.blur(drawn, (smear, 1))
-    alpha, colour = drawn[..., 3], _straight(drawn)
-    if look.sharpen:
-        colour += look.sharpen * (colour - _straight(cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))))
-    if scale > 1 and not look.blur and smear == 1:
+    alpha, colour = drawn[..., 3], straight(drawn)
+    if sharpen:
+        soft = cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))
+        colour += sharpen * (colour - straight(soft))
+        if scale <= 1:
+            alpha = alpha + sharpen * (alpha - soft[..., 3])
+    if scale > 1 and not blur and smear == 1:
         alpha = (alpha - 0.5) * min(scale**0.6, _CRISPEST) + 0.5
     if look.grain and style not in _FILLS:
-        random = np.random.default_rng(zlib.crc32(person.segment.encode()))
-        colour += look.grain * random.standard_normal((*alpha.shape, 1), np.float32)
+        colour += look.grain * np.random.default_rng(seed).standard_normal((*alpha.shape, 1), np.float32)
     return Layer(window, to_bytes(alpha.clip(0, 1) * person.retouch.opacity), from_srgb(to_bytes(colour), profile))
 
 
-def _reduced(cutout: Array, height: float) -> Array:
+def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
+    """(h, w) from 0 to 1: what shows of a person whose shoes are `depth` heights deep in uneven ground.
+
+    The photo's own grass or snow then shows through in front of them.
+    """
+    height, width = alpha.shape
+    feet = footing(alpha)
+    lumps = np.random.default_rng(seed).random((1, max(round(_BLADES * width / height), 2)), np.float32)
+    blades = cv2.resize(lumps**2, (width, 1))[0]
+    soles = cv2.dilate((feet.lowest * feet.soles.any(0))[None], np.ones((1, round(0.06 * height) | 1)))[0]
+    surface = np.where(soles > 0, soles - depth * height * (0.45 + 1.5 * blades), height)
+    return ((surface - np.arange(height)[:, None]) / max(0.3 * depth * height, 1)).clip(0, 1)
+
+
+def reduced(cutout: Array, height: float) -> Array:
     """A cut-out of many megapixels, brought near the size at which it is drawn before it is coloured."""
     times = int(len(cutout) / max(1.5 * height, _SMALL))
     if times < 2:
@@ -84,5 +123,5 @@ def to_bytes(values: Array) -> Array:
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
-def _straight(premultiplied: Array) -> Array:
+def straight(premultiplied: Array) -> Array:
     return premultiplied[..., :3] / np.maximum(premultiplied[..., 3:], 1e-3)

@@ -8,10 +8,12 @@ import cv2
 import numpy as np
 
 from compositor.core.document import Document, Light, Person, Style
-from compositor.core.geometry import Array, Box, Size, warp
+from compositor.core.geometry import Array, Box, Transform, warp
 from compositor.core.photo import Photo
 from compositor.render.layers import Layer, person_layer, styled
+from compositor.render.reflection import reflection_of
 from compositor.render.shadow import shadow_of
+from compositor.render.stage import Stage
 
 
 class Figure(NamedTuple):
@@ -32,14 +34,17 @@ class Renderer:
         self._cutout = cutout
         self._layer = lru_cache(remember)(self._draw_layer)
         self._shadow = lru_cache(remember)(self._draw_shadow)
+        self._reflection = lru_cache(remember)(self._draw_reflection)
 
     def render(self, document: Document, photo: Photo) -> Photo:
-        """All shadows, then the people from far to near. Pixels that neither touches keep their exact values."""
+        """All shadows, all reflections, then the people from far to near. Other pixels keep their exact values."""
         picture = self.background(document, photo)
         strength, windows = self.shadows(document)
         for window in windows:
             _paint(picture, shadow_layer(document, picture, window, strength))
             window.crop(strength)[:] = 0
+        for reflection in self.reflections(document, photo.profile):
+            _paint(picture, reflection)
         for figure in self.figures(document, photo.profile):
             _paint(picture, figure.shown)
         return picture
@@ -56,29 +61,47 @@ class Renderer:
     def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
         """Those who are in the picture, from far to near."""
         for person in document.far_to_near:
-            if layer := self._layer(styled(person, document.style), document.style, document.size, profile):
+            if layer := self._layer(styled(person, document.style), document.style, Stage.of(document), profile):
                 yield Figure(person, layer, unhidden_part(document, person, layer.window))
 
     def shadows(self, document: Document) -> tuple[Array, list[Box]]:
         """The (H, W) uint8 strength of all shadows, and windows that cover them. Of two, the stronger counts."""
-        merged, windows = np.zeros(document.size[::-1], np.uint8), []
-        if document.light and document.plane:
-            for person in document.people:
-                shadow = self._shadow(
-                    styled(person, document.style), document.light, document.plane.horizon, document.size
-                )
-                if shadow:
-                    window, strength = shadow
-                    strength = _masked(strength, unhidden_part(document, person, window))
-                    np.maximum(window.crop(merged), strength, out=window.crop(merged))
-                    windows.append(window)
+        merged = np.zeros(document.size[::-1], np.uint8)
+        windows = []
+        stage = Stage.of(document)
+        for person in document.people if stage.light else []:
+            if shadow := self._shadow(styled(person, document.style), stage):
+                window, strength = shadow
+                strength = _masked(strength, unhidden_part(document, person, window))
+                np.maximum(window.crop(merged), strength, out=window.crop(merged))
+                windows.append(window)
         return merged, windows
 
-    def _draw_layer(self, person: Person, style: Style, size: Size, profile: bytes | None) -> Layer | None:
-        return person_layer(person, self._cutout(person.cutout), style, size, profile)
+    def reflections(self, document: Document, profile: bytes | None) -> Iterator[Layer]:
+        """Of those who stand on wet or polished ground, from far to near."""
+        for person in document.far_to_near:
+            if layer := self._reflection(styled(person, document.style), document.style, Stage.of(document), profile):
+                yield layer._replace(alpha=_masked(layer.alpha, unhidden_part(document, person, layer.window)))
 
-    def _draw_shadow(self, person: Person, light: Light, horizon: float, size: Size) -> tuple[Box, Array] | None:
-        return shadow_of(person, self._cutout(person.cutout), light, horizon, size)
+    def _draw_layer(self, person: Person, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
+        return person_layer(person, self._cutout(person.cutout), style, stage, profile)
+
+    def _draw_shadow(self, person: Person, stage: Stage) -> tuple[Box, Array] | None:
+        return shadow_of(person, self._cutout(person.cutout), stage)
+
+    def _draw_reflection(self, person: Person, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
+        return reflection_of(person, self._cutout(person.cutout), style, stage, profile)
+
+
+def merged(layers: list[Layer]) -> Layer:
+    """One layer that has the effect of painting these in turn."""
+    corners = np.array([layer.window for layer in layers])
+    window = Box(*corners[:, :2].min(0).tolist(), *corners[:, 2:].max(0).tolist())
+    alpha = np.zeros((int(window.height), int(window.width)), np.uint8)
+    canvas = Photo(np.zeros((*alpha.shape, 3), np.uint8), alpha)
+    for layer in layers:
+        _paint(canvas, layer._replace(window=Transform(1, 1, -window.x0, -window.y0).box(layer.window)))
+    return Layer(window, alpha, canvas.pixels)
 
 
 def shadow_tint(document: Document) -> tuple[int, ...]:

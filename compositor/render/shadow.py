@@ -1,107 +1,160 @@
-"""A person's shadow: contact under each foot, a soft pool around them, and the sun's shadow along the ground."""
+"""A person's shadow: the darkening around their feet, and the sun's shadow along the ground and up walls."""
 
 import math
+import zlib
 
 import cv2
 import numpy as np
 
-from compositor.core.document import Light, Person
-from compositor.core.geometry import Array, Box, Size, Transform, resize
-from compositor.render.layers import to_bytes
+from compositor.core.document import Person
+from compositor.core.geometry import Array, Box, Size, Transform, pixel_grid, resize, size_of, warp
+from compositor.render.body import Footing, footing
+from compositor.render.contact import contact_shapes
+from compositor.render.layers import outline, to_bytes
+from compositor.render.stage import Perspective, Stage
 
 _DETAIL = 200
-"""Shadows are smooth, so they are drawn for a person this many pixels tall, and then resized."""
-_CONTACT = 0.72
+"""Shadows are smooth, so they are drawn for a person at most this many pixels tall, and then resized."""
+_LARGEST_CANVAS = 900
+_THICKNESS = (0.035, 0.085)
+"""Half the depth of a leg with its shoe, and of a trunk, in heights."""
+_THINNEST = 0.007
+"""Half the least that a shadow spans down the picture, in heights. A thinner one would not join the soles."""
+_SUBPIXEL = 4
+"""Ellipses are drawn to 2 ** -_SUBPIXEL of a pixel."""
 
 
-def foreshortening(row: float, horizon: float, side: float) -> float:
-    """How much a length on the ground shrinks when it points at a camera whose focal length is the longer `side`."""
-    return min(max((row - horizon) / side, 0.12), 0.8)
-
-
-def shadow_of(person: Person, cutout: Array, light: Light, horizon: float, size: Size) -> tuple[Box, Array] | None:
+def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] | None:
     """A window of whole pixels in the photo, and the shadow's (h, w) uint8 strength there. None if it is outside."""
-    tall = person.height
-    squash = foreshortening(person.foot[1], horizon, max(size))
+    light = stage.light
+    assert light
+    view = stage.perspective(person)
+    sun = light.strength * stage.sun_on(person)
     angle = math.radians(light.direction)
-    sun = light.strength * (1 if light.by_hand else person.look.sunlit)
-    reach = np.array([math.cos(angle), math.sin(angle) * squash]) * light.length * bool(sun)
-    x, y = person.box.foot
-    span = Box(
-        x + min(reach[0], 0) * tall,
-        y + min(reach[1], 0) * tall,
-        x + max(reach[0], 0) * tall,
-        y + max(reach[1], 0) * tall,
-    )
-    window = span.padded(person.box.width / 2 + 0.45 * tall, (0.2 + 0.4 * squash) * tall).snapped(size)
-    if not window.area:
+    reach = np.array([math.cos(angle), math.sin(angle)]) * (light.length if sun else 0)
+    whole = _extent(person, view, reach, climbs=bool(sun and stage.ground))
+    if not whole.snapped(stage.size).area:
         return None
+    zoom = min(_DETAIL / person.height, 2, _LARGEST_CANVAS / max(whole.width, whole.height))
+    canvas = (math.ceil(whole.width * zoom), math.ceil(whole.height * zoom))
+    to_canvas = Transform.into(whole, canvas)
+    box = to_canvas.box(person.box)
+    body = outline(person, cutout, box)
+    feet = footing(body)
 
-    canvas = (math.ceil(window.width * _DETAIL / tall), math.ceil(window.height * _DETAIL / tall))
-    box = Transform.into(window, canvas).box(person.box)
-    alpha = cutout[:, ::-1, 3] if person.flip else cutout[..., 3]
-    body = resize(alpha.astype(np.float32) / 255, (max(round(box.width), 2), max(round(box.height), 2)))
-    soles, ground = _footing(body)
-
-    def soften(layer: Array, sigma: float) -> Array:
-        return cv2.GaussianBlur(layer, (0, 0), sigmaX=sigma * _DETAIL, sigmaY=max(sigma * _DETAIL * squash, 0.7))
-
-    marks = cv2.warpAffine(soles, np.array([[1, 0, box.x0], [0, 1, box.y0]]), canvas)
-    contact = np.maximum(
-        _CONTACT * soften(marks, 0.008), 0.5 * (1.8 * soften(_thicken(marks, 0.02, squash), 0.025)).clip(0, 1)
-    )
-    stance = np.zeros_like(marks)
-    if (points := cv2.findNonZero((marks > 0.3).astype(np.uint8))) is not None:
-        cv2.fillConvexPoly(stance, cv2.convexHull(points), 1.0)
-    pool = light.ambient * soften(_thicken(stance, 0.1, squash), 0.085)
-    shadow = 1 - (1 - contact) * (1 - pool)
+    onto = np.array([[box.width / body.shape[1], 0, box.x0], [0, box.height / len(body), box.y0]])
+    shapes = contact_shapes(cv2.warpAffine(feet.soles, onto, canvas), box.height, view.squash)
+    shadow = 1 - np.exp(-light.contact * np.tensordot(np.array(light.contact_profile, np.float32), shapes, 1))
     if sun:
-        flat, far = _cast(body, box, ground, reach, squash, canvas)
-        far = soften(_thicken(far, 0.06, squash), 0.04)
-        cast = (1 - far) * soften(flat, 0.4 * light.softness) + far * soften(flat, light.softness)
-        shadow = np.maximum(shadow, sun * cast)
+        cast = _softened(_slices(person, body, feet, view, reach, to_canvas, canvas), light.softness * box.height, view)
+        if stage.ground:
+            cast = _up_walls(cast, stage.cover(stage.ground, whole, canvas), view, reach, to_canvas)
+        if stage.shade and not light.by_hand:
+            cast *= 1 - stage.cover(stage.shade, whole, canvas)
+        shadow = 1 - (1 - shadow) * (1 - sun * cast)
+    if person.footing:
+        shadow = _ruffled(shadow, person.footing * box.height, zlib.crc32(person.segment.encode()))
     if person.retouch.motion:
-        shadow = cv2.blur(shadow, (round(person.retouch.motion * _DETAIL) | 1, 1))
-    return window, resize(to_bytes(shadow * person.retouch.opacity), (int(window.width), int(window.height)))
+        shadow = cv2.blur(shadow, (round(person.retouch.motion * box.height) | 1, 1))
+    return on_photo(to_bytes(shadow * person.retouch.opacity), whole, stage.size)
 
 
-def _cast(
-    body: Array, box: Box, ground: tuple[float, float], reach: Array, squash: float, canvas: Size
+def on_photo(values: Array, span: Box, size: Size) -> tuple[Box, Array] | None:
+    """A uint8 canvas that spans a box of the photo: the window that its non-zero part covers, and its pixels there."""
+    to_photo = Transform.into(span, size_of(values)).inverse
+    window = to_photo.box(Box.around(values).padded(1, 1)).overlapping(span).snapped(size)
+    if not (values.any() and window.area):
+        return None
+    return window, warp(values, span, window, how=cv2.INTER_LINEAR)
+
+
+def _extent(person: Person, view: Perspective, reach: Array, climbs: bool) -> Box:
+    """The part of the photo that the shadow may touch."""
+    x, y, growth = view.to_photo(*np.outer(reach, [0, 1]))
+    margin = person.height * float(growth.max())
+    span = Box(x.min(), y.min(), x.max(), y.max()).padded(
+        person.box.width + 0.4 * margin, (0.12 + 0.55 * view.squash) * margin
+    )
+    return span._replace(y0=min(span.y0, person.box.y0)) if climbs else span
+
+
+def _slices(
+    person: Person, body: Array, feet: Footing, view: Perspective, reach: Array, to_canvas: Transform, canvas: Size
 ) -> tuple[Array, Array]:
-    """The sun's shadow, and the height, from 0 to 1, of what casts each part of it.
+    """The sun's shadow on the canvas, and the height, from 0 to 1, of what casts each part of it.
 
     A flat cut-out lit from the side would cast a line. So each level slice of a limb is taken for an ellipse, and
-    is moved along the ground by `reach` for each pixel of its height.
+    is moved along the ground by `reach` for each unit of its height.
     """
-    tilt, level = ground
-    heights = np.zeros(canvas[::-1], np.uint8)
     steps = np.diff((body > 0.5).astype(np.int8), prepend=0, append=0)
-    for (row, start), (_, end) in zip(np.argwhere(steps > 0)[::-1], np.argwhere(steps < 0)[::-1], strict=True):
-        middle, radius = (start + end) / 2, (end - start) / 2
-        # Each foot is on its own row of the ground, and the trunk is between them.
-        below = level + tilt * np.interp(row / len(body), [0.5, 1], [body.shape[1] / 2, middle])
-        centre = np.array([box.x0 + middle, box.y0 + below]) + max(below - row, 0) * reach - 0.5
-        axes = np.array([radius, min(1.2 * radius, 0.085 * _DETAIL) * squash])
-        shade = 255 - 254 * row // len(body)
-        cv2.ellipse(heights, (tuple(centre), tuple(2 * axes), 0), int(shade), -1)
+    (rows, starts), (_, ends) = np.nonzero(steps > 0), np.nonzero(steps < 0)
+    middles = (starts + ends) / 2
+    # Each foot is on its own row of the ground, and the trunk is between them.
+    between = np.interp(rows / len(body), [0.5, 1], [0, 1])
+    below = feet.level + feet.tilt * (between * middles + (1 - between) * body.shape[1] / 2) - 0.01 * len(body)
+    in_photo = Transform.into(person.box, size_of(body)).inverse
+    right, nearer, _ = view.to_ground(middles * in_photo.sx + in_photo.dx, below * in_photo.sy + in_photo.dy)
+    above = (below - rows).clip(0) / len(body)
+    x, y, growth = view.to_photo(right + above * reach[0], nearer + above * reach[1])
+    across = (ends - starts) / 2 * in_photo.sx
+    deep = np.clip(1.2 * across / person.height, *_THICKNESS) * view.squash
+    deep = np.maximum(deep, _THINNEST) * person.height * growth
+    ellipses = np.column_stack([x, y, across * growth, deep]) * (2 * to_canvas[:2]) + (
+        to_canvas.dx - 0.5,
+        to_canvas.dy - 0.5,
+        0,
+        0,
+    )
+    heights = np.zeros(canvas[::-1], np.uint8)
+    for (column, row, wide, high), height in zip(
+        np.rint(ellipses * 2**_SUBPIXEL).astype(int).tolist(), above, strict=True
+    ):
+        cv2.ellipse(
+            heights, (column, row), (wide, high), 0, 0, 360, 1 + round(254 * min(height, 1)), -1, shift=_SUBPIXEL
+        )
     return (heights > 0).astype(np.float32), heights / np.float32(255)
 
 
-def _footing(body: Array) -> tuple[Array, tuple[float, float]]:
-    """A mask of the soles that touch the ground, and the slope and intercept of the line through the feet."""
-    height = len(body)
-    solid = body > 0.5
-    lowest = np.where(solid.any(0), height - np.argmax(solid[::-1], 0), 0).astype(np.float32)
-    nearby = cv2.dilate(lowest[None], np.ones((1, max(round(0.07 * height), 1) | 1)))[0]
-    touching = (lowest > lowest.max() - 0.085 * height) & (lowest > nearby - 0.02 * height)
-    soles = (touching & (np.abs(np.arange(height)[:, None] + 1 - lowest) < 0.012 * height)).astype(np.float32)
-    columns = np.flatnonzero(touching)
-    apart = len(columns) > 1 and np.ptp(columns) > 0.15 * height
-    tilt = float(np.clip(np.polyfit(columns, lowest[columns], 1)[0], -0.3, 0.3)) if apart else 0.0
-    return soles, (tilt, float((lowest[columns] - tilt * columns).mean()) - 0.01 * height)
+def _softened(slices: tuple[Array, Array], penumbra: float, view: Perspective) -> Array:
+    """Crisp at the feet, and blurred by `penumbra` pixels at the head, as the sun's width makes it."""
+    cast, heights = slices
+
+    def blurred(layer: Array, sigma: float) -> Array:
+        return cv2.GaussianBlur(layer, (0, 0), max(sigma, 0.5), sigmaY=max(sigma * view.squash, 0.5))
+
+    far = blurred(heights, 2 * penumbra) / (blurred(cast, 2 * penumbra) + 1e-4)
+    return (1 - far) * blurred(cast, 0.3 * penumbra) + far * blurred(cast, penumbra)
 
 
-def _thicken(layer: Array, radius: float, squash: float) -> Array:
-    """Grow by a circle on the ground."""
-    half = round(radius * _DETAIL), round(radius * _DETAIL * squash)
-    return cv2.dilate(layer, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * half[0] + 1, 2 * half[1] + 1)))
+def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_canvas: Transform) -> Array:
+    """Where the canvas shows no ground, it shows something upright that stands on the nearest ground below.
+
+    A point on that is in shadow if the sun's ray through it would have gone on to shadowed ground.
+    """
+    solid = ground < 0.5
+    foot = to_canvas.point(view.foot)
+    if not solid.any() or Box(*foot, *foot).padded(3, 3).crop(solid).all():
+        return cast
+    columns, rows = np.moveaxis(pixel_grid(size_of(cast)).astype(np.float32), -1, 0)
+    bases = np.minimum.accumulate(np.where(solid, np.float32(len(cast)), rows)[::-1])[::-1]
+    to_photo = to_canvas.inverse
+    right, nearer, growth = view.to_ground(
+        (columns + 0.5) * to_photo.sx + to_photo.dx, (bases + 0.5) * to_photo.sy + to_photo.dy
+    )
+    above = (bases - rows) * to_photo.sy / (view.height * growth)
+    x, y, _ = view.to_photo(right + above * reach[0], nearer + above * reach[1])
+    places = (x * to_canvas.sx + to_canvas.dx - 0.5, y * to_canvas.sy + to_canvas.dy - 0.5)
+    climbed = cv2.remap(cast, *(place.astype(np.float32) for place in places), cv2.INTER_LINEAR)
+    beyond = (right * reach[0] + nearer * reach[1] > 0) & (bases < len(cast))
+    # The mask's edge is rough, and would make the shadow's edge jagged.
+    climbed = cv2.GaussianBlur(climbed * beyond, (0, 0), 0.012 * view.height * to_canvas.sy + 0.3)
+    return ground * cast + (1 - ground) * climbed
+
+
+def _ruffled(shadow: Array, blade: float, seed: int) -> Array:
+    """The shadow as it falls on blades or lumps this many pixels high: each lifts its part of it."""
+    width, height = size_of(shadow)
+    lumps = np.random.default_rng(seed).random((math.ceil(height / max(blade, 2)) + 1, width), np.float32)
+    places = pixel_grid((width, height)).astype(np.float32)
+    places[..., 1] += blade * (1.6 * resize(lumps, (width, height)) - 0.5)
+    return cv2.remap(shadow, places, None, cv2.INTER_LINEAR)

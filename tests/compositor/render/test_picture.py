@@ -13,7 +13,7 @@ from tests.drawings import document, figure, person
 NOISE = np.random.default_rng(0).integers(0, 256, (200, 300, 3), np.uint8)
 WHITE = np.full((200, 300, 3), 255, np.uint8)
 CUTOUTS = {"a": figure(), "blue": figure(colour=(0, 0, 250)), "white": figure(colour=(255, 255, 255))}
-SUN = Light(direction=0, length=1.5, softness=0.02, strength=0.6, ambient=0.1)
+SUN = Light(direction=0, length=1.5, softness=0.02, strength=0.6)
 
 
 def draw(*people, photo=None, **settings):
@@ -71,9 +71,9 @@ def test_people_are_converted_into_the_colour_space_of_the_photo():
 
 
 def test_each_foot_has_a_contact_shadow_even_in_flat_light():
-    below = draw(person(), light=Light(ambient=0)).pixels[180, :, 0]
+    below = draw(person(), light=Light()).pixels[180, :, 0]
     assert below[87] < 200 > below[113]
-    assert below[20] == below[180] == 255
+    assert below[10] == below[190] == 255
 
 
 @pytest.mark.parametrize(("direction", "dark", "clear"), [(0, 200, 100), (180, 100, 200)])

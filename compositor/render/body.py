@@ -1,0 +1,66 @@
+"""The rough shape of a body, from its outline alone: which way its surface faces, and where it meets the ground."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from compositor.core.geometry import Array, resize, shrink, size_of
+
+_DETAIL = 160
+"""Normals are smooth, so they are worked out for a person at most this many pixels tall."""
+_LIMB = 0.09
+"""The widest part of a body is about this many heights in radius."""
+_HIGHEST_SOLE = 0.085
+"""How far above the lower foot the other may be and still rest on the ground, in heights. By eye."""
+
+
+class Footing(NamedTuple):
+    soles: Array
+    """(h, w) float32: 1 along the soles that touch the ground."""
+    lowest: Array
+    """(w,): the row just below the body in each column, or 0 where there is none of it."""
+    tilt: float
+    level: float
+    """The line through the feet is at row `level + tilt * column`."""
+
+
+def normals(alpha: Array) -> Array:
+    """(h, w, 3) float32: right, up and towards the camera, as if an (h, w) outline from 0 to 1 were inflated.
+
+    Each limb becomes a round tube, as wide as it looks.
+    """
+    small = shrink(alpha, _DETAIL)
+    depth = cv2.distanceTransform(np.pad(small > 0.5, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    reach = max(_LIMB * len(small), 1)
+    radius = cv2.GaussianBlur(cv2.dilate(depth, np.ones((round(reach) | 1,) * 2)), (0, 0), reach / 3)
+    smooth = cv2.GaussianBlur(depth, (0, 0), max(reach / 8, 0.7), borderType=cv2.BORDER_CONSTANT)
+    inward = np.dstack([cv2.Sobel(smooth, -1, *axis, borderType=cv2.BORDER_CONSTANT) for axis in ((1, 0), (0, 1))]) / 8
+    slant = (1 - depth / np.maximum(radius, 1)).clip(0, 0.97)[..., None] ** 0.8
+    facing = (
+        inward / np.maximum(np.linalg.norm(inward, axis=-1, keepdims=True), 0.5) * slant * np.array([-1, 1], np.float32)
+    )
+    return resize(np.dstack([facing, np.sqrt(1 - (facing**2).sum(-1))]), size_of(alpha))
+
+
+def facing_light(surface: Array, to_light: Array) -> Array:
+    """(h, w) from 0 to 1: how much of a distant light falls on (h, w, 3) normals, as the eye sees it.
+
+    It rises quickly past the edge of the shadow and then levels off, as encoded brightness does.
+    """
+    return np.sqrt((surface @ to_light + 0.08).clip(0, 1) + 0.02)
+
+
+def footing(alpha: Array) -> Footing:
+    """For an (h, w) outline from 0 to 1 that spans the person."""
+    height = len(alpha)
+    solid = alpha >= min(0.5, alpha.max())
+    lowest = np.where(solid.any(0), height - np.argmax(solid[::-1], 0), 0).astype(np.float32)
+    nearby = cv2.dilate(lowest[None], np.ones((1, round(0.07 * height) | 1)))[0]
+    touching = (lowest > lowest.max() - _HIGHEST_SOLE * height) & (lowest > nearby - 0.02 * height)
+    soles = touching & (np.abs(np.arange(height)[:, None] + 1 - lowest) < max(0.012 * height, 0.5))
+    columns = np.flatnonzero(touching)
+    tilt = 0.0
+    if len(columns) > 1 and np.ptp(columns) > 0.15 * height:
+        tilt = float(np.clip(np.polyfit(columns, lowest[columns], 1)[0], -0.3, 0.3))
+    return Footing(soles.astype(np.float32), lowest, tilt, float((lowest[columns] - tilt * columns).mean()))

@@ -1,0 +1,42 @@
+"""Gives a person a lit and a shaded side to suit the picture's light, in place of those that they came with."""
+
+import numpy as np
+
+from compositor.core.document import Person
+from compositor.core.geometry import Array
+from compositor.render.body import facing_light, normals
+from compositor.render.colour import luma
+from compositor.render.stage import Stage, towards_light
+
+_RIM = 0.35
+"""How far towards white the outline goes where a low sun stands behind it. By eye."""
+
+
+def relit(rgba: Array, person: Person, stage: Stage) -> Array:
+    """The (h, w, 3) colours of a float32 cut-out with straight alpha, as flipped, under the stage's light.
+
+    The body's mean brightness stays: the person's colour transform has set that. Each pixel keeps its hue but for
+    the difference between sun and sky, so skin stays skin.
+    """
+    light = stage.light
+    colour, alpha = rgba[..., :3], rgba[..., 3]
+    if not (light and light.relight) or person.look.side_light is None:
+        return colour
+    surface = normals(alpha)
+    sun = stage.sun_on(person)
+    to_light = towards_light(light.direction, light.length)
+    lit = facing_light(surface, to_light)
+    lit -= (lit * alpha).sum() / max(alpha.sum(), 1e-6)
+    own = person.look.side_light * (-1 if person.flip else 1) * surface[..., 0]
+    from_sky, from_sun = light.modelling
+    # What is in the sun differs from what is in the shade as the ground does.
+    shadow = np.log(1 - light.strength * (1 - np.array(light.tint, np.float32)) + 0.02)
+    hue = shadow / luma(shadow) if sun else 1
+    change = lit[..., None] * ((1 - sun) * from_sky + sun * from_sun * hue) - own[..., None]
+    gain = np.exp(light.relight * change, dtype=np.float32)
+    # Bright parts approach white and never clip, as in a camera's tone curve.
+    colour = colour * gain / (1 + colour**3 * (gain - 1).clip(0))
+    if behind := sun * light.relight * max(-float(to_light[2]), 0):
+        edge = (1 - surface[..., 2]) ** 2 * (surface[..., :2] @ to_light[:2] + 0.2).clip(0, 1)
+        colour += (_RIM * behind * 2 * edge).clip(0, 1)[..., None] * (np.sqrt(colour) - colour + 0.15)
+    return colour.clip(0, 1)
