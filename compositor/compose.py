@@ -78,12 +78,12 @@ def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Docum
     earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])
     locked = [person for person in earlier.people if person.locked]
     kept = [person for person in locked if person.credit.licence in allowed(brief.use)]
-    notes = []
+    notes = list(scene.notes)
     if kept != locked:
         notes.append("Some locked people were replaced, because their licence does not allow this use.")
     style = earlier.style
     if brief.silhouettes != earlier.brief.silhouettes:
         style = "white" if brief.silhouettes else "photographic"
-    light = earlier.light if earlier.light and earlier.light.by_hand else METHODS[brief.method].finish.light(scene)
-    start = earlier.but(brief=brief, people=kept, notes=notes, style=style, light=light)
-    return with_plane(start, scene) if light else start
+    start = earlier.but(brief=brief, people=kept, notes=notes, style=style)
+    start = METHODS[brief.method].finish.with_light(start, scene)
+    return with_plane(start, scene) if start.light else start

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from compositor.analysis.scene import Scene
-from compositor.core.document import Light, Look, Person
+from compositor.core.document import Document, Look, Person
 from compositor.core.geometry import Array, Box
-from compositor.lighting.daylight import light_of
+from compositor.lighting.daylight import with_scene_light, without_light
 from compositor.lighting.look import matched_look
 from compositor.people.tags import Tags
 from compositor.where.arrange import place_on_ground
@@ -22,7 +22,7 @@ class Finish:
     """How a method draws people: which matte, and how the scene's light and each person's look are decided."""
 
     matte: str
-    light: Callable[[Scene], Light | None]
+    with_light: Callable[[Document, Scene], Document]
     look: Callable[[Scene, Box, Tags, int, Array], Look]
 
     def person(self, scene: Scene, placement: Placement, pool: Pool, id: int) -> Person:
@@ -51,8 +51,8 @@ class Finish:
         return self.look(scene, placement.box, candidate.tags, candidate.size[1], cutout)
 
 
-MATCHED = Finish("soft", light_of, matched_look)
-PASTED = Finish("knn", lambda scene: None, lambda *_: Look())
+MATCHED = Finish("soft", with_scene_light, matched_look)
+PASTED = Finish("knn", without_light, lambda *_: Look())
 """As in the paper: KNN matting, and no relighting or shadow."""
 
 

@@ -1,5 +1,6 @@
 """The ground, its plane, and what already stands on it. All in the view's pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,19 +8,24 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from compositor.analysis.depth import base_rows
 from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
-from compositor.analysis.plane_fit import HorizonCue, Ruler, fit_plane
+from compositor.analysis.plane_fit import Ruler, fit_plane
+from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Arrays, Scene
 from compositor.analysis.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces, surfaces_without
 from compositor.analysis.texture import edge_width
-from compositor.analysis.vanishing import vanishing_horizon
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.core.plane import Plane
-from compositor.networks import weights
 
 CELL = 4
 """The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
+"""Of the log of adults' heights."""
+CALIBRATION = 0.95
+"""The network makes people about this much too tall beside buildings. Measured on the tuning photos."""
+_FURNITURE = {"chair", "couch", "dining table", "oven", "refrigerator"}
+"""Their boxes hold their depth as well as their height. On the tuning photos, rooms are measured better without."""
 _ERASED_SHARE = 0.7
 """An erasure that covers this much of a person's box may be of that person. By eye."""
 _SAME_PERSON = 0.7
@@ -36,10 +42,10 @@ class GroundMap:
     """The probability that it is a traffic lane."""
     solid: Array
     """Whether it shows an obstacle or a person."""
+    bases: Array
+    """The row at which what it shows meets the ground, or would if it reached down; 0 for the ground itself."""
     people: list[Box]
     things: list[Box]
-    overhang: float = 1
-    """How far an obstacle is taken to reach sideways from its base, for each step upwards: from 0 to 1."""
 
     @property
     def to_view(self) -> Transform:
@@ -55,19 +61,6 @@ class GroundMap:
     def heights(self) -> Array:
         """(rows, 1): an adult's height on each row of cells."""
         return self.plane.height_at(self.centres[1])
-
-    @cached_property
-    def bases(self) -> Array:
-        """For each solid cell, the row at which that thing meets the ground; else 0.
-
-        Each obstacle's lowest row is carried upwards and sideways, as a table top spreads from its legs.
-        """
-        bases = np.zeros((len(self.solid) + 1, self.solid.shape[1]), np.float32)
-        for row in reversed(range(len(self.solid))):
-            sideways = int((row + 1) * self.overhang) - int(row * self.overhang)
-            below = cv2.dilate(bases[row + 1 : row + 2], np.ones((1, 1 + 2 * sideways)))[0]
-            bases[row] = np.maximum(below, row + 1) * self.solid[row]
-        return bases[:-1] * self.to_view.sy
 
     def height_grid(self) -> Array:
         """An adult's height for each cell, as a fraction of the photo's."""
@@ -85,6 +78,7 @@ def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
         ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
+        bases=resize(base_rows(scene, plane(scene)), grid) * (resize(ground_of(chances), grid) < 0.4),
         people=[box for name, box in found if name == "person"],
         things=[box for name, box in found if name != "person"],
     )
@@ -96,7 +90,7 @@ def base_of(ground_map: GroundMap, box: Box) -> float:
     whole = any(box.iou(thing) > 0.6 for thing in ground_map.people + ground_map.things)
     if whole or not below.crop(ground_map.ground).size or below.crop(ground_map.ground)[-1].mean() > 0.5:
         return box.y1
-    return max(box.y1, float(np.median(below.crop(ground_map.bases)[0])) - 2 * CELL)
+    return max(box.y1, float(np.median(ground_map.to_view.inverse.box(box.grown(0.5)).crop(ground_map.bases))))
 
 
 def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
@@ -111,21 +105,14 @@ def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]
 
 
 def plane(scene: Scene, erased: Sequence[Box] = ()) -> Plane:
-    """The ground plane that best fits the network's estimate, the photo's lines, and things of known size."""
+    """The ground plane that best fits the network's estimate, real people, and objects of known size."""
 
-    def read() -> Arrays:
-        horizon, slope = scene.networks.plane(scene.patches).tolist()
-        guess = Plane(horizon * scene.size[1], slope)
-        evidence = {"guess": np.array(guess), "cues": np.array(vanishing_horizon(scene.view, guess.horizon))}
-        return evidence | {"plane": np.array(fit(evidence, ()))}
+    def fit() -> Arrays:
+        found = prediction(scene)
+        guess = Plane(float(found["horizon"]) * scene.size[1], CALIBRATION * math.exp(found["log_slope"]))
+        return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene, erased)))}
 
-    def fit(evidence: Arrays, erased: Sequence[Box]) -> Plane:
-        guess = Plane(*evidence["guess"].tolist())
-        cues = [HorizonCue(*cue) for cue in evidence["cues"].tolist()]
-        return fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene, erased), cues)
-
-    stored = scene.once("plane", f"3-{weights.HEIGHT.version}-{weights.GROUND.version}", read)
-    return fit(stored, erased) if erased else Plane(*stored["plane"].tolist())
+    return Plane(*(fit() if erased else scene.derived("plane", fit))["plane"].tolist())
 
 
 def pivot_row(scene: Scene) -> float:
@@ -140,7 +127,7 @@ def rulers(scene: Scene, erased: Sequence[Box] = ()) -> list[Ruler]:
     for name, box in grounded(scene, erased):
         if name == "person" and box.height > 1.7 * box.width:
             found.append(Ruler(box.foot, box.height, _PERSON_SPREAD * (1 if box.height > 2.3 * box.width else 2)))
-        elif name in KNOWN_SIZES:
+        elif name in KNOWN_SIZES.keys() - _FURNITURE:
             metres, spread = KNOWN_SIZES[name]
             found.append(Ruler(box.foot, box.height * ADULT / metres, spread))
     return found
@@ -155,19 +142,19 @@ def grounded(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
         for name, box in detections(scene, erased)
         if box.y0 >= 2
         and box.y1 <= scene.size[1] - 3
-        and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 1 / to_grid.sy)).crop(ground) > 0.5).any()
+        and (to_grid.box(Box(box.x0, box.y1, box.x1, box.y1 + 2 / to_grid.sy)).crop(ground) > 0.5).any()
     ]
 
 
 def _standable(chances: Array) -> Array:
     """Ground, less stray blotches, and the weeds and gravel among railway tracks. A platform beside them counts."""
-    among_rails = cv2.blur(chances[..., RAILS], (15, 5)) > 0.12
+    among_rails = cv2.blur(chances[..., RAILS], (29, 9)) > 0.12
     ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
-    # Real ground has a middle that is beyond doubt. The blotches that the head sees on water and walls have none.
+    # Real ground has a middle that is beyond doubt. The blotches that the network sees on water and walls have none.
     islands = cv2.connectedComponents((ground > 0.5).astype(np.uint8))[1]
-    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (3, 3)) > 0.92]])
+    return ground * np.isin(islands, [0, *islands[cv2.blur(ground, (4, 4)) > 0.92]])
 
 
 def _shows_anything(scene: Scene) -> bool:
-    """To the head, a blank picture is snow or concrete."""
+    """To the network, a blank picture is snow or concrete."""
     return edge_width(scene.view) > 0

@@ -1,4 +1,4 @@
-"""Fits the ground plane to a network's estimate and to things of known size."""
+"""Fits the ground plane to the scene network's estimate and to things of known size."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,9 +9,9 @@ from compositor.core.geometry import Point
 from compositor.core.plane import Plane
 
 SCALE_SPREAD = 0.25
-"""Of the log of the height that the head predicts in the middle of the ground."""
-HORIZON_SPREAD = 0.08
-"""Of the horizon that it predicts, as a fraction of the photo's height."""
+"""Of the log of the height that the network predicts in the middle of the ground. Measured on held-out strips."""
+HORIZON_SPREAD = 0.04
+"""Of the horizon that it predicts, as a fraction of the photo's height. Measured on the tuning photos."""
 
 
 class Ruler(NamedTuple):
@@ -23,27 +23,20 @@ class Ruler(NamedTuple):
     """Of the log of `height`."""
 
 
-class HorizonCue(NamedTuple):
-    row: float
-    spread: float
-
-
-def fit_plane(
-    guess: Plane, pivot: float, photo_height: float, rulers: Sequence[Ruler], cues: Sequence[HorizonCue] = ()
-) -> Plane:
-    """The likeliest plane, given the head's guess and the evidence. `pivot` is the row where the guess is surest.
+def fit_plane(guess: Plane, pivot: float, photo_height: float, rulers: Sequence[Ruler]) -> Plane:
+    """The likeliest plane, given the network's guess and the rulers. `pivot` is the row where the guess is surest.
 
     Every term has heavy tails, so that a child or a car on a bridge is outvoted instead of averaged in.
     """
     pivot = max(pivot, guess.horizon + 0.05 * photo_height)
+    # A horizon above the frame cannot be seen, and is the less certain the higher it is.
     spread = HORIZON_SPREAD * photo_height + 0.3 * max(-guess.horizon, 0)
     steps = np.linspace(-1, 1, 161)
-    horizons = guess.horizon + 8 * spread * steps * np.abs(steps)
-    horizons, log_scales = horizons[horizons < pivot - 1, None], 1.6 * steps[None]
+    horizons = guess.horizon + 16 * spread * steps * np.abs(steps)
+    horizons = horizons[horizons < pivot - 1, None]
+    log_scales = 1.6 * steps[None]
     slopes = guess.height_at(pivot) * np.exp(log_scales) / (pivot - horizons)
     cost = _surprise((horizons - guess.horizon) / spread) + _surprise(log_scales / SCALE_SPREAD)
-    for cue in cues:
-        cost = cost + _surprise((horizons - cue.row) / cue.spread)
     for ruler in rulers:
         heights = np.maximum(slopes * (ruler.foot[1] - horizons), 0.05 * ruler.height)
         cost = cost + _surprise(np.log(heights / ruler.height) / ruler.spread, tails=2)

@@ -9,6 +9,7 @@ import numpy as np
 from compositor.analysis.texture import grain_of
 from compositor.core.geometry import Array, Size, Transform, resize, size_of, size_with_area
 from compositor.core.photo import Photo, flatten, to_srgb
+from compositor.networks import weights
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -78,6 +79,10 @@ class Scene:
             self._stored = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}:")} | fresh
             self.changed = True
         return {key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)}
+
+    def derived(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """`once`, for what is worked out from the scene network's outputs, and so is outdated along with them."""
+        return self.once(name, weights.SCENE.version, compute)
 
     @property
     def patches(self) -> Array:

@@ -1,74 +1,107 @@
-"""Tells sunlight from soft light, and finds the photo's own shadows, with two linear probes on DINOv2's patches."""
+"""The photo's main light, which ground it reaches, and the colour of its shadows."""
 
-from functools import cache
+import math
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from compositor.analysis.light_features import sample, statistics
+from compositor.analysis.prediction import prediction, trait
 from compositor.analysis.scene import Arrays, Scene
-from compositor.analysis.surfaces import PERSON, ground_of, surfaces
-from compositor.core.geometry import Array, Box, resize
-from compositor.networks import weights
+from compositor.analysis.surfaces import ground_of, surfaces
+from compositor.core.document import Rgb
+from compositor.core.filters import guided
+from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.render.colour import luma
 
-LIKELIEST = 8
-"""A photo is as sunny as this many of its most shadow-like patches of ground."""
+_USUAL_SHADOW = np.array([0.46, 0.49, 0.56])
+"""Shaded over sunlit ground, in encoded sRGB."""
+_ENOUGH_EDGE = 150
+"""With this many pixels along the edges of shadows, their own colour counts as much as the usual one. By eye."""
+_LEAST_STEP = 0.3
+"""Shade is at least this much darker than sunlit ground, in log units. By eye."""
+_SOME_SUN = 0.01
+"""The share of a photo that must be sunlit ground for shade to be checked against it."""
+_NEIGHBOURHOOD = 7
+"""The sigma, in pixels at half the view's size, within which lit and shaded ground are taken to be of one material."""
 
 
-def sun_features(scene: Scene) -> Array:
-    """The mean patch of the ground and of everything but people, and the statistics of their colours."""
-    chances, patches = surfaces(scene), scene.patches.astype(np.float32)
-    means = [np.tensordot(w, patches) / w.sum() for w in (ground_of(chances) + 1e-3, 1.001 - chances[..., PERSON])]
-    colours = np.stack([sample(scene.view.reshape(-1, 3)), sample(scene.view[ground_mask(scene)])])
-    return np.concatenate([*means, statistics(colours)])
+class MainLight(NamedTuple):
+    """The sun; or without it, the brightest part of the sky, or a room's main window or lamp."""
+
+    sun: float
+    """The probability of direct sunlight."""
+    direction: float
+    """Where its shadows fall on the ground, in degrees: 0 to the right, 90 towards the camera."""
+    certainty: float
+    """Of `direction`, as a von Mises concentration: at 2 it is within 45° two times in three."""
+    length: float
+    """Of a shadow, over the height of what casts it."""
+
+    @property
+    def is_sunny(self) -> bool:
+        return self.sun > 0.5
+
+
+def main_light(scene: Scene) -> MainLight:
+    found = prediction(scene)
+    right, near = found["direction"].tolist()
+    direction = math.degrees(math.atan2(near, right))
+    return MainLight(float(found["sun"]), direction, math.hypot(right, near), math.exp(found["log_length"]))
 
 
 def sunniness(scene: Scene) -> float:
     """The probability of direct sunlight."""
-    return float(_read(scene)["sun"])
+    return main_light(scene).sun
 
 
-def shadow_patches(scene: Scene) -> Array:
-    """(rows, columns): the probability that a patch shows a shadow cast on the ground."""
-    return _read(scene)["shadows"]
+def shade(scene: Scene) -> Array:
+    """(H, W) float32 over the view: 1 on ground that the sun does not reach. All 0 in a photo without sun."""
+    return _shadows(scene)["shade"].astype(np.float32) / 255
+
+
+def shadow_colour(scene: Scene) -> Rgb:
+    """What the sun's shadows multiply the ground's encoded colour by."""
+    red, green, blue = _shadows(scene)["colour"].tolist()
+    return red, green, blue
 
 
 def sunlit(scene: Scene, box: Box) -> float:
-    """1 where the ground at the feet is about as bright as the brighter ground at large, 0 where it is half that."""
-    feet = Box(*box.foot, *box.foot).padded(0.2 * box.height, 0.04 * box.height + 1).crop(scene.view)
-    return float(np.interp(np.median(luma(feet)) / _read(scene)["bright"], [0.5, 0.75], [0, 1])) if feet.size else 1
+    """For someone in this box of the view: 1 if the ground at their feet is in the sun, 0 if it is all shaded."""
+    feet = Box(*box.foot, *box.foot).padded(0.25 * box.height, 0.05 * box.height + 1).crop(_shadows(scene)["shade"])
+    return float(np.interp(feet.mean() / 255, [0.3, 0.7], [1, 0])) if feet.size else 1
 
 
-def ground_patches(scene: Scene) -> Array:
-    """(rows, columns) bool, generous. In a photo without ground, the likeliest patch."""
-    ground = ground_of(surfaces(scene))
-    return ground >= min(0.3, ground.max())
+def _shadows(scene: Scene) -> Arrays:
+    def measure() -> Arrays:
+        if not main_light(scene).is_sunny:
+            return {"shade": np.zeros(scene.size[::-1], np.uint8), "colour": _USUAL_SHADOW}
+        colours = np.log(cv2.GaussianBlur(scene.view, (0, 0), 0.8).astype(np.float32) + 4)
+        ground = resize(ground_of(surfaces(scene)), scene.size) > 0.6
+        likely = guided(resize(trait(scene, "shade"), scene.size), luma(colours), 14, 0.08)
+        shaded = (0.5 + 3 * (likely - 0.5)).clip(0, 1) * ground
+        if (lit := ground & (likely < 0.3)).mean() > _SOME_SUN:
+            darker = np.median(luma(colours)[lit]) - cv2.GaussianBlur(luma(colours), (0, 0), 1.5)
+            shaded *= np.interp(darker, [0, _LEAST_STEP], [0, 1])
+        colour = _step_across_edges(colours, shaded > 0.9, ground & (shaded < 0.1))
+        return {"shade": (255 * shaded).astype(np.uint8), "colour": colour.round(3)}
+
+    return scene.derived("shadows", measure)
 
 
-def ground_mask(scene: Scene) -> Array:
-    """(H, W) bool, never empty."""
-    ground = resize(ground_of(surfaces(scene)), scene.size)
-    return ground >= min(0.4, ground.max())
-
-
-def _read(scene: Scene) -> Arrays:
-    def read() -> Arrays:
-        whole, patch = _probes()["photo"], _probes()["patch"]
-        logits = np.where(ground_patches(scene), scene.patches @ patch[:-1] + patch[-1], -np.inf)
-        votes = sun_features(scene) @ whole[:-1] + whole[-1], np.sort(logits[ground_patches(scene)])[-LIKELIEST:].mean()
-        return {
-            "sun": _probability(0.6 * np.sum(votes)),
-            "shadows": _probability(logits).astype(np.float32),
-            "bright": np.percentile(luma(sample(scene.view[ground_mask(scene)])), 80) * 255 + 1,
-        }
-
-    return scene.once("sun", f"{weights.SUN.version}-{weights.GROUND.version}", read)
-
-
-def _probability(logits: Array) -> Array:
-    return (1 + np.tanh(logits / 2)) / 2
-
-
-@cache
-def _probes() -> Arrays:
-    return weights.SUN.read()[0]
+def _step_across_edges(colours: Array, shaded: Array, lit: Array) -> Array:
+    """(3,): shaded ground over the lit ground beside it, from (H, W, 3) log colours and two bool masks."""
+    half = tuple(max(side // 2, 1) for side in size_of(colours))
+    means, supports = [], []
+    for mask in (shaded, lit):
+        weighted = np.dstack([colours * mask[..., None], mask]).astype(np.float32)
+        nearby = cv2.GaussianBlur(resize(weighted, (half[0], half[1])), (0, 0), _NEIGHBOURHOOD)
+        means.append(nearby[..., :3] / (nearby[..., 3:] + 1e-6))
+        supports.append(nearby[..., 3])
+    steps = (means[0] - means[1])[np.minimum(*supports) > 0.2]
+    # A step that is slight, or brightest in red, is a change of material and no shadow.
+    steps = steps[(luma(steps) < -_LEAST_STEP) & (steps[:, 2] > steps[:, 0] - 0.1)]
+    if not len(steps):
+        return _USUAL_SHADOW
+    trust = len(steps) / (len(steps) + _ENOUGH_EDGE)
+    return np.exp(trust * np.median(steps, 0) + (1 - trust) * np.log(_USUAL_SHADOW)).clip(0.1, 0.9)

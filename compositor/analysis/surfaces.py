@@ -1,35 +1,35 @@
-"""What the ground head tells apart."""
+"""What each part of a photo is: a kind of ground, an obstacle, backdrop, a person or rails."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
+from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, Transform, size_of
-from compositor.networks import weights
 from compositor.networks.classes import GROUNDS, SURFACES
 
-PAVEMENT, ROAD, OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("pavement", "road", "obstacle", "person", "rails"))
+PAVEMENT, ROAD, FLOOR, STAIRS = map(SURFACES.index, ("pavement", "road", "floor", "stairs"))
+OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("obstacle", "person", "rails"))
 
 _COCO_PERSON = 1
 _TOUCHED = 0.2
 """Somebody whose box has less IoU than this with every erasure is still there. By eye."""
 _PART_PERSON = 0.1
-"""A patch with more probability of a person than this shows some of one. By eye."""
+"""A cell with more probability of a person than this shows some of one. By eye."""
 _ROW_COST = 10
 
 
 def surfaces(scene: Scene) -> Array:
-    """(rows, columns, len(SURFACES)) probabilities, on DINOv2's grid."""
-    stored = scene.once("surfaces", weights.GROUND.version, lambda: {"p": scene.networks.surfaces(scene.patches)})
-    return stored["p"]
+    """(rows, columns, len(SURFACES)) probabilities, on a grid that spans the photo."""
+    return prediction(scene)["surfaces"]
 
 
 def surfaces_without(scene: Scene, erased: Sequence[Box]) -> Array:
     """`surfaces`, as if the people erased in these boxes of the view had never been there.
 
-    Each patch of such a person takes the surface of the nearest patch on its row that shows nobody.
+    Each cell of such a person takes the surface of the nearest cell on its row that shows nobody.
     """
     chances = surfaces(scene).copy()
     if not erased:

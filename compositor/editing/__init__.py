@@ -19,6 +19,8 @@ AnyEdit = Annotated[
     | setting.Horizon
     | setting.Reference
     | setting.Sun
+    | setting.Effects
+    | setting.Lens
     | setting.Restyle
     | setting.Paint
     | objects.Occlude

@@ -8,8 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from compositor.analysis.ground_map import plane
+from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Scene
-from compositor.analysis.sun import sunniness
 from compositor.core.document import Document, Frozen, Person
 from compositor.core.geometry import Array, Box, Point
 from compositor.core.licences import Licence
@@ -98,5 +98,5 @@ def bounded(document: Document, height: float) -> float:
 def analysed(scene: Scene) -> Scene:
     """The scene, after running the analyses that edits and candidates need. The paper's method runs none of them."""
     plane(scene)
-    sunniness(scene)
+    prediction(scene)
     return scene

@@ -66,7 +66,7 @@ class Clean(Stroke):
         if hole.mean() > MAX_CLEANED:
             raise EditError(f"One stroke can clean at most {MAX_CLEANED:.0%} of the photo. Use a smaller brush.")
         photo, scene = _erased_so_far(document, context)
-        return _with_filled(document, context, photo, scene, hole)
+        return _with_filled(document, context, photo, scene, hole, of_person=False)
 
 
 def _check_erasures(document: Document) -> None:
@@ -82,7 +82,9 @@ def _erased_so_far(document: Document, context: EditContext) -> tuple[Photo, Sce
     return photo, Scene.of(photo, networks) if document.erasures else context.scene
 
 
-def _with_filled(document: Document, context: EditContext, photo: Photo, scene: Scene, hole: Array) -> Document:
+def _with_filled(
+    document: Document, context: EditContext, photo: Photo, scene: Scene, hole: Array, of_person: bool = True
+) -> Document:
     """The document with one more erasure, which fills `hole`: a bool mask that spans the photo, at any size."""
     assert context.keep, "Only a worker erases."
     hole = resize(hole * np.uint8(255), photo.size) > 127
@@ -90,7 +92,8 @@ def _with_filled(document: Document, context: EditContext, photo: Photo, scene: 
     box = Box.around(hole).padded(16, 16).overlapping(window)
     colour = Transform.into(window, size_of(filled)).box(box).crop(filled)
     patch = context.keep(np.dstack([colour, box.crop(hole) * np.uint8(255)]))
-    return document.but(erasures=[*document.erasures, Erasure(id=next_id(document.erasures), patch=patch, box=box)])
+    erasure = Erasure(id=next_id(document.erasures), patch=patch, box=box, of_person=of_person)
+    return document.but(erasures=[*document.erasures, erasure])
 
 
 def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> Array:

@@ -127,6 +127,9 @@ class Adjust(PersonEdit):
     warmth: float | None = Field(None, ge=-1, le=1)
     opacity: float | None = Field(None, ge=0.05, le=1)
     motion: float | None = Field(None, ge=0, le=0.3)
+    sharpness: float | None = Field(None, ge=-1, le=1)
+    sunlit: float | None = Field(None, ge=0, le=1)
+    footing: float | None = Field(None, ge=0, le=0.1)
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
         return person.but(retouch=person.retouch.but(**self.model_dump(exclude={"op", "person"}, exclude_none=True)))

@@ -1,11 +1,12 @@
 """Edits to the whole picture: its ground plane, sun, style, zones and background."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from compositor.analysis.objects import ADULT
+from compositor.core.camera import FULL_FRAME, Camera
 from compositor.core.document import Document, Light, Style
 from compositor.core.masks import brushed
 from compositor.core.plane import Plane
@@ -23,6 +24,7 @@ from compositor.editing.context import (
 )
 from compositor.methods import METHODS
 
+Share = Annotated[float, Field(ge=0, le=1)]
 _SHORTEST_REFERENCE = 8
 """In pixels. Below this, or below 1% of the photo's height, a slip of the hand would change the scale greatly."""
 _NEAREST_TO_HORIZON = 0.005
@@ -71,10 +73,42 @@ class Sun(Edit):
     length: float | None = Field(None, ge=0, le=4)
     softness: float | None = Field(None, ge=0.002, le=0.12)
     strength: float | None = Field(None, ge=0, le=1)
+    tint: tuple[Share, Share, Share] | None = None
 
     def apply(self, document: Document, context: EditContext) -> Document:
         settings = self.model_dump(exclude={"op"}, exclude_none=True)
         return document.but(light=(document.light or Light()).but(**settings, by_hand=True))
+
+
+class Effects(Edit):
+    """Set any of these for everybody, and keep the others. See the fields of `Light` that have the same names."""
+
+    op: Literal["effects"]
+    contact: float | None = Field(None, ge=0, le=4)
+    relight: float | None = Field(None, ge=0, le=3)
+    reflection: float | None = Field(None, ge=0, le=1)
+    roughness: float | None = Field(None, ge=0, le=0.1)
+
+    def apply(self, document: Document, context: EditContext) -> Document:
+        settings = self.model_dump(exclude={"op"}, exclude_none=True)
+        if self.reflection is not None:
+            settings["reflection_by_hand"] = True
+        return document.but(light=(document.light or Light()).but(**settings))
+
+
+class Lens(Edit):
+    """Set any of these, and keep the others. People lean with the verticals, and shadows follow the lens."""
+
+    op: Literal["camera"]
+    focal: float | None = Field(None, ge=8, le=600, description="In millimetres, on full frame.")
+    roll: float | None = Field(None, ge=-20, le=20)
+    convergence: float | None = Field(None, ge=-40, le=40)
+
+    def apply(self, document: Document, context: EditContext) -> Document:
+        settings = self.model_dump(exclude={"op"}, exclude_none=True)
+        if self.focal:
+            settings["focal"] = self.focal / FULL_FRAME
+        return document.but(camera=(document.camera or Camera())._replace(**settings))
 
 
 class Restyle(Edit):
@@ -111,9 +145,7 @@ def on_new_background(document: Document, context: EditContext) -> Document:
         # An erasure holds the old photo's pixels.
         note = "Erased people are not carried over to a new background."
         document = document.but(erasures=[], notes=[*document.notes, note])
-    document = document.resized((width, height))
-    if not (document.light and document.light.by_hand):
-        document = document.but(light=METHODS[document.brief.method].finish.light(context.scene))
+    document = METHODS[document.brief.method].finish.with_light(document.resized((width, height)), context.scene)
     return document.but(people=[context.relit(document, person) for person in document.people])
 
 

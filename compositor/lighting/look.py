@@ -4,35 +4,64 @@ import math
 
 import numpy as np
 
+from compositor.analysis.gloss import gloss_at
 from compositor.analysis.light_features import body_samples, cast_of, statistics, surroundings, toning
+from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
-from compositor.analysis.sun import sunlit
-from compositor.analysis.surfaces import grounds_around
-from compositor.analysis.texture import edge_width
+from compositor.analysis.sun import main_light, sunlit
+from compositor.analysis.surfaces import grounds_around, surfaces
 from compositor.core.document import Colour, Look
-from compositor.core.geometry import Array, Box, Size
+from compositor.core.geometry import Array, Box, Size, Transform, size_of
+from compositor.lighting.detail import matched_detail
 from compositor.lighting.harmonize import harmonize
+from compositor.lighting.side_light import side_light
+from compositor.networks.classes import SURFACES
 from compositor.people.tags import Tags
 from compositor.render.colour import luma, recolour
 
 _MOST_GRAIN = 0.012
 """In a photo with no calm part, texture is measured as grain."""
+_LEAST_BLUR = 0.3
+"""A Gaussian narrower than this many pixels changes nothing."""
+_ENLARGED_SHARPEN = 0.4
+"""What an enlarged cut-out gets, in its own pixels. With more, its JPEG blocks show. By eye."""
+_BACKLIT = 0.2
+"""Against the light a person is this much darker, in log units, than the place suggests. Measured in `train`."""
+_OWN_LIGHT = 0.6
+"""The share of a cut-out's difference between left and right that is taken for light, and not clothes. By eye."""
+_FOOTING = {"grass": 0.011, "long grass": 0.03, "sand": 0.005, "snow": 0.013}
+"""How deep shoes sink, in heights: 2 cm into a lawn and 5 more into a meadow, 1 cm into sand, 2 into snow. By eye."""
 
 
 def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout: Array) -> Look:
     """For a person in `box` of the view. `cutout` is RGBA, and may be a small copy of one `source_height` px tall."""
     box = _moved_into_view(box, scene.size)
     enlargement = scene.to_photo.box(box).height / source_height
-    missing = _missing_blur(scene, box, tags, enlargement)
+    blur, sharpen = matched_detail(scene.view, box, cutout)
+    # Enlarging has blurred them already, by about half a pixel of the cut-out.
+    blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
     return Look(
         colour=_colour(scene, box, tags, cutout),
-        blur=round(math.sqrt(missing), 2) if missing > 0.3**2 else 0,
-        # In the cut-out's own pixels. Beyond the cap, its JPEG blocks would show.
-        sharpen=round(min(max(-2 * missing / max(enlargement, 1) ** 2, 0), 0.7), 2),
+        blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
+        sharpen=round(_ENLARGED_SHARPEN if enlargement > 1.2 and not blur else sharpen, 2),
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=sunlit(scene, box),
+        side_light=round(_OWN_LIGHT * float(np.clip(side_light(cutout), -0.6, 0.6)), 3),
+        footing=_footing(scene, box),
+        gloss=round(gloss_at(scene, box), 2),
     )
+
+
+def _footing(scene: Scene, box: Box) -> float:
+    """How deep their shoes are in the ground, in their heights."""
+    under = Box(*box.foot, *box.foot).padded(0.1 * box.height, 0.02 * box.height)
+    chances = surfaces(scene)
+    cells = Transform.between(scene.size, size_of(chances)).box(under)
+    shares = dict(zip(SURFACES, cells.crop(chances).mean((0, 1)).tolist(), strict=True))
+    shares["long grass"] = shares["grass"] * float(cells.crop(trait(scene, "long grass")).mean())
+    depth = sum(shares[name] * deep for name, deep in _FOOTING.items())
+    return round(depth, 4) if depth > min(_FOOTING.values()) / 2 else 0
 
 
 def _moved_into_view(box: Box, size: Size) -> Box:
@@ -46,6 +75,9 @@ def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
     body = body_samples(cutout[..., :3], cutout[..., 3] > 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, box)
     colour = harmonize(statistics(body), place, None if source is None else np.array(source))
+    light = main_light(scene)
+    towards_camera = math.tanh(light.certainty * math.sin(math.radians(light.direction)) / 2)
+    colour = colour.but(gain=tuple(gain * math.exp(-_BACKLIT * towards_camera) for gain in colour.gain))
     if source is not None:
         # Indoors a photo's overall colour is mostly that of its lamps, and the walls throw the rest on people too.
         indoors = grounds_around(scene, box)["floor"]
@@ -67,11 +99,3 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
     veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.16, 0.28], [0.8, 0])
     gain, lift = (1 - veil) * colour.gain, veil + (1 - veil) * colour.lift
     return colour.but(gain=tuple(gain.tolist()), lift=tuple(lift.tolist()))
-
-
-def _missing_blur(scene: Scene, box: Box, tags: Tags, enlargement: float) -> float:
-    """The variance to add for the person's edges to be as soft as the photo's at their depth; negative if too soft."""
-    level = Box(0, box.y1 - 0.4 * box.height, scene.size[0], box.y1 + 8)
-    # Shrinking the photo to the view left edges this wide, however crisp they were.
-    wanted = max(edge_width(level.crop(scene.view)) ** 2 - 0.5**2, 0) * scene.to_photo.sy**2
-    return max(wanted, 0.45**2) - (tags.edge_width * enlargement) ** 2

@@ -8,6 +8,7 @@ import numpy as np
 from compositor.core.geometry import Array
 from compositor.networks import weights
 from compositor.networks.catalogue import BACKBONES, fetch
+from compositor.networks.classes import SCENE_OUTPUTS
 from compositor.networks.detr import Detr
 from compositor.networks.dino import Dino
 from compositor.networks.graph import Graph, graph
@@ -55,25 +56,20 @@ class Networks:
         return lambda inputs: [runtime.array(output) for output in network.predict(runtime.tensor(inputs))]
 
     @loaded_once
-    def _ground(self) -> Graph:
-        return graph("ground", weights.GROUND.version, exact=True)
+    def _scene(self) -> Graph:
+        return graph("scene", weights.SCENE.version, exact=True)
 
-    @loaded_once
-    def _height(self) -> Graph:
-        return graph("height", weights.HEIGHT.version, exact=True)
+    def scene(self, patches: Array) -> dict[str, Array]:
+        """For DINOv2's (rows, columns, 384) patches: what `SceneNetwork.predict` gives, by name."""
+        outputs = self._scene(patches.astype(np.float32)[None])
+        return {name: output[0] for name, output in zip(SCENE_OUTPUTS, outputs, strict=True)}
 
     def surfaces(self, patches: Array) -> Array:
-        """For DINOv2's (rows, columns, 384) patches: (rows, columns, len(SURFACES)) probabilities."""
-        return self._ground(patches.astype(np.float32)[None])[0][0]
-
-    def plane(self, patches: Array) -> Array:
-        """For the same patches: the horizon's row as a fraction of the photo, and the slope of height against row."""
-        return self._height(patches.astype(np.float32)[None])[0][0]
+        """Of those, the probabilities of SURFACES alone."""
+        return self.scene(patches)["surfaces"]
 
     def warm_up(self) -> None:
         """Load and run what the default method uses, so that the first photo is as quick as the rest."""
         blank = np.zeros((480, 640, 3), np.uint8)
-        patches = self.dino(blank)
-        self.surfaces(patches)
-        self.plane(patches)
+        self.scene(self.dino(blank))
         self.detr(blank)

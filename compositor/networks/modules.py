@@ -9,7 +9,7 @@ from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
 
 from compositor.networks import runtime, weights
 from compositor.networks.catalogue import DETR, DINO, RESNET, Backbone
-from compositor.networks.heads import FEATURES, GroundHead, HeightHead
+from compositor.networks.scene_network import FEATURES, SceneNetwork
 
 Built = tuple[nn.Module, torch.Tensor]
 
@@ -34,16 +34,15 @@ def _backbone(architecture: Any, backbone: Backbone, *outputs: str) -> Built:
     return Wrapped(runtime.load(architecture, backbone), run).eval(), torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
 
 
-def _head(head: nn.Module, file: weights.Weights, run: Callable[[Any, torch.Tensor], torch.Tensor]) -> Built:
-    """Heads take one photo at a time."""
-    module = Wrapped(runtime.restore(head, file), lambda inner, patches: (run(inner, patches[0])[None],))
-    return module.eval(), torch.zeros(1, 27, 36, FEATURES)
+def _scene() -> Built:
+    """It takes one photo at a time."""
+    network = runtime.restore(SceneNetwork(), weights.SCENE)
+    return Wrapped(network, SceneNetwork.predict).eval(), torch.zeros(1, 27, 36, FEATURES)
 
 
 BUILDERS: dict[str, Callable[[], Built]] = {
     "dino": lambda: _backbone(Dinov2Model, DINO, "last_hidden_state"),
     "detr": lambda: _backbone(DetrForObjectDetection, DETR, "logits", "pred_boxes"),
     "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
-    "ground": lambda: _head(GroundHead(), weights.GROUND, lambda head, patches: head(patches).softmax(-1)),
-    "height": lambda: _head(HeightHead(), weights.HEIGHT, HeightHead.predict),
+    "scene": _scene,
 }

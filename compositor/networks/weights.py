@@ -55,11 +55,10 @@ def _ours(name: str, kind: str) -> Weights:
     return Weights(ASSETS / f"{name}.safetensors", kind)
 
 
-GROUND = _ours("ground", "ground head 2 on dinov2-small")
-HEIGHT = _ours("height", "height head 1 on dinov2-small")
+SCENE = _ours("scene", "scene network 1 on dinov2-small")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
-SUN = _ours("sun", "sunlight probes 2 on dinov2-small")
+SHADING = _ours("shading", "contact and modelling 1")
 RANKER = _ours("ranker", "proposal ranker 1 on sam-vit-base")
 TAGGER = _ours("tagger", "tag probes 1 on dinov2-small")
-ALL = (GROUND, HEIGHT, LIGHT, SUN, PAPER, RANKER, TAGGER)
+ALL = (SCENE, LIGHT, SHADING, PAPER, RANKER, TAGGER)

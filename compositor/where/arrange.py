@@ -37,12 +37,9 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
     elif not (room(ground_map, TIGHT) & permitted).any():
         # The user painted where we see no room, and knows better.
         ground_map = replace(
-            ground_map, ground=np.ones_like(ground_map.ground), solid=np.zeros_like(ground_map.solid), things=[]
+            ground_map, ground=np.ones_like(ground_map.ground), bases=np.zeros_like(ground_map.bases), things=[]
         )
     spots = _fullest(ground_map, permitted, constraints, count, random)
-    if len(spots) < count:
-        # Furniture that touches in the picture runs together, and seems to shut off the floor beside it.
-        spots = max(spots, _fullest(replace(ground_map, overhang=0.2), permitted, constraints, count, random), key=len)
     if not permitted.all():
         return Layout(spots, "there is no more room where you let people stand.")
     if spots or constraints.people:

@@ -38,7 +38,7 @@ class Constraints:
             plane=seen.plane,
             allowed=seen.allowed,
             forbidden=seen.forbidden,
-            erased=tuple(erasure.box for erasure in seen.erasures),
+            erased=tuple(erasure.box for erasure in seen.erasures if erasure.of_person),
         )
 
     def permitted(self, grid: Size) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces
 from compositor.core.document import Brief, Person
-from compositor.core.geometry import Array, Box, Transform, size_of
+from compositor.core.geometry import Array, Box, Transform, resize, size_of
 from compositor.core.licences import allowed
 from compositor.who.gist import gist
 from compositor.who.pool import Candidate, Frame, Metric, Query
@@ -47,7 +47,7 @@ class Descriptor:
 def _dino(scene: Scene, box: Box) -> Array:
     """Mean patches of the photo and of the context, leaving out people: the query's spot holds nobody."""
     patches = scene.patches.astype(np.float32)
-    weights = np.where(surfaces(scene)[..., PERSON] > 0.2, 1e-4, 1)
+    weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, 1e-4, 1)
     context = Transform.between(scene.size, size_of(patches)).box(box.grown(CONTEXT))
     means = [np.tensordot(weights, patches), np.tensordot(context.crop(weights), context.crop(patches))]
     return np.concatenate([mean / (np.linalg.norm(mean) + 1e-9) for mean in means])

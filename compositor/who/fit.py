@@ -24,6 +24,7 @@ _POSES = {"standing": 0.0, "walking": 0.0, "gesturing": 1.5, "action": 3.0}
 _CLOTHES = {
     "pavement": {"barefoot": 6.0},
     "road": {"barefoot": 6.0},
+    "stairs": {"barefoot": 6.0},
     "floor": {"winter": 2.0, "barefoot": 1.5, "summer": 0.5},
     "grass": {"barefoot": 2.5, "formal": 1.5, "winter": 1.0},
     "sand": {"winter": 5.0, "formal": 4.0, "mild": 0.7, "barefoot": 1.0},

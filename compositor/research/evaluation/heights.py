@@ -11,6 +11,7 @@ from compositor.analysis.scene import Scene
 from compositor.core.coco import CocoPhoto, Instance
 from compositor.core.geometry import Array, Box
 from compositor.correspondence.inpaint import inpaint
+from compositor.networks import weights
 from compositor.research.evaluation.data import PRIOR, EvaluationData
 from compositor.research.evaluation.statistics import Estimate, Samples, estimate_with_interval
 from compositor.research.training.erased import Erased, erase_all
@@ -36,10 +37,15 @@ def estimators(train: list[CocoPhoto]) -> dict[str, HeightEstimator]:
 
 
 def on_strips(data: EvaluationData) -> dict[str, Estimate | None]:
-    """The method sees only the photo's widest people-free strip."""
+    """The method sees only the photo's widest people-free strip.
+
+    `val` has few such photos, so those of `train` are held out from the scene network too. The paper's network and
+    the prior have seen them.
+    """
+    trained = set(weights.SCENE.read()[1]["photos"])
     cases = [
         (f"{photo.id}-strip", partial(_strip, photo, strips[0]), photo, upright(photo))
-        for photo in data.val
+        for photo in [*data.val, *(photo for photo in data.train[: data.limit] if photo.id not in trained)]
         if upright(photo) and (strips := free_strips(photo))
     ]
     return _errors(data, cases, "Heights on strips")

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compositor.research.evaluation import colour, correspondence, critic, cutouts, footing, heights, illustrations
+from compositor.research.evaluation import (
+    colour,
+    correspondence,
+    critic,
+    cutouts,
+    footing,
+    heights,
+    illustrations,
+    scene,
+)
 from compositor.research.evaluation.boxes import PUBLISHED, Boxes
 from compositor.research.evaluation.data import EvaluationData
 from compositor.research.evaluation.pictures import Pictures
@@ -91,6 +100,9 @@ def _keypoints(inputs: Inputs) -> Findings:
 MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "boxes": _boxes,
     "heights": _heights,
+    "scene": lambda inputs: Findings(
+        tables={"The scene model, against model-labelled photos": scene.measure(inputs.data)}
+    ),
     "footing": lambda inputs: Findings(figures=footing.measure(inputs.data)),
     "colour": lambda inputs: Findings(figures=colour.measure(inputs.data)),
     "critic": lambda inputs: Findings(figures={"critic": {"default": critic.measure(inputs.data, inputs.pool)}}),

@@ -4,8 +4,10 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from compositor.analysis.camera import camera
 from compositor.analysis.scene import Scene
 from compositor.compose import compose
+from compositor.core.camera import Camera
 from compositor.core.document import Brief, Colour, Credit, Document, Look
 from compositor.core.geometry import Array, Box, size_of
 from compositor.core.photo import Photo, PhotoError, flatten, read, to_srgb
@@ -60,6 +62,8 @@ class Composites:
             placement = Placement(_candidate(subject, cut), scene.to_photo.inverse.box(cut.box))
             person = _FINISH.person(scene, placement, self._pool, 1)
             document = self._empty(scene, subject).but(people=[person.but(look=_as_photographed(person.look))])
+            # They lean with the photo already.
+            document = document.but(camera=Camera(camera(scene).focal))
         return subject.picture(self._render(document, Photo(background)).pixels)
 
     def swap(self, subject: Subject) -> Array:
@@ -100,7 +104,7 @@ class Composites:
 
 def _as_photographed(look: Look) -> Look:
     """The look without what alters the person's own pixels, which match their photo already."""
-    return look.but(colour=Colour(), blur=0, sharpen=0, grain=0)
+    return look.but(colour=Colour(), blur=0, sharpen=0, grain=0, side_light=None)
 
 
 def _candidate(subject: Subject, cut: Cut) -> Candidate:

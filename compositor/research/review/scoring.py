@@ -30,7 +30,7 @@ class Summary(TypedDict):
 
 def score(key_files: list[Path]) -> dict[str, dict[str, Summary]]:
     """By test, and then by kind of picture. Decks of one test are pooled, as are several reviewers of one deck."""
-    by_test = defaultdict(list)
+    by_test: dict[str, list[Verdict]] = defaultdict(list)
     for key_file in dict.fromkeys(path.resolve() for path in key_files):
         key, folder = read_deck(key_file)
         files = sorted(folder.glob("answers*.csv"))

@@ -1,6 +1,7 @@
 """DINOv2's features of photos and of crops, cached in a folder."""
 
 import io
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -23,9 +24,14 @@ class Features:
     def of(self, photo: CocoPhoto, crop: Box | None = None) -> Array:
         """(rows, columns, 384) float16 patches of the photo or of a crop, mapped from disk."""
         crop = crop or Box(0, 0, *photo.size)
-        path = self.folder / f"{photo.id}-{'-'.join(str(round(edge)) for edge in crop)}.npy"
+        name = "-".join(str(round(number)) for number in (photo.id, *crop))
+        return self.named(name, lambda: crop.crop(photo.pixels()))
+
+    def named(self, name: str, pixels: Callable[[], Array]) -> Array:
+        """The same for any (H, W, 3) uint8 picture, which is read only if the cache lacks `name`."""
+        path = self.folder / f"{name}.npy"
         if not path.exists():
             content = io.BytesIO()
-            np.save(content, self.dino(crop.crop(photo.pixels())).astype(np.float16))
+            np.save(content, self.dino(pixels()).astype(np.float16))
             write_whole(path, content.getvalue())
         return np.load(path, mmap_mode="r")

@@ -1,11 +1,8 @@
-import cv2
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from compositor.analysis.plane_fit import Ruler, fit_plane
-from compositor.analysis.vanishing import vanishing_horizon
 from compositor.core.plane import Plane
 
 GUESS = Plane(200, 1.0)
@@ -28,11 +25,3 @@ def test_real_people_overrule_the_guess(horizon, slope):
 def test_a_child_is_outvoted():
     child = Ruler((300, 400), 0.55 * GUESS.height_at(400), 0.08)
     assert fit_plane(GUESS, 380, 480, [*rulers(GUESS), child]).height_at(400) == pytest.approx(200, rel=0.03)
-
-
-def test_converging_lines_give_the_horizon():
-    picture = np.full((480, 640, 3), 200, np.uint8)
-    assert vanishing_horizon(picture, 200) == []
-    for x in range(-600, 1300, 190):
-        cv2.line(picture, (300, 170), (x, 480), (30, 30, 30), 2, cv2.LINE_AA)
-    assert vanishing_horizon(picture, 200)[0].row == pytest.approx(170, abs=6)

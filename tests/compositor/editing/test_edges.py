@@ -43,6 +43,8 @@ FIELDS = {
     "horizon": {"row": rows},
     "reference": {"foot": places, "height": heights, "metres": st.just(2), "horizon": st.none() | rows},
     "sun": {"direction": st.sampled_from([0, 90, 180, 270]), "length": st.just(4), "strength": st.just(1)},
+    "effects": {"contact": st.floats(0, 4), "reflection": st.floats(0, 1), "roughness": st.floats(0, 0.1)},
+    "camera": {"focal": st.floats(8, 600), "roll": st.floats(-20, 20), "convergence": st.floats(-40, 40)},
     "style": {"style": st.just("translucent")},
     "paint": stroke | {"zone": st.sampled_from(["allowed", "forbidden"])},
     "occlude": {"point": places},

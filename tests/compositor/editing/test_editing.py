@@ -35,6 +35,8 @@ edits = st.one_of(
         "horizon": {"row": st.floats(-50_000, 50_000)},
         "reference": {"foot": points, "height": st.floats(1e-3, 60_000), "metres": st.floats(0.05, 1000)},
         "sun": {"length": st.floats(0, 4), "strength": st.just(1)},
+        "effects": {"contact": st.floats(0, 4), "reflection": st.floats(0, 1), "roughness": st.floats(0, 0.1)},
+        "camera": {"focal": st.floats(8, 600), "roll": st.floats(-20, 20), "convergence": st.floats(-40, 40)},
         "paint": {
             "zone": st.sampled_from(["allowed", "forbidden"]),
             "points": st.lists(points, min_size=1),

@@ -1,5 +1,6 @@
 import io
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -68,7 +69,8 @@ def test_someone_who_sits_is_replaced_by_a_standing_adult(editing):
 
 def test_an_erased_person_is_not_cast_again_from_the_pool(editing):
     body = Box(300, 240, 360, 400)
-    cutout = np.asarray(Image.open(io.BytesIO(drawings.dressed(1, (60, 160)))))[9:-9, 20:-20]
+    cutout = np.asarray(Image.open(io.BytesIO(drawings.dressed(1, (60, 160)))))[9:-9, 20:-20].copy()
+    cutout[..., :3] = cv2.GaussianBlur(cutout[..., :3], (0, 0), 4)
     pixels = staging.scene().view.copy()
     np.copyto(body.crop(pixels), cutout[..., :3], where=cutout[..., 3:] > 127)
     session = editing([body], pixels, pool_size=2)

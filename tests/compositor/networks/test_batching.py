@@ -42,7 +42,7 @@ def test_pytorch_and_the_converted_graphs_agree(networks):
     ours, theirs = networks.dino.tokens(image), in_torch("dino", image)
     assert np.corrcoef(ours.ravel(), theirs.ravel())[0, 1] > 0.99
     patches = theirs[1:].reshape(26, 20, -1)
-    assert networks.plane(patches) == pytest.approx(in_torch("height", patches), abs=1e-3)
+    assert networks.surfaces(patches) == pytest.approx(in_torch("scene", patches), abs=1e-3)
 
 
 def test_each_gpu_gets_a_worker(monkeypatch):

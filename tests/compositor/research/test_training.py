@@ -5,10 +5,8 @@ import torch
 from compositor.core.coco import read_split
 from compositor.networks import runtime
 from compositor.networks.box_network import BoxNetwork
-from compositor.networks.heads import GroundHead, HeightHead
 from compositor.networks.weights import Weights
-from compositor.research.training import erased, ground, height, light, paper
-from compositor.research.training.features import Features
+from compositor.research.training import erased, light, paper
 
 
 @pytest.fixture
@@ -48,16 +46,6 @@ def test_preparation_and_training_resume_where_they_stopped(examples, tmp_path, 
         paper.train(examples, tmp_path / "resumed", target, epochs)
     assert all(np.allclose(straight[name], value, atol=1e-3) for name, value in target.read()[0].items())
     assert record["photos"] == [1, 2]
-
-
-def test_the_heads_train_into_weights_that_load(photos, tmp_path, target):
-    features = Features(tmp_path / "features")
-    patches = runtime.tensor(features.of(photos[0]))
-    ground.train(photos, features, target, epochs=3)
-    assert runtime.restore(GroundHead(), target)(patches).isfinite().all()
-    height.train(photos, features, target, epochs=60)
-    horizon, slope = runtime.restore(HeightHead(), target).predict(patches).tolist()
-    assert slope * (220 / 240 - horizon) == pytest.approx(120 / 240, rel=0.2)
 
 
 def test_the_colour_network_trains(photos, target):

@@ -19,6 +19,7 @@ class Command(PasserbyCommand):
         parts = [*(file.path.stem for file in weights.ALL), "pool"]
         parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
         add_coco_argument(parser)
+        parser.add_argument("--data", type=Path, metavar="DIR", help="For scene: the folder of the other data sets.")
         parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
         parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
         parser.add_argument(
@@ -41,25 +42,27 @@ class Command(PasserbyCommand):
         else:
             shipped = next(file for file in weights.ALL if file.path.stem == part)
             target = replace(shipped, path=(result := out / shipped.path.name))
-            _train(part, photos, cache, target, {"epochs": options["epochs"]} if options["epochs"] else {})
+            _train(
+                part, photos, options["data"], cache, target, {"epochs": options["epochs"]} if options["epochs"] else {}
+            )
         self.stdout.write(f"Wrote {result}")
 
 
-def _train(part: str, photos: list[CocoPhoto], cache: Path, target: weights.Weights, epochs: dict[str, int]) -> None:
+def _train(
+    part: str, photos: list[CocoPhoto], data: Path | None, cache: Path, target: weights.Weights, epochs: dict[str, int]
+) -> None:
     from compositor.networks.detr import Detr
-    from compositor.research.training import erased, ground, height, light, paper, ranker, sun, tagger
+    from compositor.research.training import erased, light, paper, ranker, scene, shading, tagger
     from compositor.research.training.features import Features
 
     features = Features(cache / "features")
     match part:
-        case "ground":
-            ground.train(photos, features, target, **epochs)
-        case "height":
-            height.train(photos, features, target, **epochs)
+        case "scene":
+            scene.train(photos, data, features, target, **epochs)
+        case "shading":
+            shading.train(photos, features, target)
         case "light":
             light.train(photos, target, **epochs)
-        case "sun":
-            sun.train(photos, target)
         case "ranker":
             ranker.train(photos, cache, target, **epochs)
         case "tagger":

@@ -1,4 +1,4 @@
-"""Trains the ground head on untouched pixels.
+"""Labels the surfaces of COCO's photos, patch by patch.
 
 A patch's label is the set of surfaces that it may be. It comes from the model-labelled cluster that the patch falls
 in, and is overruled by COCO's people, the objects that nobody stands on, and the ground under real feet.
@@ -8,29 +8,18 @@ import json
 
 import cv2
 import numpy as np
-import torch
-from tqdm import tqdm
 
 from compositor.analysis.objects import SOLID, TABLETOP
 from compositor.analysis.surfaces import PAVEMENT
 from compositor.assets import ASSETS
 from compositor.core.coco import CocoPhoto
 from compositor.core.geometry import Array, Box, Transform, resize, size_of
-from compositor.networks import runtime
 from compositor.networks.classes import GROUNDS, SURFACES
-from compositor.networks.heads import GroundHead
-from compositor.networks.weights import Weights
-from compositor.research.training.features import Features
+from compositor.research.scenes.labels import one_of
 
-EPOCHS = 6
-_PHOTOS_PER_STEP = 4
 _RAILS = 21
 """The cluster of railway tracks."""
 _OFF_THE_GROUND = {"surfboard", "skateboard", "snowboard", "boat", "bed", "horse"}
-
-
-def _one_of(*surfaces: str) -> Array:
-    return np.isin(SURFACES, surfaces)
 
 
 class Labeller:
@@ -38,15 +27,23 @@ class Labeller:
         self.centres = np.load(ASSETS / "labels" / "cluster_centres.npy").astype(np.float32)
         self.sets = np.ones((len(self.centres), len(SURFACES)), bool)
         for names, clusters in json.loads((ASSETS / "labels" / "clusters.json").read_bytes()).items():
-            self.sets[clusters] = _one_of(*names.split())
+            self.sets[clusters] = one_of(*names.split())
+
+    def by_cluster(self, patches: Array) -> Array:
+        """(rows, columns, len(SURFACES)) bool, for any photo's patches."""
+        return _fill_unknown(self.sets[self._clusters(patches)])
+
+    def _clusters(self, patches: Array) -> Array:
+        return (patches.astype(np.float32) @ self.centres.T).argmax(-1)
 
     def __call__(self, photo: CocoPhoto, patches: Array) -> Array:
         """(rows, columns, len(SURFACES)) bool. A patch that nothing is known about has every surface."""
-        clusters = (patches.astype(np.float32) @ self.centres.T).argmax(-1)
+        clusters = self._clusters(patches)
         labels = _fill_unknown(self.sets[clusters])
         grid = size_of(labels)
         to_grid = Transform.between(photo.size, grid)
-        ground, not_ground = _one_of(*GROUNDS), ~_one_of(*GROUNDS)
+        ground = one_of(*GROUNDS)
+        not_ground = ~ground
 
         def narrow(cells: Array, possible: Array, overrule: bool) -> None:
             both = cells & possible
@@ -56,16 +53,16 @@ class Labeller:
             # The ballast between the rails looks like any gravel path.
             trackside = cv2.blur((clusters == _RAILS).astype(np.float32), (7, 3)) > 0.2
             labels[trackside & ~labels[..., PAVEMENT]] = not_ground
-            labels[clusters == _RAILS] = _one_of("rails")
+            labels[clusters == _RAILS] = one_of("rails")
         if _is_tabletop(photo):
             narrow(labels, not_ground, overrule=True)
         for instance in photo.instances:
             if instance.category in SOLID and not instance.crowd:
                 if instance.segmentation:
-                    labels[resize(photo.mask(instance).astype(np.float32), grid) > 0.6] = _one_of("obstacle")
+                    labels[resize(photo.mask(instance).astype(np.float32), grid) > 0.6] = one_of("obstacle")
                 elif instance.box.area > 2000:
                     core = to_grid.box(instance.box).grown(0.5).crop(labels)
-                    narrow(core, _one_of("obstacle", "person"), overrule=instance.category != "dining table")
+                    narrow(core, one_of("obstacle", "person"), overrule=instance.category != "dining table")
         if not _OFF_THE_GROUND & {instance.category for instance in photo.instances}:
             for person in photo.people:
                 if person.is_upright:
@@ -76,8 +73,8 @@ class Labeller:
         for person in photo.people:
             bodies[photo.mask(person)] = 1
         cover = resize(bodies, grid)
-        labels[cover > 0.1] |= _one_of("person")
-        labels[cover > 0.4] = _one_of("person")
+        labels[cover > 0.1] |= one_of("person")
+        labels[cover > 0.4] = one_of("person")
         return labels
 
 
@@ -97,28 +94,3 @@ def _is_tabletop(photo: CocoPhoto) -> bool:
     """Whether some small thing, such as a cup or a sandwich, fills so much of the frame that no floor can show."""
     frame = photo.size[0] * photo.size[1]
     return any(i.category in TABLETOP and i.box.area > 0.12 * frame for i in photo.instances)
-
-
-def train(photos: list[CocoPhoto], features: Features, weights: Weights, epochs: int = EPOCHS) -> None:
-    labeller = Labeller()
-    labels = [labeller(photo, features.of(photo)) for photo in tqdm(photos, "Labelling patches")]
-    torch.manual_seed(0)
-    head = GroundHead().to(runtime.device())
-    optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.1)
-    order = np.concatenate([np.random.default_rng(epoch).permutation(len(photos)) for epoch in range(epochs)])
-    steps = np.array_split(order, max(len(order) // _PHOTOS_PER_STEP, 1))
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=len(steps))
-    for indices in tqdm(steps, "Training the ground head"):
-        optimizer.zero_grad()
-        for index in indices:
-            patches = runtime.tensor(features.of(photos[index]))
-            possible = torch.tensor(labels[index], device=runtime.device())
-            # Hiding some patches makes the head trust neighbours, which evens out DINOv2's outlier tokens.
-            shown = torch.rand_like(patches[..., :1]) > 0.1
-            with runtime.autocast():
-                chances = head((patches + 0.7 * torch.randn_like(patches[:1])) * shown).float().softmax(-1)
-            # Generalised cross-entropy (Zhang and Sabuncu, 2018), since a cluster's label is wrong for some patches.
-            (1 - ((chances * possible).sum(-1) + 1e-6) ** 0.3).mean().backward()
-        optimizer.step()
-        schedule.step()
-    runtime.store(head, weights, {photo.id for photo in photos})

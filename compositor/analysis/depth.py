@@ -1,0 +1,31 @@
+"""Depth order. Depth is given as a base row: the row at which something would meet the ground if it reached down."""
+
+import numpy as np
+
+from compositor.analysis.prediction import prediction
+from compositor.analysis.scene import Scene
+from compositor.analysis.surfaces import ground_of, surfaces
+from compositor.core.geometry import Array
+from compositor.core.plane import Plane
+
+_BANDS = 6
+"""The network's depths are tied to the plane at this many distances."""
+
+
+def base_rows(scene: Scene, plane: Plane) -> Array:
+    """(rows, columns), spanning the view: the base row of what each cell shows. Larger is nearer.
+
+    The network's depths have the right order, but not quite the plane's scale. So they are mapped through the rows
+    of the visible ground that has each depth.
+    """
+    scale = prediction(scene)["scale"]
+    rows = np.broadcast_to((np.arange(len(scale))[:, None] + 0.5) / len(scale) * scene.size[1], scale.shape)
+    ground = (ground_of(surfaces(scene)) > 0.7) & (rows > plane.horizon + 0.02 * scene.size[1])
+    if ground.sum() < 2 * _BANDS:
+        return plane.horizon + np.exp(scale) * scene.size[1] / plane.slope
+    order = np.argsort(scale[ground])
+    depths, offsets = scale[ground][order], (np.log(rows[ground] - plane.horizon) - scale[ground])[order]
+    depths, offsets = (
+        np.array([np.median(band) for band in np.array_split(values, _BANDS)]) for values in (depths, offsets)
+    )
+    return plane.horizon + np.exp(scale + np.interp(scale, depths, offsets))

@@ -1,0 +1,1 @@
+"""What the scene network learns from: real and rendered pictures, each with whatever is known about it."""
