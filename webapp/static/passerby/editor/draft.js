@@ -17,6 +17,12 @@ export function boxOf({ foot, height, aspect, anchor: [across, down], flip }) {
   return { x: foot[0] - height * aspect * (flip ? 1 - across : across), y: foot[1] - height * down, width: height * aspect, height };
 }
 
+// An SVG transform that leans a person with the photo's verticals, as `Camera.lean_at` does.
+export function leanOf({ camera, width, height }, { foot: [x, y] }) {
+  const degrees = camera ? camera[1] + (camera[2] * (x - width / 2)) / height : 0;
+  return `translate(0 ${y}) skewX(${-Math.max(-20, Math.min(degrees, 20))}) translate(0 ${-y})`;
+}
+
 const PREVIEWS = {
   move(doc, { foot }, person) {
     Object.assign(person, { foot, height: (person.height * adultAt(doc, foot[1])) / adultAt(doc, person.foot[1]) });

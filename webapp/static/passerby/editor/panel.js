@@ -13,7 +13,10 @@ const SLOW_EDITS = {
   occlude: "Cutting out the object…",
   "/background": "Reading the background…",
 };
-const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0 }; // The defaults of a document's `Light`.
+// The defaults of a document's `Light` and `Camera`.
+const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0, tint: [0, 0, 0], contact: 1, relight: 1, reflection: 0, roughness: 0.02 };
+const NO_CAMERA = [1, 0, 0];
+const FULL_FRAME = 36;
 
 const sunEdit = ({ name, valueAsNumber }) => ({ op: "sun", [name]: valueAsNumber });
 
@@ -32,6 +35,8 @@ on("#sun", "change", (slider) => {
   slider.dataset.start = slider.value;
   edit(sunEdit(slider));
 });
+on("#tint", "change", ({ value }) => edit({ op: "sun", tint: value.match(/\w\w/g).map((hex) => parseInt(hex, 16) / 255) }));
+for (const op of ["effects", "camera"]) on(`#${op}`, "change", ({ name, valueAsNumber }) => edit({ op, [name]: valueAsNumber }));
 on("#style", "change", ({ value }) => edit({ op: "style", style: value }));
 on("#objects", "change", ({ value }) => update({ object: Number(value) }));
 on("#reveal", "click", () => edit({ op: "reveal", object: store.object }));
@@ -62,7 +67,11 @@ function drawControls(doc, person) {
     slider.value = slider.name === "direction" ? (light.direction + 360) % 360 : light[slider.name];
     slider.dataset.start = slider.value;
   }
-  for (const slider of all("#retouch input")) slider.value = person?.retouch[slider.name];
+  $("#tint").value = `#${light.tint.map((share) => Math.round(255 * share).toString(16).padStart(2, "0")).join("")}`;
+  for (const slider of all("#effects input")) slider.value = light[slider.name];
+  const [focal, roll, convergence] = doc.camera ?? NO_CAMERA;
+  for (const slider of all("#camera input")) slider.value = { focal: focal * FULL_FRAME, roll, convergence }[slider.name];
+  for (const slider of all("#retouch input")) slider.value = person?.retouch[slider.name] ?? person?.look[slider.name];
   $("#style").value = doc.style;
   if ($("#mine")) $("#mine").checked = doc.brief.mine;
   const count = String(doc.people.length || doc.brief.people);

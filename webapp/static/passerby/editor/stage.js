@@ -1,5 +1,5 @@
 // Draws the stage. While the server catches up with a drag, a sketch made of sprites stands in for its preview.
-import { boxOf, draft } from "./draft.js";
+import { boxOf, draft, leanOf } from "./draft.js";
 import { rulerOf } from "./ruler.js";
 import { store, unsaved } from "./store.js";
 import { isBrushing } from "./tools.js";
@@ -44,7 +44,7 @@ function sketch(doc, whole) {
     const transform = `translate(${x} ${y}) ${layFlat} translate(${-x} ${-y})`;
     return image(`shadow${person.id}`, sprite(person), boxOf(person), { transform, filter: "url(#shade)", opacity: strength });
   });
-  const people = doc.people.map((p) => [p.foot[1], image(`person${p.id}`, sprite(p), boxOf(p), { opacity: opacity(p) })]);
+  const people = doc.people.map((p) => [p.foot[1], image(`person${p.id}`, sprite(p), boxOf(p), { opacity: opacity(p), transform: leanOf(doc, p) })]);
   const objects = doc.occluders.map(({ id, mask, base }) => {
     const shape = ["mask", "mask", { id: `mask${id}`, "mask-type": "alpha" }, [image("shape", address(`masks/${id}`, mask), whole)]];
     return [base, [`object${id}`, "g", {}, [shape, image("photo", store.state.background, whole, { mask: `url(#mask${id})` })]]];
