@@ -22,11 +22,16 @@ from tqdm import tqdm
 
 from workers.services.programs import program
 
-_DUMP, _KEY, _MEDIA = "database.dump", "secret-key", "media/"
+_DUMP = "database.dump"
+_KEY = "secret-key"
+_MEDIA = "media/"
 
 
 def back_up(file: IO[bytes]) -> None:
-    """Safe while the site runs. Files never change, so those that exist before or after the dump cover it."""
+    """Write a backup to `file`, even while the site runs.
+
+    Stored files never change, so copying them both before and after the dump finds every one that the dump names.
+    """
     with ZipFile(file, "w") as backup, tempfile.TemporaryDirectory(dir=settings.PASSERBY_HOME) as folder:
         copied: dict[str, int] = {}
 
@@ -51,12 +56,13 @@ def back_up(file: IO[bytes]) -> None:
 
 
 def restore(path: Path) -> None:
-    """Into an empty database. That comes last and in one transaction, so that a failed restore can be run again."""
+    """Fill an empty home from a backup. The database comes last, in one transaction, so a failure can be retried."""
     if connection.introspection.table_names():
         raise CommandError("This home has a database already. Restore into a new PASSERBY_HOME, or an empty database.")
     try:
         with ZipFile(path) as backup, tempfile.TemporaryDirectory(dir=settings.PASSERBY_HOME) as folder:
-            dump, key = backup.extract(_DUMP, folder), backup.read(_KEY)
+            dump = backup.extract(_DUMP, folder)
+            key = backup.read(_KEY)
             for name in tqdm({name for name in backup.namelist() if name.startswith(_MEDIA)}, "Restoring files"):
                 default_storage.delete(stored := name.removeprefix(_MEDIA))
                 content = File(backup.open(name))
@@ -70,6 +76,7 @@ def restore(path: Path) -> None:
 
 
 def _stored(folder: str) -> Iterator[str]:
+    """The name of every file in the storage, under this folder."""
     with suppress(FileNotFoundError):
         folders, files = default_storage.listdir(folder)
         yield from (folder + name for name in files)
@@ -78,7 +85,7 @@ def _stored(folder: str) -> Iterator[str]:
 
 
 def _run(name: str, *arguments: str | Path) -> None:
-    """The password goes in the environment, where other users cannot list it."""
+    """Run a Postgres program on our database. The password goes in the environment, out of other users' sight."""
     database = connection.settings_dict
     given = {key: database[key.upper()] for key in ("host", "port", "user") if database[key.upper()]}
     target = make_conninfo(dbname=database["NAME"], **given, **database["OPTIONS"])

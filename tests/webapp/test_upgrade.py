@@ -1,4 +1,4 @@
-"""What earlier versions stored opens whole."""
+"""What 0.1.0 stored opens whole, and migrations keep their rows."""
 
 import json
 from pathlib import Path
@@ -30,7 +30,8 @@ def migrate(targets):
 
 
 def test_a_document_of_format_1_gives_the_picture_that_it_gave():
-    document, photo = Document.model_validate(RELEASED["document"]), Photo(np.full((200, 300, 3), 150, np.uint8))
+    document = Document.model_validate(RELEASED["document"])
+    photo = Photo(np.full((200, 300, 3), 150, np.uint8))
     picture = Renderer(lambda _: drawings.figure(badge=True)).render(document, photo).pixels
     assert np.abs(resize(picture, (15, 10)).astype(int) - RELEASED["picture"]).max() <= 1
     assert RELEASED["attribution"].partition("People")[2] in document.attribution

@@ -24,6 +24,7 @@ from webapp.accounts.ownership import owner_for
 from workers.services import site
 
 Table = tuple[str, dict[str, float]]
+"""A title, and figures by name."""
 
 
 @dataclass
@@ -38,10 +39,13 @@ class Setup:
         return sorted(settings.COCO_DIR.glob("scenes/*.jpg") if settings.COCO_DIR else []) or [self.photo] * 6
 
     def at(self, megapixels: float) -> bytes:
+        """The photo as a JPEG of this size."""
         return jpeg_at(read_srgb(self.photo), megapixels)
 
 
 class Stopwatch(defaultdict[str, list[float]]):
+    """`with stopwatch("name"):` times a block, and appends its milliseconds under "name, ms"."""
+
     def __init__(self) -> None:
         super().__init__(list)
 
@@ -52,7 +56,7 @@ class Stopwatch(defaultdict[str, list[float]]):
         self[f"{name}, ms"].append(1000 * (time.perf_counter() - start))
 
     def medians(self) -> dict[str, float]:
-        """Less each stage's first run, which warms it."""
+        """Each stage's median time, leaving out its first run, which is a warm-up."""
         return {name: statistics.median(values[1:] or values) for name, values in self.items()}
 
 
@@ -80,14 +84,14 @@ def submit(client: httpx.Client, content: bytes, **fields: Any) -> str:
 
 
 def finished(client: httpx.Client, url: str) -> dict[str, Any]:
-    """Asks as often as the page does."""
+    """Poll a job as often as the page does, and return its last state."""
     while (state := client.get(url).raise_for_status().json())["status"] in {"queued", "running"}:
         time.sleep(0.05)
     return state
 
 
 def edited(client: httpx.Client, state: dict[str, Any], **edit: Any) -> dict[str, Any]:
-    """The new state, once its preview has been fetched."""
+    """Make one edit, fetch its preview, and return the new state."""
     answer = client.post(
         f"/api/compositions/{state['id']}/edits", json={"revision": state["revision"], "edits": [edit]}
     )

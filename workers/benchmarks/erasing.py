@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 
+from compositor.analysis.ground_map import detections
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import surfaces
 from compositor.core.files import write_whole
@@ -24,13 +25,11 @@ _TILE = (210, 240)
 
 def run(setup: Setup) -> Iterator[Table]:
     """The hole is painted over first, so that neither an eraser nor a network can see the answer."""
-    networks, manifest, random, stage, tiles = (
-        Networks(),
-        Manifest(settings.STARTER_DIR),
-        np.random.default_rng(0),
-        Stopwatch(),
-        [],
-    )
+    networks = Networks()
+    manifest = Manifest(settings.STARTER_DIR)
+    random = np.random.default_rng(0)
+    stage = Stopwatch()
+    tiles = []
     errors: dict[str, list[float]] = {"Passerby": [], "pypatchmatch": []}
     for path in setup.scenes:
         true = read_srgb(path)
@@ -38,9 +37,11 @@ def run(setup: Setup) -> Iterator[Table]:
         shown = np.where(hole[..., None], np.uint8(127), true)
         with stage("analysis, which the editor has already"):
             scene = Scene.of(Photo(shown), networks)
-            surfaces(scene), scene.objects
+            surfaces(scene)
+            detections(scene)
         with stage("Passerby"):
-            (window, filled), ours = erase(scene, shown, hole), shown.copy()
+            window, filled = erase(scene, shown, hole)
+            ours = shown.copy()
             window.crop(ours)[:] = filled
         with stage("pypatchmatch"):
             theirs = pypatchmatch(shown, hole)
@@ -56,10 +57,8 @@ def run(setup: Setup) -> Iterator[Table]:
 
 
 def _hole(size: Size, manifest: Manifest, random: np.random.Generator) -> Array:
-    """The outline of someone in the pool, standing at random in the lower half."""
+    """(H, W) bool: the outline of someone in the pool, standing at random in the lower half."""
     alpha = manifest.mattes(manifest.entries[random.integers(len(manifest.entries))])["soft"]
-    tall, foot = (
-        random.uniform(0.3, 0.55) * size[1],
-        (random.uniform(0.2, 0.8) * size[0], random.uniform(0.7, 0.95) * size[1]),
-    )
+    tall = random.uniform(0.3, 0.55) * size[1]
+    foot = (random.uniform(0.2, 0.8) * size[0], random.uniform(0.7, 0.95) * size[1])
     return widened(warp(alpha, Box.standing(foot, tall * alpha.shape[1] / len(alpha), tall), Box(0, 0, *size)) > 127)

@@ -36,7 +36,8 @@ def run(setup: Setup) -> Iterator[Table]:
 
 
 def measure(setup: Setup, pool: DatabasePool) -> Iterator[Table]:
-    networks, random = Networks(), np.random.default_rng(0)
+    networks = Networks()
+    random = np.random.default_rng(0)
     scenes = [Scene.of(read(path), networks) for path in setup.scenes]
     boxes = [Box.standing((random.uniform(0.2, 0.8) * s.size[0], 0.85 * s.size[1]), 70, 180) for s in scenes]
     for use in Use:
@@ -44,7 +45,10 @@ def measure(setup: Setup, pool: DatabasePool) -> Iterator[Table]:
             replace(DINO.query(s, box, Brief(people=1, use=use), []), limit=9)
             for s, box in zip(scenes, boxes, strict=True)
         ]
-        best, stage, recalls, counts = [pool.exact(query) for query in queries], Stopwatch(), [], []
+        best = [pool.exact(query) for query in queries]
+        stage = Stopwatch()
+        recalls = []
+        counts = []
         for query, true in zip(queries, best, strict=True):
             with stage("nine nearest"):
                 found = pool.search(query)
@@ -57,10 +61,12 @@ def measure(setup: Setup, pool: DatabasePool) -> Iterator[Table]:
 
 
 def fill(count: int, descriptor: str, owners: list[int] | None = None) -> None:
-    """Each new segment takes after a real one: its tags and licence, and roughly its shape and its embedding."""
+    """Add `count` segments. Each copies a real one's tags and licence, and perturbs its shape and its embedding."""
     real = dict(Embedding.objects.filter(descriptor=descriptor, segment__owner=None).values_list("segment", "vector"))
-    ids, vectors = list(real), np.array(list(real.values()), np.float32)
-    first, random = Segment.objects.latest("id").pk + 1, np.random.default_rng(0)
+    ids = list(real)
+    vectors = np.array(list(real.values()), np.float32)
+    first = Segment.objects.latest("id").pk + 1
+    random = np.random.default_rng(0)
     changed = {
         "id": f"{first} + n",
         "key": "'made-' || n",

@@ -15,7 +15,9 @@ from webapp.compositions.models import PictureJob
 from workers.benchmarks.common import Setup, Table, edited, finished, new_user, serving, submit
 from workers.benchmarks.served import workers
 
-USERS, BATCH, JOBS = 50, 100, 1000
+USERS = 50
+BATCH = 100
+JOBS = 1000
 
 
 def run(setup: Setup) -> Iterator[Table]:
@@ -26,19 +28,22 @@ def run(setup: Setup) -> Iterator[Table]:
     placed: set[int] = set()
 
     def visit(number: int) -> float:
-        chance, client = random.Random(number), clients[number]
+        chance = random.Random(number)
+        client = clients[number]
 
         def page(path: str, **form: Any) -> httpx.Response:
             start = time.perf_counter()
             token = {"X-CSRFToken": client.cookies.get("csrftoken") or ""}
             response = client.request("POST" if form else "GET", path, headers=token, **form)
             pages.append(1000 * (time.perf_counter() - start))
-            faults.extend([response.status_code] * (response.status_code >= 400))
+            if response.is_error:
+                faults.append(response.status_code)
             return response
 
         def wait(path: str) -> str:
             while pause := re.search(r"every (\d+)ms", text := page(f"{path}/progress").text):
-                placed.update([number] * ("in the queue" in text))
+                if "in the queue" in text:
+                    placed.add(number)
                 time.sleep(int(pause[1]) / 1000)
             return page(path).text
 
@@ -47,7 +52,8 @@ def run(setup: Setup) -> Iterator[Table]:
         start = time.time()
         path = page("/", data={"people": 3}, files={"photo": chance.choice(photos)}).headers["Location"]
         page(path)
-        text, waited = wait(path), time.time() - start
+        text = wait(path)
+        waited = time.time() - start
         for picture in re.findall(r'<img class="\w+" src="([^"]+)"', text):
             page(picture)
         time.sleep(chance.uniform(1, 3))

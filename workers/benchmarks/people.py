@@ -29,12 +29,15 @@ def run(setup: Setup) -> Iterator[Table]:
     alone = (
         Segment.objects.common().filter(photo__isnull=False).alias(sharing=Count("photo__segments")).filter(sharing=1)
     )
-    subjects, stage = list(alone.order_by("-height")[: 2 * setup.runs + 1]), Stopwatch()
+    subjects = list(alone.order_by("-height")[: 2 * setup.runs + 1])
+    stage = Stopwatch()
     with serving() as url:
         for segment in subjects:
             assert segment.photo
-            pixels, cutout = pixels_of(segment.photo.file), read_cutout(segment.cutouts["soft"])
-            large, tall = jpeg_at(pixels, 12), (round(2000 * segment.width / segment.height), 2000)
+            pixels = pixels_of(segment.photo.file)
+            cutout = read_cutout(segment.cutouts["soft"])
+            large = jpeg_at(pixels, 12)
+            tall = (round(2000 * segment.width / segment.height), 2000)
             cases = {
                 "photo, 640 px": jpeg(pixels),
                 "photo, 12 MP": large,
@@ -68,9 +71,11 @@ def _during_import(url: str, setup: Setup) -> dict[str, float]:
         for number, photo in enumerate(islice(cycle(photos), _FILES)):
             with photo.file.open("rb") as file:
                 files.writestr(f"{number}.jpg", file.read())
-    waits, steps = [], []
+    waits = []
+    steps = []
     with new_user(url) as importer, new_user(url) as client:
-        batch, photo_content = _send(importer, "photos.zip", content.getvalue()), setup.at(0.3)
+        batch = _send(importer, "photos.zip", content.getvalue())
+        photo_content = setup.at(0.3)
         for number in range(2 * setup.runs):
             time.sleep(0.3 * number % 2)
             picture = submit(client, photo_content)
@@ -91,7 +96,8 @@ def _during_import(url: str, setup: Setup) -> dict[str, float]:
 
 def _review(url: str, key: str, runs: int) -> dict[str, float]:
     large_pool.fill(_SEGMENTS, APPEARANCE)
-    browser, stage = Client(), Stopwatch()
+    browser = Client()
+    stage = Stopwatch()
     browser.force_login(User.objects.create_user("curator", is_staff=True))
     cookies: dict[str, Any] = {settings.SESSION_COOKIE_NAME: browser.session.session_key}
     pages = {

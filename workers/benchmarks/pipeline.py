@@ -34,7 +34,7 @@ def run(setup: Setup) -> Iterator[Table]:
 
 
 def _against_the_paper(setup: Setup) -> dict[str, float]:
-    """Each photo is seen once, and the two take turns so that they meet the same machine."""
+    """Times our pipeline and the paper's network passes in turns, so that both meet the same load."""
     import torch
     from transformers import DetrForObjectDetection, ResNetModel
 
@@ -42,8 +42,11 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
     from compositor.networks import runtime
     from compositor.networks.catalogue import DETR, RESNET
 
-    networks, pool, stage = Networks(), DatabasePool(), Stopwatch()
-    detr, resnet = runtime.load(DetrForObjectDetection, DETR), runtime.load(ResNetModel, RESNET)
+    networks = Networks()
+    pool = DatabasePool()
+    stage = Stopwatch()
+    detr = runtime.load(DetrForObjectDetection, DETR)
+    resnet = runtime.load(ResNetModel, RESNET)
     networks.warm_up()
     for number, path in enumerate(setup.scenes):
         with stage("Passerby"):
@@ -54,7 +57,9 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
         if len(document.people) < PEOPLE and len(stage["Passerby, ms"]) > 1:
             stage["Passerby, ms"].pop()
         elif number % 2 == 0:
-            pixels, scale = read_srgb(path), min(800 / min(photo.size), 1333 / max(photo.size))
+            pixels = read_srgb(path)
+            # DETR's usual input: 800 pixels on the shorter side, and at most 1,333 on the longer.
+            scale = min(800 / min(photo.size), 1333 / max(photo.size))
             sizes = [(round(photo.size[0] * scale), round(photo.size[1] * scale)), (224, 224)]
             large, small = (
                 runtime.normalised(runtime.tensor(resize(pixels, size)[None])).contiguous() for size in sizes
@@ -69,7 +74,9 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
 
 def _stages(content: bytes, method: str, runs: int) -> dict[str, float]:
     """From a file to its preview and its full-size JPEG. Peak memory is the process's, so give it a new one."""
-    networks, pool, stage = Networks(), DatabasePool(), Stopwatch()
+    networks = Networks()
+    pool = DatabasePool()
+    stage = Stopwatch()
     renderer = Renderer(pool.cutout)
     for seed in range(runs + 1):
         with stage("total"):

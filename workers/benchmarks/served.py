@@ -1,4 +1,4 @@
-"""The requests that the pages make, each up to the last byte of the pictures that it then shows; and starting up."""
+"""Times the pages' requests, each until the pictures that it leads to have arrived; and times starting up."""
 
 import subprocess
 import sys
@@ -18,7 +18,8 @@ COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
 def run(setup: Setup) -> Iterator[Table]:
     with serving() as url, new_user(url) as client:
         yield "Through the site: five people at 12 MP", _editing(client, setup.at(12), setup.runs)
-        overhead, content = Stopwatch(), setup.at(0.3)
+        overhead = Stopwatch()
+        content = setup.at(0.3)
         for _ in range(4 * setup.runs):
             with overhead("upload to done"):
                 finished(client, submit(client, content))
@@ -32,7 +33,7 @@ def run(setup: Setup) -> Iterator[Table]:
 
 
 def start(setup: Setup) -> Iterator[Table]:
-    """Run with no services up, so that it starts them too."""
+    """Call it with no services running, so that the times include starting them."""
     stage = Stopwatch()
     for _ in range(3):
         with stage("passerby --help"):
@@ -70,7 +71,8 @@ def _editing(client: httpx.Client, content: bytes, runs: int) -> dict[str, float
             client.get(state["image"]).raise_for_status()
         if not state["people"]:
             return {"people placed": 0}
-        person, placed = state["people"][-1], len(state["people"])
+        person = state["people"][-1]
+        placed = len(state["people"])
         with stage("drag to preview"):
             state = edited(client, state, op="move", person=person["id"], foot=[0.97 * v for v in person["foot"]])
         with stage("candidates"):
