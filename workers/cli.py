@@ -52,7 +52,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if name != signal.SIGHUP or signal.getsignal(name) != signal.SIG_IGN:
-            signal.signal(name, _leave)
+            signal.signal(name, _exit_on_signal)
     try:
         with ExitStack() as stack:
             if arguments[0] in _DJANGO_COMMANDS_WITH_DATABASE and not {"-h", "--help"} & set(arguments):
@@ -61,12 +61,17 @@ def main() -> None:
 
                 stack.enter_context(services(migrate="migrat" not in arguments[0]))
             execute_from_command_line(["passerby", *arguments])
-    except (CommandError, OSError) as error:
-        sys.exit(f"passerby: {error}")
+    except Exception as error:
+        # The shell runs the user's own code, whose traceback they need.
+        if "--traceback" in arguments or (arguments[0] == "shell" and not isinstance(error, CommandError)):
+            raise
+        from webapp.commands.errors import explain
+
+        sys.exit(f"passerby: {explain(error)}")
 
 
-def _leave(number: int, _: object) -> None:
-    """Unwind, so that every service is stopped on the way out. A second signal must not cut that short."""
+def _exit_on_signal(number: int, _: object) -> None:
+    """Raise SystemExit, so that the services are stopped. Further signals are ignored while that happens."""
     for name in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(name, lambda *_: None)
     raise SystemExit(128 + number)

@@ -1,4 +1,4 @@
-"""What our commands share."""
+"""The base class of our commands, and the argument types that they share."""
 
 import argparse
 from collections.abc import Callable
@@ -9,12 +9,8 @@ from typing import Any, ClassVar, Protocol
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from compositor.core.coco import CocoError
-from compositor.core.photo import PhotoError
-from compositor.networks.catalogue import DownloadError
-from compositor.networks.weights import WeightsError
-from compositor.people.cut import CutError
-from webapp.errors import RefusalError
+from webapp.commands.errors import WORDED
+from webapp.commands.outputs import check_folder
 
 
 class Runtime(Protocol):
@@ -28,7 +24,7 @@ class Runtime(Protocol):
 
 
 class PasserbyCommand(BaseCommand):
-    """Reports the errors that a user can mend in one line, with no traceback."""
+    """Checks its outputs before it starts, and reports our own errors in one line."""
 
     runtime: ClassVar[Runtime]
     """Set by `workers` as Django starts. A command checks its arguments before it asks for the services."""
@@ -39,10 +35,16 @@ class PasserbyCommand(BaseCommand):
     }
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        self.check_outputs(options)
         try:
             return super().execute(*args, **options)
-        except (CocoError, CutError, DownloadError, PhotoError, RefusalError, WeightsError) as error:
+        except WORDED as error:
             raise CommandError(error) from error
+
+    def check_outputs(self, options: dict[str, Any]) -> None:
+        """Refuse a place that cannot be written. This takes `--out` for a folder; override it for anything else."""
+        if options.get("out"):
+            check_folder(Path(options["out"]))
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

@@ -8,13 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.core.management import CommandError, CommandParser
-from PIL import Image
 from tqdm import tqdm
 
-from compositor.core.photo import FORMATS, PhotoError
+from compositor.core.photo import SUFFIXES
 from compositor.networks.devices import gpus
+from webapp.commands.errors import FATAL, explain
 
-_SUFFIXES = {suffix for suffix, format in Image.registered_extensions().items() if format in (*FORMATS, "MPO")}
+_MAX_THREADS = 16
+"""By eye. Each thread holds a decoded photo."""
 
 
 def add_batch_arguments(parser: CommandParser) -> None:
@@ -30,7 +31,7 @@ def photos_in(paths: list[Path], out: Path) -> list[Path]:
             photos.append(path)
         elif _identity(path) == _identity(out):
             raise CommandError(f"Choose another folder for --out: the next run would take results in {out} for photos.")
-        elif found := [f for f in path.iterdir() if f.suffix.lower() in _SUFFIXES and not f.name.startswith(".")]:
+        elif found := [f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".")]:
             photos += sorted(found)
         else:
             raise CommandError(f"{path} holds no photos.")
@@ -69,18 +70,24 @@ def for_each_photo(stems: dict[Path, str], work: Callable[[Path, str], list[str]
     """Do `work`, which returns notes, on each photo. A bad one is reported, the rest go on, and the command fails."""
 
     def attempt(path: Path, stem: str) -> tuple[bool, list[str]]:
+        """Whether it failed, and what to tell the user."""
         try:
             notes = work(path, stem)
-        except PhotoError as error:
-            return True, [str(error)]
-        renamed = f"Written as {stem}.*, since {path.stem}.* would clash with another file."
-        return False, [renamed] * (stem != path.stem) + notes
+        except FATAL:
+            raise
+        except Exception as error:
+            return True, [explain(error)]
+        if stem != path.stem:
+            notes = [f"Written as {stem}.*, since {path.stem}.* would clash with another file.", *notes]
+        return False, notes
 
-    failures, pool = 0, ThreadPoolExecutor(threads)
+    failures = 0
+    pool = ThreadPoolExecutor(threads)
     try:
         outcomes = zip(stems, pool.map(attempt, stems, stems.values()), strict=True)
         for path, (failed, notes) in tqdm(outcomes, total=len(stems), unit="photo", disable=len(stems) == 1):
-            failures += failed
+            if failed:
+                failures += 1
             for note in notes:
                 tqdm.write(f"{path}: {note}", sys.stderr)
     finally:
@@ -90,12 +97,12 @@ def for_each_photo(stems: dict[Path, str], work: Callable[[Path, str], list[str]
 
 
 def overlapping() -> int:
-    """Threads enough for one photo to be decoded or drawn while another is in the networks."""
-    return min(os.cpu_count() or 1, 16) if gpus() else 2
+    """How many threads to use, so that one photo is decoded or drawn while another is in the networks."""
+    return min(os.cpu_count() or 1, _MAX_THREADS) if gpus() else 2
 
 
 def _identity(path: Path) -> object:
-    """The same for every name of one file."""
+    """A value that is equal for all the paths and links that lead to one file."""
     try:
         status = path.stat()
     except OSError:

@@ -1,21 +1,17 @@
-"""Reads the masks that users draw."""
+"""Reads the mask files that commands are given."""
 
 from pathlib import Path
 
-import cv2
 from django.core.management import CommandError
 
 from compositor.core.geometry import Array, Size
 from compositor.core.photo import PhotoError, read
+from compositor.editing.masked import brightness
 
 
 def read_mask(path: Path, size: Size) -> Array:
-    """(H, W) uint8 brightness, with whatever is transparent as black."""
+    """(H, W) uint8 brightness, with transparent parts black. `size` is the upright photo's width and height."""
     try:
-        mask = read(path)
+        return brightness(read(path), size)
     except PhotoError as error:
         raise CommandError(f"{path}: {error}") from error
-    if mask.size != size:
-        raise CommandError("{} is {} × {} pixels, and its upright photo is {} × {}.".format(path, *mask.size, *size))
-    grey = cv2.cvtColor(mask.pixels, cv2.COLOR_RGB2GRAY)
-    return grey if mask.alpha is None else cv2.multiply(grey, mask.alpha, scale=1 / 255)

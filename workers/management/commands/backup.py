@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from compositor.core.files import whole_file
 from webapp.commands.base import PasserbyCommand
+from webapp.commands.outputs import check_file
 from workers.backups import back_up
 from workers.services.shared import services
 
@@ -15,6 +16,9 @@ class Command(PasserbyCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
+
+    def check_outputs(self, options: dict[str, Any]) -> None:
+        check_file(options["file"])
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         with services(), whole_file(file) as out:

@@ -11,6 +11,7 @@ from django.core.management import CommandError, CommandParser
 
 from compositor.methods import METHODS
 from webapp.commands.base import PasserbyCommand, whole_number
+from webapp.commands.outputs import check_file
 from webapp.pool.starter import load_starter_pool, some_pool_photo
 from workers.benchmarks import erasing, large_pool, load, people, pipeline, served
 from workers.benchmarks.common import Setup
@@ -26,9 +27,11 @@ PARTS = {
     "memory": load.memory,
     "retrieval": large_pool.run,
 }
-_USUAL = ["pipeline", "site", "start", "people"]
-_INSIDE = "PASSERBY_BENCHMARK_PART"
-_OUTSIDE = ("DATABASE_URL", "REDIS_URL", "PASSERBY_S3_BUCKET", "PASSERBY_PUBLIC_URL")
+_DEFAULT_PARTS = ["pipeline", "site", "start", "people"]
+_PART_VARIABLE = "PASSERBY_BENCHMARK_PART"
+"""Tells a child process which part to measure."""
+_DEPLOYMENT_VARIABLES = ("DATABASE_URL", "REDIS_URL", "PASSERBY_S3_BUCKET", "PASSERBY_PUBLIC_URL")
+"""Kept from the children, so that they use servers of their own."""
 
 
 class Command(PasserbyCommand):
@@ -37,22 +40,30 @@ class Command(PasserbyCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("photo", type=Path, nargs="?", help="A photo with ground (default: one of the pool's).")
         parser.add_argument(
-            "--parts", nargs="+", choices=list(PARTS), default=_USUAL, help=f"Default: {' '.join(_USUAL)}."
+            "--parts",
+            nargs="+",
+            choices=list(PARTS),
+            default=_DEFAULT_PARTS,
+            help=f"Default: {' '.join(_DEFAULT_PARTS)}.",
         )
         parser.add_argument("--method", choices=list(METHODS), default="default")
         parser.add_argument("--runs", type=whole_number(1, 1000), default=5, help="Times are medians of this many.")
 
+    def check_outputs(self, options: dict[str, Any]) -> None:
+        if "erasing" in options["parts"]:
+            check_file(erasing.SHEET)
+
     def handle(self, *args: Any, photo: Path | None, parts: list[str], method: str, runs: int, **options: Any) -> None:
-        if part := os.environ.get(_INSIDE):
+        if part := os.environ.get(_PART_VARIABLE):
             self._measure(part, photo, method, runs)
             return
         (downloads := settings.PASSERBY_HOME / "downloads").mkdir(exist_ok=True)
         for part in parts:
             with tempfile.TemporaryDirectory(prefix="passerby-") as home:
                 Path(home, "downloads").symlink_to(downloads)
-                environment = {name: value for name, value in os.environ.items() if name not in _OUTSIDE}
+                environment = {name: value for name, value in os.environ.items() if name not in _DEPLOYMENT_VARIABLES}
                 with subprocess.Popen(
-                    [*served.COMMAND, *sys.argv[1:]], env=environment | {"PASSERBY_HOME": home, _INSIDE: part}
+                    [*served.COMMAND, *sys.argv[1:]], env=environment | {"PASSERBY_HOME": home, _PART_VARIABLE: part}
                 ) as child:
                     try:
                         if child.wait():

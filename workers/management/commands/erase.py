@@ -3,16 +3,15 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from compositor.analysis.scene import Scene
 from compositor.core.files import write_whole
-from compositor.core.photo import Photo, read
-from compositor.editing.removal import erase
+from compositor.core.photo import read
+from compositor.editing.masked import erase_masked
 from compositor.export.flat import encode
+from compositor.export.names import FLAT, format_of
 from compositor.networks.bundle import Networks
 from webapp.commands.base import PasserbyCommand
+from webapp.commands.outputs import check_file
 from workers.management.masks import read_mask
-
-_FORMATS = {".jpg": "jpg", ".jpeg": "jpg", ".png": "png"}
 
 
 class Command(PasserbyCommand):
@@ -23,16 +22,16 @@ class Command(PasserbyCommand):
         parser.add_argument("--mask", type=Path, required=True, metavar="MASK.png", help="Of the upright photo's size.")
         parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="A .png or .jpg. It is replaced.")
 
+    def check_outputs(self, options: dict[str, Any]) -> None:
+        check_file(options["out"])
+
     def handle(self, *args: Any, photo: Path, mask: Path, out: Path, **options: Any) -> None:
-        if out.suffix.lower() not in _FORMATS:
-            raise CommandError("--out must end in .png, which keeps every other pixel exactly, or .jpg.")
+        try:
+            format = format_of(out, FLAT)
+        except ValueError as error:
+            raise CommandError("--out must end in .png, which keeps every other pixel exactly, or .jpg.") from error
         picture = read(photo)
-        hole, pixels = read_mask(mask, picture.size) > 127, picture.pixels.copy()
-        if hole.all():
-            raise CommandError("The whole mask is white, so there is nothing to fill it from.")
-        if hole.any():
-            window, filled = erase(Scene.of(picture, Networks()), pixels, hole)
-            window.crop(pixels)[:] = filled
-        else:
-            self.stderr.write("The mask has no white, so nothing was erased.")
-        write_whole(out, encode(Photo(pixels, picture.alpha, picture.profile), None, _FORMATS[out.suffix.lower()]))
+        erased = erase_masked(picture, read_mask(mask, picture.size), Networks())
+        write_whole(out, encode(erased, None, format))
+        for note in erased.notes:
+            self.stderr.write(note)

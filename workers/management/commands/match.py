@@ -33,7 +33,9 @@ class Command(PasserbyCommand):
     def handle(self, *args: Any, a: Path, b: Path, masks: list[Path] | None, out: Path, **options: Any) -> None:
         from compositor.correspondence.matching import match
 
-        photos, networks, stem = [read_srgb(a), read_srgb(b)], Networks(), f"{a.stem}-{b.stem}"
+        photos = [read_srgb(a), read_srgb(b)]
+        networks = Networks()
+        stem = f"{a.stem}-{b.stem}"
         if any((out / f"{stem}.png").resolve() == path.resolve() for path in masks or []):
             raise CommandError(f"{stem}.png would replace a mask. Choose another --out.")
         target, source = (shrink(photo, options["size"]) for photo in photos)
@@ -44,7 +46,8 @@ class Command(PasserbyCommand):
                 for index, (path, photo) in enumerate(zip((a, b), photos, strict=True))
             ]
             labels = (resize(shapes[0], size_of(target)) > 127, resize(shapes[1], size_of(source)) > 127)
-        found, content = match(options["matcher"], target, source, labels, options["seed"]), io.BytesIO()
+        found = match(options["matcher"], target, source, labels, options["seed"])
+        content = io.BytesIO()
         sizes = {"a_size": np.array(size_of(target)), "b_size": np.array(size_of(source))}
         np.savez_compressed(content, allow_pickle=False, **found._asdict(), **sizes)
         write_whole(out / f"{stem}.npz", content.getvalue())
@@ -53,6 +56,7 @@ class Command(PasserbyCommand):
 
 
 def _largest_person(path: Path, photo: Array, networks: Networks) -> Array:
+    """(H, W) uint8: 255 on the largest person of an (H, W, 3) photo, and 0 elsewhere."""
     if not (people := people_in(Scene.of(Photo(photo), networks))):
         raise CommandError(f"Nobody was found in {path}. Give --masks, or --no-labels.")
     return ranked_mask(networks, photo, people[0]) * np.uint8(255)

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from webapp.commands.base import PasserbyCommand
 from workers.backups import restore
@@ -16,6 +16,8 @@ class Command(PasserbyCommand):
         parser.add_argument("file", type=Path, metavar="FILE")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if not file.is_file():
+            raise CommandError(f"There is no file {file}.")
         with services(migrate=False):
             restore(file)
         self.stdout.write(f"Restored into {settings.PASSERBY_HOME}. Start it with `passerby up`.")

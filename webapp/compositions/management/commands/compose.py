@@ -1,7 +1,7 @@
 import argparse
 import hashlib
 import json
-from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,22 @@ from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8
 from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief
 from compositor.core.files import write_whole
-from compositor.core.licences import Use
+from compositor.core.licences import Use, allowed
 from compositor.core.photo import read
-from compositor.export import coco
 from compositor.export.flat import ExportSource
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
 from compositor.render.picture import Renderer
 from webapp.accounts.management.users import owner_named
+from webapp.commands import data_set
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.commands.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
 from webapp.pool.database import DatabasePool
+from webapp.pool.models import Segment
 from webapp.pool.starter import load_starter_pool
 
-DATA_SET = "annotations.coco.json"
+_STAND_IN_WORDS = "drawn as silhouettes"
+"""From the note on a picture with people whose photos could not be fetched."""
 
 
 def _formats(text: str) -> list[str]:
@@ -60,59 +62,111 @@ class Command(PasserbyCommand):
             raise CommandError(f"The method {brief.method} has no top 8. Use --method paper, or try other seeds.")
         if brief.mine and not options["user"]:
             raise CommandError("--mine needs --user.")
-        variants = [f"-{number}" for number in range(1, 9)] if options["top8"] else [""]
-        suffixes = [*map(export.suffix, formats), ".json"]
-        endings = [variant + suffix for variant in variants for suffix in suffixes]
-        stems = output_stems(photos_in(photos, out), out, endings, reserved=[DATA_SET] * ("coco" in formats))
-        picture = ".png" if "jpg" not in formats else ".jpg"
-        out.mkdir(parents=True, exist_ok=True)
-
-        networks, pool = Networks(), DatabasePool()
+        batch = _Batch(out, brief, formats, options["top8"], options["user"], Networks())
+        with_coco = "coco" in formats
+        if with_coco:
+            # Refuses, before the work, a file that cannot be added to.
+            data_set.read(out)
+        stems = output_stems(photos_in(photos, out), out, batch.endings, reserved=[data_set.NAME] if with_coco else [])
         done: set[str] = set()
-
-        def request(path: Path) -> dict[str, Any]:
-            with path.open("rb") as file:
-                checksum = hashlib.file_digest(file, "sha256").hexdigest()
-            user = {"user": options["user"], "mine": brief.mine} if options["user"] else {}
-            return {
-                **brief.model_dump(mode="json", exclude={"mine"}),
-                **user,
-                "formats": sorted(formats),
-                "photo_sha256": checksum,
-            }
-
-        def is_finished(path: Path, stem: str) -> bool:
-            with suppress(OSError, ValueError, KeyError, TypeError):
-                recorded = json.loads((out / f"{stem}{endings[-1]}").read_bytes())["request"]
-                return all((out / f"{stem}{ending}").exists() for ending in endings) and recorded == request(path)
-            return False
-
-        def make(path: Path, stem: str) -> list[str]:
-            photo, asked = read(path), request(path)
-            scene = Scene.of(photo, networks)
-            documents = top8(scene, brief, pool) if options["top8"] else [compose(scene, brief, pool)]
-            # The last summary is removed first and written last, so that it vouches for the other files.
-            (out / f"{stem}{endings[-1]}").unlink(missing_ok=True)
-            for variant, document in zip(variants, documents, strict=True):
-                work = ExportSource(document, photo, Renderer(pool.cutout, MAX_PEOPLE), stem + variant + picture)
-                for format in formats:
-                    write_whole(out / f"{stem}{variant}{export.suffix(format)}", export.WRITERS[format](work))
-                summary = {**document.summary(), "request": asked}
-                write_whole(out / f"{stem}{variant}.json", json.dumps(summary, indent=2).encode())
-            return documents[0].notes
+        remade: set[str] = set()
 
         def work(path: Path, stem: str) -> list[str]:
-            notes = [] if options["resume"] and is_finished(path, stem) else make(path, stem)
+            notes = []
+            if not (options["resume"] and batch.is_finished(path, stem)):
+                notes = batch.make(path, stem)
+                remade.add(stem)
             done.add(stem)
             return notes
 
         with self.runtime.services():
             load_starter_pool()
-            pool.owner_id = getattr(owner_named(options["user"]), "pk", None)
+            batch.pool.owner_id = getattr(owner_named(options["user"]), "pk", None)
+            batch.stand_ins.update(Segment.objects.filter(silhouette=True).values_list("key", flat=True))
             try:
                 for_each_photo(stems, work, overlapping())
             finally:
-                if "coco" in formats and done:
-                    names = (stem + variant for stem in stems.values() if stem in done for variant in variants)
-                    sets = ((name + picture, (out / f"{name}{export.suffix('coco')}").read_bytes()) for name in names)
-                    write_whole(out / DATA_SET, coco.merge(sets))
+                if with_coco and done:
+                    names = [stem + variant for stem in stems.values() if stem in done for variant in batch.variants]
+                    data_set.add(out, [name + batch.picture_suffix for name in names])
+                else:
+                    data_set.remove(out, [stem + ending for stem in remade for ending in batch.endings])
+
+
+@dataclass
+class _Batch:
+    """The options of one run, and the files that they give for each photo."""
+
+    out: Path
+    brief: Brief
+    formats: list[str]
+    top8: bool
+    user: str | None
+    networks: Networks
+    pool: DatabasePool = field(default_factory=DatabasePool)
+    stand_ins: set[str] = field(default_factory=set)
+    """The keys of those in the pool who are grey shapes, for want of their photos."""
+
+    @property
+    def variants(self) -> list[str]:
+        """What follows the stem in the name of each of a photo's pictures."""
+        return [f"-{number}" for number in range(1, 9)] if self.top8 else [""]
+
+    @property
+    def endings(self) -> list[str]:
+        """What follows the stem in the name of each of a photo's files, in the order of writing."""
+        suffixes = [*map(export.suffix, self.formats), ".json"]
+        return [variant + suffix for variant in self.variants for suffix in suffixes]
+
+    @property
+    def picture_suffix(self) -> str:
+        """Of the file that annotations refer to."""
+        return ".jpg" if "jpg" in self.formats else ".png"
+
+    def make(self, path: Path, stem: str) -> list[str]:
+        """Write a photo's files, and return the notes for the user."""
+        photo = read(path)
+        request = self._request(path)
+        scene = Scene.of(photo, self.networks)
+        documents = top8(scene, self.brief, self.pool) if self.top8 else [compose(scene, self.brief, self.pool)]
+        # The last summary is removed first and written last, so that it exists only beside a whole set of files.
+        (self.out / f"{stem}{self.endings[-1]}").unlink(missing_ok=True)
+        for variant, document in zip(self.variants, documents, strict=True):
+            name = stem + variant
+            source = ExportSource(document, photo, Renderer(self.pool.cutout, MAX_PEOPLE), name + self.picture_suffix)
+            for format in self.formats:
+                write_whole(self.out / f"{name}{export.suffix(format)}", export.WRITERS[format](source))
+            summary = {**document.summary(), "request": request}
+            write_whole(self.out / f"{name}.json", json.dumps(summary, indent=2).encode())
+        return documents[0].notes
+
+    def is_finished(self, path: Path, stem: str) -> bool:
+        """Whether all of a photo's files exist, answer this request, and need no replacing."""
+        if not all((self.out / f"{stem}{ending}").exists() for ending in self.endings):
+            return False
+        try:
+            request = self._request(path)
+            summaries = [json.loads((self.out / f"{stem}{variant}.json").read_bytes()) for variant in self.variants]
+            return all(summary["request"] == request and not self._is_outdated(summary) for summary in summaries)
+        except (OSError, ValueError, KeyError, TypeError):
+            return False
+
+    def _is_outdated(self, summary: dict[str, Any]) -> bool:
+        """Whether a picture has a licence that the use rules out, or grey stand-ins whose photos may have arrived."""
+        people = summary["people"]
+        if any(person["licence"] not in allowed(self.brief.use) for person in people):
+            return True
+        has_stand_ins = any(_STAND_IN_WORDS in note for note in summary["notes"])
+        return has_stand_ins and any(person["segment"] not in self.stand_ins for person in people)
+
+    def _request(self, path: Path) -> dict[str, Any]:
+        """What a summary records of how it was made."""
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        user = {"user": self.user, "mine": self.brief.mine} if self.user else {}
+        return {
+            **self.brief.model_dump(mode="json", exclude={"mine"}),
+            **user,
+            "formats": sorted(self.formats),
+            "photo_sha256": checksum,
+        }

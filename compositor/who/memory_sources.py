@@ -1,0 +1,151 @@
+"""Fills a `MemoryPool` from the starter manifest or from a pool archive. Cut-outs are made when first asked for."""
+
+import hashlib
+import io
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+
+from compositor.core import zips
+from compositor.core.document import MAX_PEOPLE, Credit
+from compositor.core.files import write_whole
+from compositor.core.geometry import Array, size_of
+from compositor.core.photo import PhotoError, read_srgb
+from compositor.who import archive
+from compositor.who.downloads import Downloads
+from compositor.who.manifest import MATTES, Entry, Manifest
+from compositor.who.memory import Member, MemoryPool
+from compositor.who.pool import Candidate
+from compositor.who.starter import cutouts_of
+from compositor.who.thumbnails import SMALL, thumbnail
+
+_MATTING = threading.Lock()
+"""Numba's default threading layer ends the process if two threads enter its parallel code at once."""
+
+
+class ArchiveError(Exception):
+    """The file is no usable pool archive. The message is for the user."""
+
+
+def starter_pool(manifest: Manifest, downloads: Downloads, cache_folder: Path) -> MemoryPool:
+    """Fetches every photo, since whoever lacks one is a silhouette and is cast last."""
+    entries = {entry.key: entry for entry in manifest.entries}
+    photos = downloads.fetch({entry.path: entry.sha256 for entry in manifest.entries})
+
+    def member(entry: Entry) -> Member:
+        candidate = Candidate(
+            segment=entry.key,
+            cutouts=_names(entry.key, *MATTES),
+            credit=Credit(source=entry.source, licence=entry.licence),
+            size=(int(entry.box.width), int(entry.box.height)),
+            tags=entry.tags,
+            silhouette=entry.path not in photos,
+            distance=0,
+        )
+        return Member(candidate, max(entry.photo_size))
+
+    def cutouts(key: str) -> dict[str, Array]:
+        entry = entries[key]
+        if entry.path not in photos:
+            return cutouts_of(entry, manifest, None)
+        return _cached_cutouts(entry, manifest, photos[entry.path], cache_folder)
+
+    def embeddings(descriptor: str) -> dict[str, Array]:
+        return manifest.embeddings(descriptor) if descriptor in manifest.descriptors else {}
+
+    return MemoryPool([member(entry) for entry in manifest.entries], cache(embeddings), _by_name(cutouts))
+
+
+def archive_pool(path: Path) -> MemoryPool:
+    """The approved people of an archive. Their pixels stay in the file, and are read again when they are cast."""
+    members = []
+    entry_names = {}
+    vectors: dict[str, dict[str, Array]] = defaultdict(dict)
+    with _opened(path) as zipped:
+        names = [name for name in zipped.namelist() if name.endswith(archive.SUFFIX)]
+        for name in names:
+            person = _unpack(zipped, name)
+            key = person.record.marks.key
+            details = person.record.details
+            if details is None or details.status != archive.Status.APPROVED:
+                continue
+            candidate = Candidate(
+                segment=key,
+                cutouts=_names(key, *MATTES),
+                credit=Credit(**details.credit.model_dump()),
+                size=size_of(person.mattes["soft"]),
+                tags=details.tags,
+                silhouette=False,
+                distance=0,
+            )
+            if max(candidate.size) > SMALL:
+                candidate.cutouts.update(_names(key, "small"))
+            members.append(Member(candidate, details.source_side))
+            entry_names[key] = name
+            for descriptor, vector in details.embeddings.items():
+                vectors[descriptor][key] = np.array(vector, np.float16)
+    if not members:
+        raise ArchiveError(f"{path} holds no approved people. `passerby pool export` writes a pool archive.")
+
+    def cutouts(key: str) -> dict[str, Array]:
+        with _opened(path) as zipped:
+            mattes = _unpack(zipped, entry_names[key]).mattes
+        return {"knn": mattes["soft"], "small": thumbnail(mattes["soft"], SMALL)} | mattes
+
+    return MemoryPool(members, vectors.__getitem__, _by_name(cutouts))
+
+
+def _names(key: str, *kinds: str) -> dict[str, str]:
+    return {kind: f"{key}/{kind}" for kind in kinds}
+
+
+def _by_name(cutouts: Callable[[str], dict[str, Array]]) -> Callable[[str], Array]:
+    """Turns a function from a key to that person's cut-outs into one from a name, as `_names` gives, to a cut-out."""
+    remembered = lru_cache(MAX_PEOPLE)(cutouts)
+
+    def cutout(name: str) -> Array:
+        key, _, kind = name.rpartition("/")
+        return remembered(key)[kind]
+
+    return cutout
+
+
+def _cached_cutouts(entry: Entry, manifest: Manifest, photo: Path, folder: Path) -> dict[str, Array]:
+    """Kept on disk, so that a later process need not load or compile the matting code."""
+    digest = hashlib.sha256(str(entry.box).encode())
+    for alpha in manifest.mattes(entry).values():
+        digest.update(alpha.tobytes())
+    path = folder / f"{entry.sha256}-{digest.hexdigest()[:16]}.npz"
+    with _MATTING:
+        if not path.exists():
+            if not folder.exists():
+                print("Preparing the matting code (up to a minute, once)…", file=sys.stderr)
+            content = io.BytesIO()
+            np.savez_compressed(content, allow_pickle=False, **cutouts_of(entry, manifest, read_srgb(photo)))
+            write_whole(path, content.getvalue())
+    with np.load(path) as stored:
+        return dict(stored)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    try:
+        with ZipFile(path) as zipped:
+            yield zipped
+    except zips.DAMAGE as error:
+        raise ArchiveError(f"{path} cannot be read as a pool archive: {error}") from error
+
+
+def _unpack(zipped: ZipFile, name: str) -> archive.Unpacked:
+    try:
+        with zipped.open(name) as file:
+            return archive.unpack(file)
+    except PhotoError as error:
+        raise ArchiveError(f"{name} in {zipped.filename}: {error}") from error

@@ -1,0 +1,1 @@
+from tests.in_process import command, library  # noqa: F401
