@@ -1,6 +1,5 @@
 services:
   network:
-    image: passerby:cuda
     build: { target: cuda }
     deploy:
       resources:

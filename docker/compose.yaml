@@ -1,7 +1,7 @@
 name: passerby
 
 x-passerby: &passerby
-  image: passerby:cpu
+  # No `image`: Compose builds services at once, and builds that share a tag collide. They still share their layers.
   build: { context: .., dockerfile: docker/Dockerfile, target: cpu }
   init: true
   restart: unless-stopped
@@ -11,6 +11,8 @@ x-passerby: &passerby
     REDIS_URL: redis://redis
     PASSERBY_SECRET_KEY: ${PASSERBY_SECRET_KEY:?Set it in docker/.env}
     PASSERBY_PUBLIC_URL: ${PASSERBY_PUBLIC_URL:-}
+    PASSERBY_SMTP_URL: ${PASSERBY_SMTP_URL:-}
+    PASSERBY_MAIL_FROM: ${PASSERBY_MAIL_FROM:-}
     PASSERBY_VERBOSE: "1"
   volumes:
     - media:/data/home/media
