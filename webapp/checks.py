@@ -22,4 +22,8 @@ def environment(**_: Any) -> list[Error]:
         errors.append(Error("DATABASE_URL does not name a Postgres server.", hint, id="passerby.E003"))
     for name in (name for name, limit in settings.LIMITS.items() if limit < 1):
         errors.append(Error(f"PASSERBY_MAX_{name} is not a whole number above 0.", id="passerby.E004"))
+    smtp = urlsplit(settings.SMTP_URL)
+    if settings.SMTP_URL and (smtp.scheme not in {"smtp", "smtp+tls", "smtps"} or not smtp.hostname):
+        hint = "Give smtps://USER:PASSWORD@HOST, or smtp+tls:// or smtp:// likewise, or unset it."
+        errors.append(Error("PASSERBY_SMTP_URL does not name a mail server.", hint, id="passerby.E005"))
     return errors

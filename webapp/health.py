@@ -19,7 +19,8 @@ def obstacle() -> str | None:
         return "Postgres does not answer."
     except OperationalError:
         return "Redis does not answer."
-    return next((f"The {queue} worker is not ready." for queue in Job.Queue.values if queue not in alive), None)
+    missing = [queue.label.lower() for queue in Job.Queue if queue not in alive]
+    return f"The {missing[0]} worker is not ready." if missing else None
 
 
 def healthz(request: HttpRequest) -> HttpResponse:

@@ -14,8 +14,9 @@ PURGE = "purge"
 
 
 def lock(name: str, shared: bool = False) -> None:
+    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_xact_lock{'_shared' * shared}(%s)", [zlib.crc32(name.encode())])
+        cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(name.encode())])
 
 
 def lock_file(name: str) -> IO[str]:

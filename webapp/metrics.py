@@ -20,7 +20,8 @@ from webapp.pool.models import Segment
 
 class FromDatabase(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        now, count = timezone.now(), Count("id")
+        now = timezone.now()
+        count = Count("id")
         waiting = Job.objects.filter(status=Job.Status.QUEUED, chore=False).values_list("queue")
         recent = Job.objects.filter(status=Job.Status.DONE, finished__gt=now - timedelta(minutes=5)).values_list("kind")
         alive = live_workers().values_list("queue")

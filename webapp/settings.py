@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
@@ -19,9 +19,10 @@ PUBLIC_URL = os.environ.get("PASSERBY_PUBLIC_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 S3_BUCKET = os.environ.get("PASSERBY_S3_BUCKET", "")
+SMTP_URL = os.environ.get("PASSERBY_SMTP_URL", "")
 LIMITS = {
     name: int(text) if (text := os.environ.get(f"PASSERBY_MAX_{name}", str(usual))).isdecimal() else 0
-    for name, usual in {"QUEUED": 500, "STORAGE_MB": 10_240, "UPLOADS": 10_000}.items()
+    for name, usual in {"QUEUED": 500, "STORAGE_MB": 10_240, "UPLOADS": 10_000, "WAITING": 32}.items()
 }
 
 SECRET_KEY = os.environ.get("PASSERBY_SECRET_KEY") or secret_key(PASSERBY_HOME)
@@ -65,7 +66,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webapp.middleware.Guard",
+    "webapp.middleware.WaitForJobs",
 ]
+CSRF_FAILURE_VIEW = "webapp.error_views.csrf_failure"
 ROOT_URLCONF = "webapp.urls"
 TEMPLATES = [
     {
@@ -78,7 +81,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "webapp.accounts.ownership.tell",
+                "webapp.accounts.ownership.notices_context",
                 "webapp.pool.context.has_people",
             ]
         },
@@ -109,6 +112,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 MEDIA_ROOT = PASSERBY_HOME / "media"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler", "webapp.storage.LargeUploadHandler"]
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 _S3 = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": S3_BUCKET, "max_memory_size": 2**26}}
 STORAGES = {
@@ -125,6 +129,17 @@ LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
 ]
+
+_SMTP = urlsplit(SMTP_URL)
+EMAIL_HOST = _SMTP.hostname or ""
+EMAIL_USE_SSL = _SMTP.scheme == "smtps"
+EMAIL_USE_TLS = _SMTP.scheme == "smtp+tls"
+EMAIL_PORT = _SMTP.port or {"smtps": 465, "smtp+tls": 587}.get(_SMTP.scheme, 25)
+EMAIL_HOST_USER = unquote(_SMTP.username or "")
+EMAIL_HOST_PASSWORD = unquote(_SMTP.password or "")
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("PASSERBY_MAIL_FROM") or f"passerby@{urlsplit(PUBLIC_URL).hostname or 'localhost'}"
+
 TIME_ZONE = "UTC"
 USE_I18N = False
 LOGGING = {

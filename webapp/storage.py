@@ -5,13 +5,15 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models.fields.files import FieldFile
+from django.http.multipartparser import MultiPartParserError
 
 from webapp.errors import is_disk_full
 
@@ -21,12 +23,25 @@ RESERVE = 200_000_000
 
 class LocalStorage(FileSystemStorage):
     def _save(self, name: str, content: File) -> str:
-        if shutil.disk_usage(PurePath(self.location).parent).free < RESERVE + content.size:
+        Path(self.location).mkdir(mode=0o700, parents=True, exist_ok=True)
+        if shutil.disk_usage(self.location).free < RESERVE + content.size:
             raise OSError(errno.ENOSPC, "The disk is full.")
         try:
             return super()._save(name, content)  # type: ignore[misc]
         except OSError:
             self.delete(name)
+            raise
+
+
+class LargeUploadHandler(TemporaryFileUploadHandler):
+    """Django ends a temporary file's name with the upload's extension, which may be too long for the file system."""
+
+    def new_file(self, *args: Any, **options: Any) -> None:
+        try:
+            super().new_file(*args, **options)
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG:
+                raise MultiPartParserError("The file's name is too long.") from error
             raise
 
 
@@ -36,7 +51,7 @@ def stored_name(instance: models.Model, filename: str) -> str:
 
 
 def delete_later(name: str | None) -> None:
-    """Once the transaction commits."""
+    """Delete a stored file once the transaction commits."""
     if name:
         transaction.on_commit(lambda: default_storage.delete(name))
 
@@ -49,7 +64,7 @@ def delete_files(instance: models.Model, **_: Any) -> None:
 
 
 class NewFiles(list[str]):
-    """The files that a piece of work has stored."""
+    """The names of the files that a job has stored, and their total `size` in bytes."""
 
     size = 0
 
@@ -62,7 +77,7 @@ class NewFiles(list[str]):
 
 @contextmanager
 def new_files() -> Iterator[NewFiles]:
-    """Deletes them if the block fails. A lost connection may hide a commit, so then they stay."""
+    """Deletes the files that the block stored if it fails, unless it lost Postgres, which may have committed."""
     files = NewFiles()
     try:
         yield files

@@ -2,8 +2,10 @@ from django.contrib import admin
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
+from webapp import error_views
 from webapp.accounts.ownership import staff_only
-from webapp.accounts.views import LogIn, account, export_data, revoke, sign_up, your_data
+from webapp.accounts.passwords import ChangePassword, ForgotPassword, SetPassword
+from webapp.accounts.views import LogIn, account, change_email, export_data, revoke, sign_up, your_data
 from webapp.api.routes import api
 from webapp.compositions import views
 from webapp.health import healthz
@@ -11,6 +13,11 @@ from webapp.metrics import metrics
 from webapp.pool import views as pool
 
 admin.site.site_header = admin.site.site_title = "Passerby admin"
+
+handler400 = error_views.bad_request
+handler403 = error_views.forbidden
+handler404 = error_views.not_found
+handler500 = error_views.server_error
 
 urlpatterns = [
     path("", views.home, name="home"),
@@ -36,6 +43,10 @@ urlpatterns = [
     path("account/data.zip", export_data, name="export_data"),
     path("account", account, name="account"),
     path("account/tokens/<int:id>/revoke", revoke, name="revoke"),
+    path("account/email", change_email, name="change_email"),
+    path("account/password", ChangePassword.as_view(), name="password_change"),
+    path("accounts/forgot", ForgotPassword.as_view(), name="password_reset"),
+    path("accounts/reset/<str:uidb64>/<str:token>/", SetPassword.as_view(), name="password_reset_confirm"),
     path("accounts/login", LogIn.as_view(), name="login"),
     path("accounts/logout", LogoutView.as_view(), name="logout"),
     path("accounts/signup", sign_up, name="signup"),

@@ -1,4 +1,4 @@
-"""The web server's entry point."""
+"""The site as a WSGI application, which `webapp.asgi` serves. Served directly, a request waits in its own thread."""
 
 import os
 

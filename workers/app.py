@@ -1,9 +1,12 @@
-"""The Celery app. `passerby worker` runs one worker for each queue."""
+"""The Celery app. `passerby up` runs one worker for each queue."""
 
+import ctypes
 import logging
 import os
+import signal
 import warnings
-from typing import TYPE_CHECKING, Any
+from multiprocessing.sharedctypes import RawValue
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import django
 from celery import signals
@@ -26,19 +29,41 @@ if TYPE_CHECKING:
 app = queue.celery
 _heartbeat = Heartbeat()
 _networks: "Networks | None" = None
+_is_warming_up = RawValue(ctypes.c_bool, False)
+"""In memory that the worker shares with each child that it forks, so that a child sees if the last one crashed."""
+logger = logging.getLogger(__name__)
 
 
 @signals.worker_process_init.connect
-def _warm_up(**_: Any) -> None:
-    """Runs in the child: torch that was touched before the fork can hang it, or break CUDA."""
-    global _networks
+def _start_child(**_: Any) -> None:
     queues = list(app.amqp.queues.consume_from)
     if Job.Queue.NETWORK in queues:
+        _warm_up()
+    _heartbeat.start(queues)
+
+
+def _warm_up() -> None:
+    """Runs in the child: torch that was touched before the fork can hang it, or break CUDA."""
+    global _networks
+    if _is_warming_up.value:
+        _stop_worker("the process crashed, or was killed for lack of memory")
+    _is_warming_up.value = True
+    try:
         from compositor.networks.bundle import Networks
 
         _networks = Networks()
         _networks.warm_up()
-    _heartbeat.start(queues)
+    except Exception as error:
+        logger.info("The warm-up failed.", exc_info=True)
+        _stop_worker(f"{type(error).__name__}: {error}")
+    _is_warming_up.value = False
+
+
+def _stop_worker(cause: str) -> NoReturn:
+    """End the whole worker, which `up` notices. Celery would go on with this child, or fork another without end."""
+    logger.error("The networks cannot be loaded: %s", cause)
+    os.kill(os.getppid(), signal.SIGKILL)
+    os._exit(1)
 
 
 @signals.setup_logging.connect
@@ -48,7 +73,7 @@ def _keep_our_logging(**_: Any) -> None:
 
 @app.task(name=queue.TASK)
 def work(queue_name: str) -> None:
-    """One job for each message, which passes the word on if more are waiting."""
+    """Do the queue's next job, and send another message if more are waiting."""
     close_old_connections()
     try:
         if job := queue.claim(queue_name):
@@ -56,4 +81,4 @@ def work(queue_name: str) -> None:
                 runner.run(job, _networks)
             queue.nudge_if_waiting(queue_name)
     except (OperationalError, InterfaceError) as error:
-        logging.getLogger(__name__).warning("Postgres does not answer: %s", error)
+        logger.warning("Postgres does not answer: %s", error)

@@ -48,7 +48,8 @@ class Heartbeat:
 
     def _beat(self, queues: list[str]) -> None:
         if job := self.job:
-            queue.held(job).update(heartbeat=Now())
+            with queue.unless_saving(queue.held(job)) as row:
+                row.update(heartbeat=Now())
         elif queues:
             forget_expired()
         for name in queues:

@@ -1,4 +1,4 @@
-"""Lets a command see its chores through, whether or not the site is running."""
+"""Lets a command finish the jobs that it queued, whether or not the site is running."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,8 @@ from workers.heartbeat import Heartbeat
 
 def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
     """Wait for the site's network worker, or do the work here if there is none. `progress` is done and total."""
-    networks, heartbeat = Networks(), Heartbeat()
+    networks = Networks()
+    heartbeat = Heartbeat()
     heartbeat.start([])
     with tqdm(desc=title) as bar:
         while True:

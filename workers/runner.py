@@ -10,7 +10,7 @@ from compositor.core.photo import PhotoError
 from compositor.editing.context import EditError
 from compositor.networks.catalogue import DownloadError
 from compositor.people.cut import CutError
-from webapp.errors import DISK_FULL, RefusalError, is_disk_full
+from webapp.errors import DISK_FULL, OUR_FAULT, RefusalError, is_disk_full
 from webapp.jobs import queue
 from webapp.jobs.handlers import handler_for
 from webapp.jobs.models import Job
@@ -38,7 +38,10 @@ def run(job: Job, networks: "Networks | None") -> None:
             queue.put_back(job, Job.Queue.NETWORK)
         except PurgedError:
             queue.put_back(job, job.queue)
-        except (PhotoError, EditError, CutError, DownloadError, RefusalError) as error:
+        except DownloadError as error:
+            logger.error("%s", error)
+            queue.fail(queue.held(job), "The server could not download a network that this needs. Tell its admin.", 503)
+        except (PhotoError, EditError, CutError, RefusalError) as error:
             queue.fail(queue.held(job), str(error), getattr(error, "status", 422))
         except Exception as error:
             if is_disk_full(error):
@@ -48,4 +51,4 @@ def run(job: Job, networks: "Networks | None") -> None:
                 logger.warning("Lost Postgres, and will be tried again.")
             else:
                 logger.exception("Failed.")
-                queue.fail(queue.held(job), queue.OUR_FAULT, 500)
+                queue.fail(queue.held(job), OUR_FAULT, 500)

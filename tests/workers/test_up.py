@@ -1,11 +1,16 @@
 """The life of `passerby up`, in a home of its own."""
 
+import os
 import signal
+import sys
+from urllib.parse import quote
 
 import httpx
 import psutil
+from django.conf import settings
 
 from tests.running import passerby, processes_in, up
+from workers.services import site
 from workers.services.processes import wait_for
 
 
@@ -47,3 +52,25 @@ def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_pa
         process.send_signal(signal.SIGINT)
         assert process.wait(120) == 0
     assert processes_in(home) == []
+
+
+def test_a_failed_warm_up_stops_the_start_with_its_cause(servers, tmp_path):
+    """Only the network worker imports OpenVINO."""
+    (tmp_path / "openvino.py").write_text("raise ImportError('this library is broken')")
+    environment = {
+        "PASSERBY_HOME": str(tmp_path / "home"),
+        "DATABASE_URL": f"postgres://passerby@{quote(str(settings.SOCKETS), safe='')}/postgres",
+        "REDIS_URL": f"redis+socket://{settings.SOCKETS}/redis.sock?virtual_host=3",
+        "CUDA_VISIBLE_DEVICES": "",
+        "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]),
+    }
+    result = passerby("up", "--only", "network", **environment)
+    assert result.returncode == 1
+    assert "The networks cannot be loaded: ImportError: this library is broken" in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_each_usable_gpu_gets_a_worker(monkeypatch):
+    monkeypatch.setattr(site, "usable_gpus", lambda: (1, 2))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,7")
+    assert list(site._workers("network")) == ["network worker on GPU 5", "network worker on GPU 7"]

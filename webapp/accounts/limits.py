@@ -15,14 +15,21 @@ from webapp.accounts.models import Owner, Tally
 from webapp.errors import RefusalError
 
 MAX_BATCH_BYTES = 1_000_000_000
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
+HOUR = timedelta(hours=1)
+DAY = timedelta(days=1)
 _LOG_IN_WINDOW = timedelta(minutes=15)
-LOG_INS_PER_NAME, LOG_INS, SIGN_UPS = 10, 100, 30
-"""Failures for one name from one address, and for any names, in a quarter of an hour; and new accounts in a day."""
+LOG_INS_PER_NAME = 10
+"""Failed log-ins under one name, from one address, in that window."""
+LOG_INS = 100
+"""Failed log-ins under any names, likewise."""
+SIGN_UPS = 30
+"""New accounts from one address in a day."""
+RESET_MAILS = 10
+"""Requests for a password link from one address in an hour."""
 
 
 def client_of(request: HttpRequest) -> str:
-    """Stands for the caller's address, or their IPv6 network, until midnight. Behind the proxy it is the one added."""
+    """A hash of the caller's address, or IPv6 network, that changes at midnight. A proxy gives the address last."""
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip() if settings.PUBLIC_URL else ""
     address = forwarded or request.META.get("REMOTE_ADDR", "")
     try:
@@ -34,7 +41,7 @@ def client_of(request: HttpRequest) -> str:
 
 
 def admit(request: HttpRequest, owner: Owner | None, files: int = 1, size: int = 0) -> str:
-    """Count an upload, or refuse it. Returns what a guest's jobs are to be marked with."""
+    """Count an upload of `size` bytes, or refuse it. Returns the `Job.client` for its jobs: empty for a user."""
     if owner and owner.is_staff:
         return ""
     client = "" if owner and owner.user_id else client_of(request)
@@ -60,13 +67,18 @@ def check_storage(owner: Owner | None, more: int = 0) -> None:
 
 def count_log_in(request: HttpRequest, name: str, attempts: int = 1) -> None:
     """Counted before the password is checked, so that guesses sent together count too. A success is given back."""
-    client, message = client_of(request), "There were too many failed log-ins. Try again in 15 minutes."
+    client = client_of(request)
+    message = "There were too many failed log-ins. Try again in 15 minutes."
     _spend(f"log-in {client}", attempts, LOG_INS, _LOG_IN_WINDOW, message)
     _spend(f"log-in {_hashed(client + name.casefold())}", attempts, LOG_INS_PER_NAME, _LOG_IN_WINDOW, message)
 
 
 def count_sign_up(request: HttpRequest) -> None:
     _spend(f"sign-up {client_of(request)}", 1, SIGN_UPS, DAY, "Too many accounts were made from your address today.")
+
+
+def count_reset_mail(request: HttpRequest) -> None:
+    _spend(f"reset {client_of(request)}", 1, RESET_MAILS, HOUR, "Too many links were asked for. Try again in an hour.")
 
 
 def forget_expired() -> None:
@@ -82,7 +94,7 @@ def _hashed(text: str) -> str:
 
 
 def _spend(key: str, amount: int, limit: int, window: timedelta, message: str) -> None:
-    """What is refused is not counted."""
+    """Add `amount` to the tally `key`. If that would pass `limit`, add nothing and refuse with `message`."""
     forget_expired()
     with connection.cursor() as cursor:
         cursor.execute(

@@ -2,11 +2,18 @@ import hashlib
 import secrets
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 
 
 def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def is_last_admin(user: User) -> bool:
+    """Whether nobody else could manage the site's users."""
+    admins = User.objects.filter(is_active=True, is_staff=True, is_superuser=True)
+    return list(admins[:2]) == [user]
 
 
 class Owner(models.Model):

@@ -39,7 +39,7 @@ def staff_only(view: Callable[..., Any]) -> Callable[..., Any]:
     return login_required(guarded)
 
 
-def tell(request: HttpRequest) -> dict[str, Any]:
+def notices_context(request: HttpRequest) -> dict[str, Any]:
     """A context processor: the owner's notices, which are gone once a page has shown them."""
 
     def notices() -> list[str]:

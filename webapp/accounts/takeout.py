@@ -7,13 +7,17 @@ from zipfile import ZipFile
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 
+from webapp import locks
 from webapp.accounts import holdings
-from webapp.accounts.models import Owner
+from webapp.accounts.models import Owner, is_last_admin
+from webapp.errors import RefusalError
 
 
 def write(owner: Owner, file: IO[bytes]) -> None:
     tokens = list(owner.token_set.values("name", "created"))
     account: dict[str, Any] = {"name": str(owner), "created": owner.created, "tokens": tokens}
+    if owner.user and owner.user.email:
+        account["email"] = owner.user.email
     with ZipFile(file, "w") as files:
         for app in holdings.REGISTERED:
             account |= app.export(owner, files)
@@ -26,6 +30,10 @@ def write_json(files: ZipFile, name: str, content: Any) -> None:
 
 @transaction.atomic
 def delete(owner: Owner) -> None:
+    if owner.user and owner.user.is_superuser:
+        locks.lock("admins")
+        if is_last_admin(owner.user):
+            raise RefusalError("You are the site's only admin. Make someone else one before you leave.", 409)
     for app in holdings.REGISTERED:
         app.delete(owner)
     (owner.user or owner).delete()

@@ -1,27 +1,20 @@
 from typing import Any
 
-from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, logout
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from webapp.accounts import limits, takeout
-from webapp.accounts.models import Token
+from webapp.accounts.forms import EmailForm, SignUpForm, TokenForm
+from webapp.accounts.models import Token, is_last_admin
 from webapp.accounts.ownership import owner_for, owner_of
 from webapp.responses import download
-
-
-class TokenForm(forms.ModelForm):
-    class Meta:
-        model = Token
-        fields = ["name"]
 
 
 class LogIn(LoginView):
@@ -35,7 +28,7 @@ class LogIn(LoginView):
 
 
 def sign_up(request: HttpRequest) -> HttpResponse:
-    form: UserCreationForm = UserCreationForm(request.POST or None)
+    form = SignUpForm(request.POST or None)
     if form.is_valid():
         limits.count_sign_up(request)
         login(request, form.save())
@@ -44,14 +37,29 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-@never_cache
 def account(request: HttpRequest) -> HttpResponse:
     """A new token is shown in this one response, and kept nowhere."""
     assert request.user.is_authenticated
-    owner, form = owner_for(request.user), TokenForm(request.POST or None)
+    owner = owner_for(request.user)
+    form = TokenForm(request.POST or None, instance=Token(owner=owner))
     secret = Token.issue(owner, form.cleaned_data["name"]) if form.is_valid() else None
-    context = {"form": TokenForm() if secret else form, "secret": secret, "tokens": owner.token_set.order_by("-id")}
+    context = {
+        "form": TokenForm() if secret else form,
+        "secret": secret,
+        "tokens": owner.token_set.order_by("-id"),
+        "sends_mail": bool(settings.SMTP_URL),
+    }
     return render(request, "registration/account.html", context)
+
+
+@login_required
+def change_email(request: HttpRequest) -> HttpResponse:
+    form = EmailForm(request.POST or None, instance=request.user)
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Your email address was saved.")
+        return redirect("account")
+    return render(request, "registration/form.html", {"form": form, "title": "Your email address", "button": "Save"})
 
 
 @require_POST
@@ -74,5 +82,10 @@ def your_data(request: HttpRequest) -> HttpResponse:
         logout(request)
         messages.success(request, "All your data was deleted.")
         return redirect("home")
-    context = {"owner": owner, "used": owner and limits.storage_of(owner), "quota": limits.quota()}
+    context = {
+        "owner": owner,
+        "used": limits.storage_of(owner) if owner else 0,
+        "quota": limits.quota(),
+        "is_last_admin": request.user.is_authenticated and is_last_admin(request.user),
+    }
     return render(request, "registration/data.html", context)

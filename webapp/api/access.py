@@ -12,6 +12,7 @@ from webapp.accounts.models import Owner
 from webapp.accounts.ownership import owner_of, owner_with_token
 from webapp.compositions.models import Revision
 from webapp.compositions.serving import owned
+from webapp.errors import EXPIRED_PAGE
 
 
 class Request(HttpRequest):
@@ -27,7 +28,7 @@ def browser(request: HttpRequest) -> Owner | None:
     """The site's own pages call with their cookies, and so need Django's check against forged requests."""
     owner = None if "Authorization" in request.headers else owner_of(request)
     if owner and check_csrf(request):
-        raise HttpError(403, "This page has expired. Reload it.")
+        raise HttpError(403, EXPIRED_PAGE)
     return owner
 
 

@@ -1,11 +1,13 @@
 """Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
 
-from typing import Any
+from datetime import timedelta
+from typing import Any, NoReturn
 from uuid import UUID
 
 from django import forms
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 from ninja import Query, Router
 from pydantic import BaseModel, Field
 
@@ -18,13 +20,14 @@ from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
 from webapp.compositions.forms import PhotoForm
 from webapp.compositions.models import Composition, Revision
-from webapp.compositions.submitting import STALE, submit
+from webapp.compositions.submitting import STALE, submit_once
 from webapp.errors import RefusalError
-from webapp.jobs import queue
 from webapp.jobs.models import Job
+from webapp.jobs.waiting import Pending
 from webapp.pool.database import DatabasePool
 
 router = Router(tags=["Editing"])
+_JUST_NOW = timedelta(minutes=1)
 
 
 class Change(BaseModel):
@@ -44,12 +47,12 @@ class BackgroundForm(PhotoForm):
 
 
 @router.post("/compositions/{uuid:id}/edits", response=State)
-def edit(request: Request, id: UUID, body: Edits) -> dict[str, Any]:
+def edit(request: Request, id: UUID, body: Edits) -> NoReturn:
     """Make all of these edits, as one step of undo, or none."""
     base = _current(request, id, body.revision)
     check_storage(request.auth)
-    queue.wait(submit(base.background, base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"})))
-    return state_of(base.composition)
+    job = submit_once(base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"}))
+    raise Pending(job, then=reverse("api:read", args=[id]))
 
 
 @router.post("/compositions/{uuid:id}/undo", response=State)
@@ -69,22 +72,29 @@ def redo(request: Request, id: UUID, body: Change) -> dict[str, Any]:
 
 
 @router.post("/compositions/{uuid:id}/background", response=State, openapi_extra=multipart(BackgroundForm))
-def swap_background(request: Request, id: UUID) -> dict[str, Any]:
+def swap_background(request: Request, id: UUID) -> NoReturn:
     """Keep the people, and put a new picture of the same view behind them."""
     revision_of(request, id)
     form = BackgroundForm(request.POST, request.FILES)
     if not form.is_valid():
         raise FormError(form)
     base = _current(request, id, form.cleaned_data["revision"])
-    admit(request, request.auth, size=form.cleaned_data["photo"].size)
+    uploaded_bytes = form.cleaned_data["photo"].size
+    admit(request, request.auth, size=uploaded_bytes)
     background = form.add_to(base.composition)
+
+    def discard() -> None:
+        # A wait that lost Postgres fails even if its job was saved.
+        if not base.composition.revisions.filter(background=background).exists():
+            base.composition.grow(-uploaded_bytes)
+            background.delete()
+
     try:
-        queue.wait(submit(background, base, Job.Kind.BACKGROUND, {}))
+        job = submit_once(base, Job.Kind.BACKGROUND, {}, background)
     except RefusalError:
-        base.composition.grow(-background.upload.size)
-        background.delete()
+        discard()
         raise
-    return state_of(base.composition)
+    raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
 
 
 @router.get("/compositions/{uuid:id}/people/{int:person}/candidates", response=Candidates, summary="Candidates")
@@ -109,14 +119,17 @@ def list_candidates(
 
 
 def context_for(revision: Revision) -> EditContext:
-    """For reading. If newer weights have outdated the stored analysis, an edit of nothing has a worker renew it."""
+    """A context that can only be read. Raises `Pending` if newer weights have outdated the stored analysis."""
     background = revision.background
     try:
         scene = analysed(background.scene(None))
     except NeedsNetworksError:
-        queue.wait(submit(background, revision, Job.Kind.EDIT, {"edits": []}))
-        background.refresh_from_db()
-        scene = background.scene(None)
+        # An empty list of edits makes a worker analyse the photo again.
+        renewal: dict[str, Any] = {"edits": []}
+        done = revision.composition.jobs.filter(status=Job.Status.DONE, base=revision, arguments=renewal)
+        if done.filter(finished__gt=timezone.now() - _JUST_NOW).exists():
+            raise RefusalError("The site and its workers run different versions. Tell its admin.", 503) from None
+        raise Pending(submit_once(revision, Job.Kind.EDIT, renewal)) from None
     return EditContext(scene, DatabasePool(revision.composition.owner_id), background.photo)
 
 

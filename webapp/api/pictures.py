@@ -8,6 +8,7 @@ import numpy as np
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from ninja import Query, Router
+from ninja.errors import ValidationError
 from pydantic import BaseModel, Field
 
 from compositor.analysis.ground_map import map_ground
@@ -16,33 +17,51 @@ from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
 from compositor.render.layers import tinted, to_bytes
 from compositor.where.overlay import heatmap
+from webapp.accounts.models import Owner
 from webapp.api.access import Request, revision_of
 from webapp.api.editing import context_for
-from webapp.compositions.models import Revision
+from webapp.compositions.models import Export, Revision
 from webapp.compositions.serving import exported, owned, previewed
 from webapp.pool.files import png, read_cutout, thumbnail
 from webapp.responses import download, private, served
 
 router = Router(tags=["Pictures"])
 _SPRITE = 800
+"""The longest side of a cut-out that the editor drags, in pixels."""
 
 
 class Batch(BaseModel):
-    id: list[UUID] = Field(min_length=1, max_length=80)
+    id: list[UUID] = Field([], max_length=80, description="At least one.")
 
 
 @router.get("/compositions/{uuid:id}/export.{format}", url_name="export")
 def export(request: Request, id: UUID, format: Format, revision: int | None = None) -> FileResponse:
     """The picture at full resolution. The answer waits for it to be rendered."""
     chosen = revision_of(request, id, revision)
-    return private(exported(chosen, format), as_attachment=True, filename=chosen.composition.file_name(format))
+    file = exported(chosen, format, then=f"{request.path}?revision={chosen.pk}")
+    return private(file, as_attachment=True, filename=chosen.composition.file_name(format))
 
 
 @router.get("/dataset.zip", url_name="dataset")
 def dataset(request: Request, batch: Query[Batch]) -> FileResponse:
     """A COCO data set of these compositions: `images/ID.jpg` and `annotations.json`."""
+    if not batch.id:
+        raise ValidationError([{"loc": ("query", "id"), "msg": "Choose at least one picture."}])
+    _export_next(request.auth, batch.id)
     revisions = {f"{one}.jpg": revision_of(request, one) for one in batch.id}
     return download("passerby-dataset.zip", lambda file: _write_dataset(revisions, file))
+
+
+def _export_next(owner: Owner, ids: list[UUID]) -> None:
+    """Raise `Pending` for the first export that a data set lacks. This runs again after each, so it is two queries."""
+    current = dict(owner.compositions.filter(id__in=ids).values_list("id", "current"))
+    if current.keys() != set(ids):
+        raise Http404
+    stored = set(Export.objects.filter(revision__in=current.values()).values_list("revision", "format"))
+    for revision in filter(None, current.values()):
+        for format in ("jpg", "coco"):
+            if (revision, format) not in stored:
+                exported(Revision.objects.get(id=revision), format).close()
 
 
 def _write_dataset(revisions: dict[str, Revision], file: IO[bytes]) -> None:

@@ -56,7 +56,8 @@ class State(Summary):
     height: int | None = None
     people: list[Placed] = []
     notes: list[str] = []
-    licence: Licence | None = None
+    licence: Licence | None = Field(None, description="The NC or ShareAlike licence that binds the picture, if any.")
+    terms: str = Field("", description="What the people's licences require of the picture, besides credit.")
     attribution: str = ""
     can_undo: bool = False
     can_redo: bool = False
@@ -86,7 +87,8 @@ class Candidates(BaseModel):
 
 
 def state_of(composition: Composition) -> dict[str, Any]:
-    (job, revision), id = composition.progress(), composition.id
+    id = composition.id
+    job, revision = composition.progress()
     state = {"id": id, "name": composition.name, "created": composition.created}
     state |= {"status": job.status, "error": job.error or None, "place": place_of(job)}
     if revision is None:

@@ -4,8 +4,10 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from django.db import models, transaction
+from django.db.models.functions import Greatest
 from django.db.models.signals import post_delete
 from django.urls import reverse
+from django.utils import timezone
 
 from compositor.analysis.scene import Scene
 from compositor.core.document import Document
@@ -26,7 +28,7 @@ class Composition(models.Model):
     owner = models.ForeignKey(Owner, models.CASCADE, related_name="compositions")
     name = models.CharField(max_length=255)
     current = models.ForeignKey("Revision", models.SET_NULL, null=True, blank=True, related_name="+")
-    size = models.PositiveBigIntegerField(default=0, help_text="Of its files, in bytes.")
+    size = models.PositiveBigIntegerField(default=0, help_text="Of its files except exports, in bytes.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -56,7 +58,8 @@ class Composition(models.Model):
             locked.delete()
 
     def grow(self, size: int) -> None:
-        Composition.objects.filter(id=self.id).update(size=models.F("size") + size)
+        """Add these bytes, which may be negative, to what counts against the owner's quota."""
+        Composition.objects.filter(id=self.id).update(size=Greatest(models.F("size") + size, 0))
 
     @property
     def background(self) -> "Background":
@@ -95,7 +98,7 @@ class Revision(models.Model):
     undo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     redo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     content = models.JSONField()
-    preview = models.FileField(upload_to=stored_name, blank=True, help_text="Empty after a purge, until asked for.")
+    preview = models.FileField(upload_to=stored_name, blank=True, help_text="If empty, it is drawn on request.")
 
     class Meta:
         ordering = ["id"]
@@ -108,16 +111,17 @@ class Revision(models.Model):
         return Document.model_validate(self.content)
 
     def siblings(self) -> "models.QuerySet[Revision]":
-        """All that its job made: eight, for a top 8."""
+        """The revisions that its job made, itself included: eight, for a top 8."""
         return Revision.objects.filter(composition=self.composition_id, made_by=self.made_by_id)
 
 
 class Export(models.Model):
-    """A revision at full size, in one format."""
+    """A revision at full size, in one format. It is a cache: see `caches`."""
 
     revision = models.ForeignKey(Revision, models.CASCADE, related_name="exports")
     format = models.CharField(max_length=10)
     file = models.FileField(upload_to=stored_name)
+    created = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["revision", "format"], name="one_export_each")]

@@ -3,8 +3,8 @@
 from typing import Any
 
 from webapp.accounts.models import Notice
+from webapp.compositions.caches import delete_previews
 from webapp.compositions.models import Composition, Export, Revision
-from webapp.storage import delete_later
 
 NOTE = "Someone was taken out of this picture, because their cut-out was deleted for good."
 
@@ -14,11 +14,11 @@ def take_out_of_pictures(key: str, **_: Any) -> None:
     revisions = list(showing)
     pictures = list(Composition.objects.filter(id__in={r.composition_id for r in revisions}).select_for_update())
     Export.objects.filter(revision__in=revisions).delete()
+    delete_previews(revisions)
     for revision in revisions:
-        delete_later(revision.preview.name)
         people = [person for person in revision.content["people"] if person["segment"] != key]
         notes = list(dict.fromkeys([*revision.content["notes"], NOTE]))
-        showing.filter(id=revision.pk).update(content=revision.content | {"people": people, "notes": notes}, preview="")
+        showing.filter(id=revision.pk).update(content=revision.content | {"people": people, "notes": notes})
     Notice.objects.bulk_create(
         Notice(owner_id=picture.owner_id, text=f"{picture.name}: {NOTE}") for picture in pictures
     )

@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404
 
 from webapp.accounts.models import Owner
 from webapp.compositions.models import Composition, Revision
-from webapp.compositions.submitting import submit
-from webapp.jobs import queue
+from webapp.compositions.submitting import submit_once
 from webapp.jobs.models import Job
+from webapp.jobs.waiting import Pending
 
 
 def owned(owner: Owner | None, id: UUID) -> Composition:
@@ -21,15 +21,14 @@ def owned(owner: Owner | None, id: UUID) -> Composition:
 
 
 def previewed(revision: Revision) -> FieldFile:
-    """Open for reading. One that a purge deleted is drawn again."""
+    """The revision's preview, open for reading. Raises `Pending` if it has to be drawn first."""
     if not revision.preview:
-        queue.wait(submit(revision.background, revision, Job.Kind.PREVIEW, {}))
-        revision.refresh_from_db(fields=["preview"])
+        raise Pending(submit_once(revision, Job.Kind.PREVIEW, {}))
     return revision.preview.open("rb")
 
 
-def exported(revision: Revision, format: str) -> FieldFile:
-    """The revision at full size, open for reading. If it is not stored yet, wait for the export worker."""
-    if not revision.exports.filter(format=format).exists():
-        queue.wait(submit(revision.background, revision, Job.Kind.EXPORT, {"format": format}))
-    return get_object_or_404(revision.exports, format=format).file.open("rb")
+def exported(revision: Revision, format: str, then: str = "") -> FieldFile:
+    """The revision at full size, open for reading. Raises `Pending`, with `then`, if it has to be rendered first."""
+    if export := revision.exports.filter(format=format).first():
+        return export.file.open("rb")
+    raise Pending(submit_once(revision, Job.Kind.EXPORT, {"format": format}), then)

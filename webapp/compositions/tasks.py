@@ -21,6 +21,7 @@ from compositor.editing.setting import on_new_background
 from compositor.export import WRITERS
 from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode, preview
 from compositor.render.picture import Renderer
+from webapp.compositions.caches import delete_old_exports, delete_old_previews
 from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
 from webapp.compositions.submitting import STALE
 from webapp.errors import RefusalError
@@ -42,17 +43,20 @@ _EDITS = TypeAdapter(list[AnyEdit])
 def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     job = _picture_job(claimed)
     queue.advance(job, Job.Stage.READING)
-    background, patches = job.background, []
+    background = job.background
+    patches: list[Patch] = []
     photo = cache(background.photo)
     scene = background.scene(networks) if background.analysis else Scene.of(photo(), networks)
 
-    def keep(rgba: Array) -> str:
-        patches.append(patch := Patch(composition_id=job.composition_id))
+    def store_patch(rgba: Array) -> str:
+        patch = Patch(composition_id=job.composition_id)
+        patches.append(patch)
         files.add(patch.file, "png", png(rgba))
         return str(patch.file.name)
 
     queue.advance(job, Job.Stage.CASTING)
-    documents = _documents(job, EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, keep))
+    context = EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, store_patch)
+    documents = _documents(job, context)
 
     queue.advance(job, Job.Stage.RENDERING)
     if not background.small:
@@ -64,11 +68,13 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     for revision in revisions:
         _draw(revision, files)
 
-    with _finishing(job, documents, files) as composition:
+    with _finishing(job, documents) as composition:
         if composition.current_id != job.base_id:
             raise RefusalError(STALE, 409)
         if scene.changed:
-            delete_later(background.analysis.name)
+            if background.analysis:
+                composition.grow(-background.analysis.size)
+                delete_later(background.analysis.name)
             files.add(background.analysis, "npz", scene.dump())
             background.save()
         if revisions:
@@ -76,30 +82,39 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
             composition.current = Revision.objects.bulk_create(revisions)[0]
             composition.save(update_fields=["current"])
             _count_swaps(job)
+            delete_old_previews(composition)
+        composition.grow(files.size)
 
 
 def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
     job = _picture_job(claimed)
     queue.advance(job, Job.Stage.RENDERING)
     assert job.base, "An export is of a revision."
-    format, renderer = job.arguments["format"], Renderer(read_cutout, remember=MAX_PEOPLE)
+    delete_old_exports()
+    format = job.arguments["format"]
+    renderer = Renderer(read_cutout, remember=MAX_PEOPLE)
     content = WRITERS[format](
         ExportSource(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
     )
-    with _finishing(job, [job.base.document], files):
-        if not job.base.exports.filter(format=format).exists():
-            result = Export(revision=job.base, format=format)
-            files.add(result.file, format, content)
+    # Stored first: a large file takes a while, and the transaction locks the composition against edits.
+    result = Export(revision=job.base, format=format)
+    files.add(result.file, format, content)
+    with _finishing(job, [job.base.document]):
+        if job.base.exports.filter(format=format).exists():
+            delete_later(result.file.name)
+        else:
             result.save()
 
 
 def redraw(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
-    """A preview that a purge deleted."""
+    """Draw a preview that was deleted."""
     job = _picture_job(claimed)
     assert job.base
     _draw(job.base, files)
-    with _finishing(job, [job.base.document], files):
-        if not Revision.objects.filter(id=job.base.pk, preview="").update(preview=job.base.preview.name):
+    with _finishing(job, [job.base.document]) as composition:
+        if Revision.objects.filter(id=job.base.pk, preview="").update(preview=job.base.preview.name):
+            composition.grow(files.size)
+        else:
             delete_later(job.base.preview.name)
 
 
@@ -112,15 +127,15 @@ def _picture_job(claimed: Job) -> PictureJob:
 
 
 @contextmanager
-def _finishing(job: PictureJob, documents: list[Document], files: NewFiles) -> Iterator[Composition]:
+def _finishing(job: PictureJob, documents: list[Document]) -> Iterator[Composition]:
+    """The transaction that saves the job's result. Yields the locked composition."""
     with queue.finishing(job, Composition.objects.filter(id=job.composition_id)) as composition:
         refuse_purged(documents)
         yield composition
-        composition.grow(files.size)
 
 
 def _documents(job: PictureJob, context: EditContext) -> list[Document]:
-    """None, if edits changed nothing."""
+    """The new documents: eight for a top 8, none for edits that changed nothing, and else one."""
     earlier = job.base.document if job.base else None
     if job.kind == Job.Kind.TOP8:
         return top8(context.scene, Brief(**job.arguments), context.pool, earlier)

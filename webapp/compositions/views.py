@@ -32,7 +32,8 @@ PAGE = 24
 def home(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        response, client = HttpResponse(status=303), form.admit(request, owner_of(request))
+        client = form.admit(request, owner_of(request))
+        response = HttpResponse(status=303)
         response["Location"] = form.save(ensure_owner(request, response), client).get_absolute_url()
         return response
     only_shapes = not Segment.objects.filter(silhouette=False).exists()
@@ -126,7 +127,8 @@ def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpRe
 
 
 def _progress(composition: Composition) -> dict[str, Any]:
-    job, place = composition.job, queue.place_of(composition.job)
+    job = composition.job
+    place = queue.place_of(job)
     stages = {"stages": Job.Stage.labels, "at": Job.Stage.values.index(job.stage)}
     # Those far back in the queue ask seldom, so that a crowd of them costs little.
     return {"composition": composition, "job": job, "place": place, "pause": min(50 * (place or 1), 2000), **stages}

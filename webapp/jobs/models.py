@@ -3,11 +3,11 @@ from django.db import models
 
 class Jobs(models.QuerySet["Job"]):
     def unfinished(self) -> "Jobs":
-        return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+        return self.filter(status__in=Job.UNFINISHED)
 
 
 class Job(models.Model):
-    """A piece of work. This row is the truth; the message in Redis is only a nudge."""
+    """A piece of work. This row holds all of it: the message in Redis only wakes a worker."""
 
     class Kind(models.TextChoices):
         COMPOSE = "compose"
@@ -31,12 +31,15 @@ class Job(models.Model):
         NETWORK = "network"
         LIGHT = "light"
         EXPORT = "export"
+        LARGE = "large", "Large export"
 
     class Stage(models.TextChoices):
         WAITING = "waiting", "Waiting for a worker"
         READING = "reading", "Reading the photo"
         CASTING = "casting", "Choosing where and who"
         RENDERING = "rendering", "Painting them in"
+
+    UNFINISHED = (Status.QUEUED, Status.RUNNING)
 
     kind = models.CharField(max_length=10, choices=Kind)
     arguments = models.JSONField()
@@ -68,12 +71,17 @@ class Job(models.Model):
         return self.kind in {self.Kind.IMPORT, self.Kind.EMBED, self.Kind.STUDY}
 
     @property
+    def expires(self) -> bool:
+        """Whether it is a change that a request waits for. It must not be saved after that request was refused."""
+        return self.kind in {self.Kind.EDIT, self.Kind.BACKGROUND, self.Kind.CORRECT}
+
+    @property
     def pending(self) -> bool:
-        return self.status in {self.Status.QUEUED, self.Status.RUNNING}
+        return self.status in self.UNFINISHED
 
 
 class Worker(models.Model):
-    """A worker process that is warm, and when it last said so."""
+    """A worker process that is ready for jobs, and the time of its last heartbeat."""
 
     queue = models.CharField(max_length=10, choices=Job.Queue)
     host = models.CharField(max_length=255)

@@ -14,14 +14,20 @@ from django.conf import settings
 from django.core.management import CommandError
 from django.db import Error
 
-from compositor.networks.devices import gpus
+from compositor.networks.devices import usable_gpus
 from webapp.jobs.models import Job, Worker
 from workers.heartbeat import host
 from workers.services import processes
 
 WEB = "web"
-PARTS = (WEB, *Job.Queue.values)
-_WARM_UP = 600
+_QUEUES = {
+    "network": [Job.Queue.NETWORK],
+    "light": [Job.Queue.LIGHT],
+    "export": [Job.Queue.EXPORT, Job.Queue.LARGE],
+}
+"""The queues of each part that `up --only` can name. Each queue gets a worker of its own."""
+PARTS = (WEB, *_QUEUES)
+_WARM_UP_SECONDS = 600
 _PYTHON = [sys.executable, "-P", "-m"]
 
 Starter = Callable[[], subprocess.Popen[bytes]]
@@ -30,7 +36,7 @@ Starter = Callable[[], subprocess.Popen[bytes]]
 class Site:
     def __init__(self, listener: socket.socket | None, parts: Collection[str]) -> None:
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}" if listener else ""
-        self._queues = {part for part in parts if part != WEB}
+        self._queues = {queue.value for part in parts if part != WEB for queue in _QUEUES[part]}
         self._starters = {name: start for queue in sorted(self._queues) for name, start in _workers(queue).items()}
         if listener:
             self._starters["web server"] = partial(_web, listener)
@@ -40,7 +46,7 @@ class Site:
     def is_ready(self) -> bool:
         for name, child in self._children.items():
             if child.poll() is not None:
-                raise CommandError(f"The {name} stopped, with status {child.returncode}.")
+                raise CommandError(f"The {name} stopped as it started, with status {child.returncode}.")
         if self._queues - set(Worker.objects.filter(host=host()).values_list("queue", flat=True)):
             return False
         with suppress(httpx.TransportError):
@@ -69,7 +75,7 @@ def running(listener: socket.socket | None, parts: Collection[str] = PARTS) -> I
     try:
         stop()
         site = Site(listener, parts)
-        if not processes.wait_for(site.is_ready, _WARM_UP):
+        if not processes.wait_for(site.is_ready, _WARM_UP_SECONDS):
             raise CommandError("The site did not become ready.")
         yield site
     finally:
@@ -79,36 +85,41 @@ def running(listener: socket.socket | None, parts: Collection[str] = PARTS) -> I
 
 
 def _workers(queue: str) -> dict[str, Starter]:
-    """One, or for the networks one for each GPU."""
+    """What starts each of a queue's workers, by name. There is one, or for the networks one for each GPU."""
     worker = [*_PYTHON, "celery", "--quiet", "-A", "workers.app", "worker", "--pool=prefork", "--concurrency=1"]
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--queues={queue}"]
-    devices = visible_devices() if queue == Job.Queue.NETWORK else []
+    worker += ["--without-gossip", "--without-mingle", "--without-heartbeat", f"--queues={queue}"]
+    name = f"{Job.Queue(queue).label.lower()} worker"
+    devices = _usable_devices() if queue == Job.Queue.NETWORK else []
+    # An empty CUDA_VISIBLE_DEVICES hides every GPU, so that an unusable one is not tried again.
+    names = {device: f"{name} on GPU {device}" for device in devices} or {"": name}
     return {
-        f"{queue} worker" + f" on GPU {device}" * bool(device): partial(
+        names[device]: partial(
             processes.start,
             _folder(),
-            [*worker, *alone, f"--hostname={queue}{number}@%h"],
-            {"CUDA_VISIBLE_DEVICES": device} if device else {},
+            [*worker, f"--hostname={queue}{number}@%h"],
+            {"CUDA_VISIBLE_DEVICES": device},
             stdout=subprocess.DEVNULL,
         )
-        for number, device in enumerate(devices or [""])
+        for number, device in enumerate(names)
     }
 
 
-def visible_devices() -> list[str]:
+def _usable_devices() -> list[str]:
+    """Each GPU that works, as CUDA_VISIBLE_DEVICES names it."""
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return (listed.split(",") if listed else list(map(str, range(gpus()))))[: gpus()]
+    return [listed.split(",")[index] if listed else str(index) for index in usable_gpus()]
 
 
 def _web(listener: socket.socket) -> subprocess.Popen[bytes]:
-    web = [*_PYTHON, "gunicorn", "webapp.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=2", "--threads=32"]
+    web = [*_PYTHON, "gunicorn", "webapp.asgi", f"--bind=fd://{listener.fileno()}", "--workers=2"]
+    asgi = ["--worker-class=asgi", "--asgi-lifespan=off"]
     # Its warnings name the caller's address, which is not to be logged.
     quiet = ["--log-level=error", "--graceful-timeout=3", "--no-control-socket", "--preload"]
-    return processes.start(_folder(), [*web, *quiet], pass_fds=[listener.fileno()])
+    return processes.start(_folder(), [*web, *asgi, *quiet], pass_fds=[listener.fileno()])
 
 
 def stop() -> None:
-    """Stop them, even if the command that started them was killed."""
+    """Stop the web server and the workers, even if the command that started them was killed."""
     processes.stop(processes.find(_folder(), "python", "gunicorn", "[celery", "celery"))
 
 

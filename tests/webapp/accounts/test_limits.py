@@ -121,3 +121,10 @@ def test_a_public_site_passes_the_deployment_checks_and_forbids_inline_code(clie
     assert result.returncode == 0, result.stderr
     policy = client.get("/")["Content-Security-Policy"]
     assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
+
+
+def test_the_disk_that_is_measured_is_the_media_folders(upload, settings, monkeypatch):
+    usage = shutil.disk_usage("/")
+    full = {str(settings.MEDIA_ROOT): usage._replace(free=1000)}
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: full.get(str(folder), usage))
+    assert upload().status_code == 507

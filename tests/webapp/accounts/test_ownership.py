@@ -41,7 +41,7 @@ def test_no_route_gives_or_changes_anything_of_anothers(
     served = 0
 
     for method, route in every_route():
-        if "logout" in route:
+        if "logout" in route or "{token}" in route:
             continue
         number = mine.background.pk if "backgrounds" in route else 1 if "people" in route else mine.current_id
         id = mine.owner.token_set.get().pk if "tokens" in route else batch.id if "imports" in route else mine.id

@@ -63,3 +63,16 @@ def test_tokens_are_made_and_revoked_on_the_account_page(client):
     assert caller.get(PATH).status_code == 200
     client.post(f"/account/tokens/{Token.objects.get().pk}/revoke")
     assert caller.get(PATH).status_code == 401
+
+
+def test_reloading_the_account_page_makes_no_second_token(client):
+    client.force_login(User.objects.create_user("caller"))
+    client.post("/account", {"name": "script"})
+    assert "You have a token of this name" in client.post("/account", {"name": "script"}).text
+    assert Token.objects.count() == 1
+
+
+def test_the_state_has_all_of_the_documents_summary(finished, client):
+    state = client.get(f"{PATH}/{finished.id}").json()
+    summary = finished.current.document.summary()
+    assert {name: state[name] for name in summary} == summary

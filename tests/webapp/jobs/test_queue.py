@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from tests.drawings import dressed
 from webapp.compositions.models import Composition
+from webapp.errors import OUR_FAULT
 from webapp.jobs import queue
 from webapp.jobs.models import Job, Worker
 from webapp.logs import Lines
@@ -80,4 +81,4 @@ def test_a_failure_is_logged_with_the_jobs_id(job, networks, monkeypatch, caplog
     monkeypatch.setattr("webapp.compositions.tasks.compose", None)
     runner.run(queue.claim(NETWORK), networks)
     assert caplog.records[-1].job == f"job={job.pk} "
-    assert Job.objects.values_list("error", "code").get() == (queue.OUR_FAULT, 500)
+    assert Job.objects.values_list("error", "code").get() == (OUR_FAULT, 500)

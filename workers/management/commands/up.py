@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from compositor.networks.bundle import prepare
+from compositor.networks.catalogue import DOWNLOAD_MEGABYTES
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.jobs.models import Job
 from webapp.locks import lock_file
@@ -30,7 +31,7 @@ class Command(PasserbyCommand):
             self._say("Starting Postgres and Redis…")
             with site.listen(port, host) if site.WEB in only else nullcontext() as listener, services():
                 if Job.Queue.NETWORK in only:
-                    self._say("Checking the networks (360 MB to download, once)…")
+                    self._say(f"Checking the networks ({DOWNLOAD_MEGABYTES} MB to download, once)…")
                     prepare()
                 if listener:
                     load_starter_pool()
