@@ -31,12 +31,12 @@ def test_the_site_answers_while_many_requests_wait_and_then_answers_them(site, l
     ):
         state = finished(api, path := submit(api, lawn.read_bytes()))
         other = finished(api, other_path := submit(api, lawn.read_bytes()))
-        request = f"GET {path}/export.coco HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n".encode()
+        request = f"GET {path}/export.coco HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n"
         callers = [socket.create_connection(("127.0.0.1", urlsplit(site).port), 100) for _ in range(CALLERS)]
         # Until this transaction ends, no worker can save an export.
         database.execute("LOCK compositions_export IN SHARE MODE")
         for caller in callers:
-            caller.sendall(request)
+            caller.sendall(request.encode())
         jobs = "SELECT count(*) FROM compositions_picturejob WHERE composition_id = %s"
         assert wait_for(lambda: database.execute(jobs, [state["id"]]).fetchone() == (2,), 60)
         body = {"revision": other["revision"], "edits": [{"op": "flip", "person": 1}]}

@@ -1,9 +1,12 @@
 import io
+import re
 
 import numpy as np
+import pytest
 from django.conf import settings
 from PIL import Image
 
+from compositor.core.licences import Licence
 from webapp.compositions.models import Composition
 from webapp.jobs.models import Job
 
@@ -12,6 +15,21 @@ def test_the_page_credits_everyone(finished, client):
     text = client.get(finished.get_absolute_url()).text
     assert len(finished.current.document.credits) == 2
     assert all(credit.source in text for credit in finished.current.document.credits)
+
+
+@pytest.mark.parametrize(
+    ("licence", "terms"),
+    [(Licence.BY, []), (Licence.BY_NC, ["non-commercial use only"]), (Licence.BY_SA, ["shared only under"])],
+)
+def test_the_page_binds_the_picture_only_where_a_licence_does(finished, client, licence, terms):
+    revision = finished.current
+    for person in revision.content["people"]:
+        person["credit"]["licence"] = licence
+    revision.save()
+    text = client.get(finished.get_absolute_url()).text
+    credits = text[text.index("<h2>Credits") : text.index("data-copy")]
+    assert f">{licence}<" in credits
+    assert re.findall("non-commercial use only|shared only under|this picture under", credits) == terms
 
 
 def test_shuffle_makes_another_picture_without_the_networks(finished, client, work):
