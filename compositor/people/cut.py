@@ -1,16 +1,19 @@
-"""A person, cut out."""
+"""A cut-out: a person's RGBA pixels, and their box in the photo."""
 
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from compositor.core.geometry import Array, Box, shrink
+from compositor.core.geometry import Array, Box, Transform, size_of, size_within
 
 MIN_HEIGHT = 110
-"""In pixels, for the pool."""
+"""In pixels. A smaller person is not taken into the pool."""
 MAX_SIDE = 4096
 """A larger cut-out is scaled down to this."""
 _FAINT = 8
+"""An alpha up to this counts as margin, by eye."""
+_MIN_SOLID_PIXELS = 16
 
 
 class CutError(Exception):
@@ -25,11 +28,15 @@ class Cut(NamedTuple):
 
     @classmethod
     def trimmed(cls, window: Box, rgba: Array) -> "Cut":
-        """From pixels that span a window, less their transparent margin."""
-        if (rgba[..., 3] > 127).sum() < 16:
+        """Crop the transparent margin from (H, W, 4) uint8 pixels that span a window of the photo."""
+        if (rgba[..., 3] > 127).sum() < _MIN_SOLID_PIXELS:
             raise CutError("Nothing of the person is left.")
-        tight, scale = Box.around(rgba[..., 3] > _FAINT), window.height / len(rgba)
+        tight = Box.around(rgba[..., 3] > _FAINT)
         kept = np.array(tight.crop(rgba))
         kept[kept[..., 3] == 0] = 0
-        box = Box(*(round(edge * scale + start) for edge, start in zip(tight, window[:2] * 2, strict=True)))
-        return cls(box, shrink(kept, MAX_SIDE))
+        scale = window.height / len(rgba)
+        box = Box(*map(round, Transform(scale, scale, window.x0, window.y0).box(tight)))
+        if max(size_of(kept)) > MAX_SIDE:
+            # Pillow weights colours by alpha as it resizes, so the margin's black stays out of the edge.
+            kept = np.array(Image.fromarray(kept).resize(size_within(size_of(kept), MAX_SIDE), Image.Resampling.BOX))
+        return cls(box, kept)

@@ -11,12 +11,26 @@ import pymatting
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
 from compositor.people.cut import MAX_SIDE, Cut, CutError
 
+# The settings of `closed_form_matte`. No measurement of each is recorded, so take them as set by eye.
 _ROWS = 1500
+"""A person with fewer rows is enlarged towards this many."""
+_MAX_ENLARGEMENT = 2
+_BAND = 3.5
+"""How far the unknown band reaches to each side of the outline, in pixels, at up to _ROWS rows."""
 _TILE = 128
+_SOLUTION_WEIGHT = 0.65
+_MASK_WEIGHT = 0.35
+_ALPHA_FLOOR = 0.25
+_ALPHA_SPAN = 0.65
+"""Alphas from _ALPHA_FLOOR to this much above it are stretched to run from 0 to 1."""
+_KNN_BAND = 2.5
 
 
 def trimap(mask: Array, band: float) -> Array:
-    """(H, W) float: 1 inside a bool mask, 0 outside, and 0.5 within `band` pixels of its outline."""
+    """(H, W) float: 1 inside a bool mask, 0 outside, and 0.5 within `band` pixels of its outline.
+
+    The centre line of a thin part, such as a wrist, stays 1.
+    """
     inside, outside = (cv2.distanceTransform(m.astype(np.uint8), cv2.DIST_L2, 5) for m in (mask, ~mask))
     spine = mask & (inside >= cv2.dilate(inside, np.ones((5, 5)))) & (inside > band / 2)
     return np.where((inside > band) | spine, np.float32(1), np.float32(0.5) * (outside <= band))
@@ -26,12 +40,14 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
     """(H, W) uint8 alpha by Levin et al. (2008), for a uint8 image and a mask's logits.
 
     A small person is solved at up to twice the size, where a narrow band still holds enough pixels, and a large one
-    in tiles along the outline. Where colours cannot tell the person from the background the solution is mush, so it
+    in tiles along the outline. Where colours cannot tell the person from the background the solution is vague, so it
     is averaged with the mask's own edge and then steepened.
     """
-    scale = min(max(_ROWS / len(image), 1), 2)
+    scale = min(max(_ROWS / len(image), 1), _MAX_ENLARGEMENT)
     size = (round(image.shape[1] * scale), round(len(image) * scale))
-    mask, colours, band = resize(logits, size) > 0, resize(image, size), 3.5 * max(size[1] / _ROWS, 1)
+    mask = resize(logits, size) > 0
+    colours = resize(image, size)
+    band = _BAND * max(size[1] / _ROWS, 1)
     known = trimap(mask, band)
     solved = np.where(known == 0.5, mask, known).astype(np.float32)
 
@@ -47,18 +63,19 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
     corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         list(threads.map(solve, (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)))
-    alpha = 0.65 * solved + 0.35 * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), band / 3.5)
-    return _bytes(resize(np.clip((alpha - 0.25) / 0.65, 0, 1), size_of(image)))
+    soft_mask = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), band / _BAND)
+    alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * soft_mask
+    return _to_uint8(resize(np.clip((alpha - _ALPHA_FLOOR) / _ALPHA_SPAN, 0, 1), size_of(image)))
 
 
 def knn_matte(image: Array, mask: Array) -> Array:
     """(H, W) uint8 alpha by Chen et al. (2013), the matting of the paper's section 5.3."""
-    return _bytes(pymatting.estimate_alpha_knn(image / 255, trimap(mask, 2.5).astype(float)))
+    return _to_uint8(pymatting.estimate_alpha_knn(image / 255, trimap(mask, _KNN_BAND).astype(float)))
 
 
 def cut_out(image: Array, alpha: Array) -> Array:
     """(H, W, 4) uint8 RGBA, with the old background unmixed from the edge (Germer et al., 2020)."""
-    colour = _bytes(pymatting.estimate_foreground_ml(image / np.float32(255), alpha / np.float32(255)))
+    colour = _to_uint8(pymatting.estimate_foreground_ml(image / np.float32(255), alpha / np.float32(255)))
     colour[alpha == 0] = 0
     return np.dstack([colour, alpha])
 
@@ -74,5 +91,5 @@ def matted(image: Array, window: Box, logits: Array) -> Cut:
     return Cut.trimmed(Box.from_xywh(window.x0 + near.x0, window.y0 + near.y0, near.width, near.height), rgba)
 
 
-def _bytes(values: Array) -> Array:
+def _to_uint8(values: Array) -> Array:
     return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
