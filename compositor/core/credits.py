@@ -1,4 +1,4 @@
-"""What may be recorded as a credit. It goes into links, and into every picture's metadata."""
+"""Validates a credit that a user gives, since it is shown as a link and written into pictures' metadata."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Reads entries from ZIPs that anybody may have made."""
+"""Reads entries from untrusted ZIP files."""
 
 import zlib
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -7,11 +7,12 @@ from compositor.core.photo import PhotoError
 
 DAMAGE = (BadZipFile, KeyError, OSError, EOFError, ValueError, RuntimeError, zlib.error)
 """All that `zipfile` raises on a damaged file."""
+_ENCRYPTED = 1
 
 
 def read(archive: ZipFile, entry: ZipInfo) -> bytes:
-    """Never unpacks more than the entry claims to hold, which only these two methods let us ensure."""
-    if entry.flag_bits & 1:
+    """The entry's bytes. Only stored and deflated entries are read: `zipfile` unpacks the others without a limit."""
+    if entry.flag_bits & _ENCRYPTED:
         raise PhotoError("It is encrypted.")
     if entry.compress_type not in {ZIP_STORED, ZIP_DEFLATED}:
         raise PhotoError("It is not compressed in the usual way. Make the ZIP again, with Deflate.")

@@ -1,4 +1,4 @@
-"""What a cut-out looks like by itself, with no scene around it."""
+"""Describes a cut-out by itself, without its photo: DINOv2 features, and a fingerprint for finding duplicates."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,8 +14,12 @@ APPEARANCE = "appearance-dinov2-small-1"
 FINGERPRINT_BITS = 512
 NEAR = 100
 """Fingerprints that differ in no more bits than this are of one cut-out. Two starter people differ in 171 or more."""
-_CANVAS = (140, 252)
+_PATCH = 14
+_CANVAS = (10 * _PATCH, 18 * _PATCH)
+_FILL = 0.94
+"""The share of the canvas's width or height that the cut-out spans, by eye."""
 _BANDS = 3
+_GREY = 127
 
 
 class Appearance(NamedTuple):
@@ -26,13 +30,14 @@ class Appearance(NamedTuple):
 
 
 def appearance(networks: "Networks", rgba: Array) -> Appearance:
-    scale = 0.94 * min(np.divide(_CANVAS, size_of(rgba)))
+    """The features of an (H, W, 4) uint8 cut-out, shown to DINOv2 on grey."""
+    scale = _FILL * min(np.divide(_CANVAS, size_of(rgba)))
     width, height = (max(round(side * scale), 1) for side in size_of(rgba))
-    canvas = np.full((*_CANVAS[::-1], 4), (127, 127, 127, 0), np.uint8)
+    canvas = np.full((*_CANVAS[::-1], 4), (_GREY, _GREY, _GREY, 0), np.uint8)
     place = Box.from_xywh((_CANVAS[0] - width) // 2, (_CANVAS[1] - height) // 2, width, height)
     place.crop(canvas)[:] = _on_grey(rgba, (width, height))
     tokens = networks.dino.tokens(np.ascontiguousarray(canvas[..., :3]))
-    weights = resize(canvas[..., 3], (_CANVAS[0] // 14, _CANVAS[1] // 14)).reshape(_BANDS, -1, 1) + 1e-3
+    weights = resize(canvas[..., 3], (_CANVAS[0] // _PATCH, _CANVAS[1] // _PATCH)).reshape(_BANDS, -1, 1) + 1e-3
     bands = (tokens[1:].reshape(_BANDS, -1, tokens.shape[1]) * weights).sum(1) / weights.sum(1)
     return Appearance(tokens[0] / np.linalg.norm(tokens[0]), np.concatenate([tokens[0], *bands]).astype(np.float32))
 
@@ -40,16 +45,17 @@ def appearance(networks: "Networks", rgba: Array) -> Appearance:
 def fingerprint(rgba: Array) -> str:
     """The signs of the lowest frequencies of a cut-out's brightness, colour and shape, as 0s and 1s.
 
-    It outlasts resizing, re-saving and a slightly different outline, needs no network, and cannot give pixels back.
+    It survives resizing, re-saving and a slightly different outline, needs no network, and cannot give pixels back.
     """
     solid = Box.around(rgba[..., 3] > 127).crop(rgba)
     red, green, blue, alpha = _on_grey(solid if solid.size else rgba, (32, 64)).astype(np.float32).transpose(2, 0, 1)
-    layers = [(red + green + blue - 381, 32), (red - green, 8), (blue - green, 8), (alpha, 16)]
+    layers = [(red + green + blue - 3 * _GREY, 32), (red - green, 8), (blue - green, 8), (alpha, 16)]
     signs = np.concatenate([cv2.dct(layer)[:rows, :8].ravel() > 0 for layer, rows in layers])
     return "".join(map(str, signs.astype(int)))
 
 
 def _on_grey(rgba: Array, size: Size) -> Array:
+    """The cut-out resized and blended over mid-grey, with its alpha kept: (h, w, 4) uint8."""
     small = resize(cv2.cvtColor(np.ascontiguousarray(rgba), cv2.COLOR_RGBA2mRGBA), size)
     small[..., :3] = np.minimum(small[..., :3] + (255 - small[..., 3:].astype(int)) // 2, 255)
     return small

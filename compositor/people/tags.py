@@ -5,6 +5,8 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field, field_validator
 
 from compositor.core.document import Frozen, Keypoints
+from compositor.core.geometry import Box, Transform
+from compositor.core.skeleton import Skeleton
 
 Activity = Literal["everyday", "tennis", "baseball", "snow", "field"]
 Pose = Literal["standing", "walking", "gesturing", "action"]
@@ -21,7 +23,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "light": get_args(Lighting),
     "elevation": get_args(Elevation),
 }
-"""The tags that take looking, and that a curator may change."""
+"""The tags that are categories, with their values. The tagger predicts them, and a curator may change them."""
 ACTIVITIES: frozenset[str] = frozenset(get_args(Activity))
 POSES: frozenset[str] = frozenset(get_args(Pose))
 FACINGS: frozenset[str] = frozenset(get_args(Facing))
@@ -30,12 +32,12 @@ FACINGS: frozenset[str] = frozenset(get_args(Facing))
 class Tags(Frozen):
     activity: Activity
     pose: Pose
-    """`gesturing` is standing with a gesture that wants an explanation, such as holding something now cut away."""
+    """`gesturing` is standing with a gesture that looks odd alone, such as holding something that was cut away."""
     facing: Facing
     clothing: Clothing
     light: Lighting
     elevation: Elevation
-    """Of the camera."""
+    """The camera's height, relative to the person."""
     stature: float = Field(ge=0.1, le=3)
     """The cut-out's height over the person's standing height: under 1 for a crouch, over 1 for a raised arm."""
     rear_foot: float = Field(ge=0, le=2)
@@ -53,11 +55,24 @@ class Tags(Frozen):
     surroundings: (
         Annotated[list[Annotated[float, Field(gt=-100, lt=100)]], Field(min_length=66, max_length=66)] | None
     ) = None
-    """The light in the source photo, as `render.light_features.surroundings` gives it."""
+    """The light in the source photo, as `analysis.light_features.surroundings` gives it."""
+
+    def moved(self, old: Box, new: Box) -> "Tags":
+        """For a cut-out whose box changed: the foot point and keypoints stay at their places in the photo.
+
+        A foot point on the lowest row stays on the lowest row.
+        """
+        in_photo = Transform.into(old, (1, 1)).inverse.point(self.foot)
+        x, y = Transform.into(new, (1, 1)).point(in_photo)
+        if self.foot[1] == 1:
+            y = 1
+        foot = (round(min(max(x, 0), 1), 3), round(min(max(y, 0.5), 1), 3))
+        keypoints = Skeleton.within(old, self.keypoints).relative_to(new) if self.keypoints else ()
+        return self.but(foot=foot, keypoints=keypoints)
 
     @field_validator("keypoints")
     @classmethod
-    def _all_or_none(cls, joints: Keypoints) -> Keypoints:
+    def _check_keypoints(cls, joints: Keypoints) -> Keypoints:
         if len(joints) not in {0, 17} or any(max(abs(x), abs(y)) > 100 or not 0 <= seen <= 2 for x, y, seen in joints):
             raise ValueError("There must be 17 keypoints near the cut-out, or none.")
         return joints

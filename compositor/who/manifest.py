@@ -1,5 +1,6 @@
 """A pool without its pixels: `people.json`, `mattes.npz`, and `embeddings/DESCRIPTOR.npz`."""
 
+import hashlib
 import io
 from functools import cached_property
 from pathlib import Path
@@ -15,9 +16,12 @@ from compositor.core.licences import Licence
 from compositor.people.tags import Tags
 
 MATTES = ("soft", "knn")
+VERSION_PREFIX = "starter-"
 
 
 class Entry(Frozen):
+    """One person, and where their photo is."""
+
     key: str
     photo_id: int
     url: str
@@ -43,15 +47,23 @@ class Manifest:
     def entries(self) -> list[Entry]:
         return TypeAdapter(list[Entry]).validate_json((self.folder / "people.json").read_bytes())
 
+    @cached_property
+    def version(self) -> str:
+        """Changes whenever any person's entry or matte does."""
+        content = b"".join((self.folder / name).read_bytes() for name in ("people.json", "mattes.npz"))
+        return f"{VERSION_PREFIX}{hashlib.sha256(content).hexdigest()[:12]}"
+
     @property
     def descriptors(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("embeddings/*.npz"))
 
     def mattes(self, entry: Entry) -> dict[str, Array]:
+        """For each of MATTES, an (h, w) uint8 alpha that spans `entry.box`."""
         with np.load(self.folder / "mattes.npz") as mattes:
             return {kind: mattes[f"{entry.key}.{kind}"] for kind in MATTES}
 
     def embeddings(self, descriptor: str) -> dict[str, Array]:
+        """Each person's vector, by key."""
         return dict(np.load(self.folder / "embeddings" / f"{descriptor}.npz"))
 
     def write(

@@ -1,9 +1,9 @@
 """Importing and curating people: a caller's own, and for staff the common pool."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 from uuid import UUID
 
-from django import forms
+from django.db import transaction
 from django.db.models import Q
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
@@ -19,14 +19,17 @@ from compositor.core.licences import Licence
 from compositor.editing.context import Place
 from compositor.editing.people import Key
 from compositor.people import tags
+from compositor.who.thumbnails import thumbnail
 from webapp.accounts.limits import check_storage
 from webapp.api.access import Request
 from webapp.api.schemas import FormError, Paging, multipart
 from webapp.errors import RefusalError
+from webapp.fields import YesNoField
 from webapp.jobs import queue
 from webapp.jobs.models import Job
+from webapp.jobs.waiting import Pending, check_room, locked_lane
 from webapp.pool import curation, intake
-from webapp.pool.files import jpeg, pixels_of, png, read_cutout, thumbnail
+from webapp.pool.files import jpeg, pixels_of, png, read_cutout
 from webapp.pool.forms import ImportForm
 from webapp.pool.models import Segment
 from webapp.pool.purge import purge
@@ -36,10 +39,14 @@ from webapp.responses import served
 router = Router(tags=["People"])
 
 _THUMBNAIL = 256
+_LARGE = 1600
+# In heights of the person beside it, by eye.
+_BACKDROP_WIDTH = 0.6
+_BACKDROP_MARGIN = 0.15
 
 
 class ApiImportForm(ImportForm):
-    common = forms.BooleanField(required=False)
+    common = YesNoField()
 
 
 class Skipped(BaseModel):
@@ -99,9 +106,10 @@ class Changes(Frozen):
 
 class Undo(Frozen):
     key: Key | None = None
+    keys: list[Key] | None = Field(None, max_length=500, description="Change nobody but these, and `key`.")
 
 
-class Mark(Frozen):
+class Stroke(Frozen):
     """A stroke of the brush, or with no radius a click for Segment Anything. Points are in the photo's pixels."""
 
     points: list[Place] = Field(min_length=1, max_length=5000)
@@ -156,12 +164,14 @@ def change(request: Request, body: Changes) -> list[dict[str, Any]]:
 
 @router.post("/segments/undo", response=list[SegmentDetails], url_name="undo_change")
 def undo_change(request: Request, body: Undo) -> list[dict[str, Any]]:
-    """Take back your latest change, of any segments or of this one."""
-    return list(map(_shown, curation.undo(request.auth, body.key)))
+    """Take back your latest change: of any segments, or of those that you name."""
+    keys = [body.key, *(body.keys or [])] if body.key else body.keys
+    return list(map(_shown, curation.undo(request.auth, keys)))
 
 
 @router.post("/segments/{key}/mask", response=SegmentDetails)
-def correct(request: Request, key: Key, body: Mark) -> dict[str, Any]:
+def correct(request: Request, key: Key, body: Stroke) -> NoReturn:
+    """Correct the mask, and answer with the person's new details."""
     segment = segment_for(request.auth, key)
     if segment.silhouette:
         raise RefusalError("This person's photo has not been fetched, so there is nothing to correct.")
@@ -169,12 +179,12 @@ def correct(request: Request, key: Key, body: Mark) -> dict[str, Any]:
         raise RefusalError("This cut-out has no photo behind it, so parts can be removed and not added.")
     check_storage(request.auth)
     arguments = body.model_dump() | {"segment": segment.pk, "curator": request.auth.pk}
-    (job,) = queue.enqueue([Job(kind=Job.Kind.CORRECT, arguments=arguments)], "")
-    try:
-        queue.wait(job)
-    finally:
-        job.delete()
-    return read_segment(request, key)
+    with transaction.atomic():
+        lane = locked_lane(request.auth.pk)
+        check_room(lane)
+        (job,) = queue.enqueue([Job(kind=Job.Kind.CORRECT, arguments=arguments)], lane)
+    details = reverse("api:read_segment", args=[key])
+    raise Pending(job, then=details, on_success=job.delete, on_failure=job.delete)
 
 
 @router.post("/segments/{key}/purge", response={204: None}, url_name="purge_segment")
@@ -193,7 +203,7 @@ def picture(request: Request, key: Key) -> FileResponse:
 
 @router.get("/segments/{key}/cutout.png", url_name="cutout")
 def cutout(request: Request, key: Key) -> FileResponse:
-    return served(png(thumbnail(read_cutout(segment_for(request.auth, key).cutouts["soft"]), 1600)), "image/png")
+    return served(png(thumbnail(read_cutout(segment_for(request.auth, key).cutouts["soft"]), _LARGE)), "image/png")
 
 
 @router.get("/segments/{key}/source.jpg", url_name="source")
@@ -204,7 +214,7 @@ def source(request: Request, key: Key, large: bool = False) -> FileResponse:
         raise Http404
     pixels = pixels_of(photo.file if large else photo.small)
     window = Transform.between((photo.width, photo.height), size_of(pixels)).box(segment.window)
-    return served(jpeg(shrink(window.crop(pixels), 1600 if large else _THUMBNAIL)), "image/jpeg")
+    return served(jpeg(shrink(window.crop(pixels), _LARGE if large else _THUMBNAIL)), "image/jpeg")
 
 
 @router.get("/backdrop.jpg", url_name="backdrop")
@@ -214,18 +224,19 @@ def backdrop(request: Request) -> FileResponse:
     approved = Segment.objects.common().filter(status=Segment.Status.APPROVED, photo__isnull=False).order_by("id")
     if not (segment := approved.filter(plain).first() or approved.first()) or not (photo := segment.photo):
         raise Http404
-    box, pixels = segment.box, pixels_of(photo.small)
-    left = 0 if box.centre[0] > photo.width / 2 else photo.width - 0.6 * box.height
-    strip = Box(left, box.y0, left + 0.6 * box.height, box.y1).padded(0, 0.15 * box.height)
+    box = segment.box
+    pixels = pixels_of(photo.small)
+    width = _BACKDROP_WIDTH * box.height
+    left = 0 if box.centre[0] > photo.width / 2 else photo.width - width
+    strip = Box(left, box.y0, left + width, box.y1).padded(0, _BACKDROP_MARGIN * box.height)
     return served(
         jpeg(Transform.between((photo.width, photo.height), size_of(pixels)).box(strip).crop(pixels)), "image/jpeg"
     )
 
 
 def _shown(segment: Segment) -> dict[str, Any]:
-    fields = ("key", "status", "licence", "author", "source", "quality", "flags", "tags", "box", "window")
+    fields = ("key", "status", "licence", "author", "source", "quality", "flags", "tags", "version", "box", "window")
     return {name: getattr(segment, name) for name in fields} | {
         "private": segment.owner_id is not None,
         "image": reverse("api:segment", args=[segment.key]),
-        "version": segment.cutouts["soft"][-20:-4],
     }

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
-from django.db.models.signals import post_delete
+from django.db.models.signals import post_delete, pre_delete
 
 
 class PoolConfig(AppConfig):
@@ -8,14 +8,16 @@ class PoolConfig(AppConfig):
 
     def ready(self) -> None:
         from webapp.accounts import holdings
+        from webapp.accounts.models import Owner
         from webapp.jobs import handlers
         from webapp.jobs.models import Job
         from webapp.pool.database import tune_index
         from webapp.pool.files import delete_cutouts
-        from webapp.pool.holdings import People
+        from webapp.pool.holdings import People, remove_name
 
         connection_created.connect(tune_index)
         post_delete.connect(lambda instance, **_: delete_cutouts(instance.key), self.get_model("Segment"), weak=False)
+        pre_delete.connect(remove_name, Owner)
         holdings.REGISTERED.append(People())
         handlers.register("webapp.pool.tasks.correcting.correct", Job.Kind.CORRECT)
         handlers.register("webapp.pool.tasks.importing.step", Job.Kind.IMPORT)

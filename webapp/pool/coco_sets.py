@@ -16,13 +16,17 @@ from compositor.people.screening import screen
 from compositor.who.downloads import Downloads
 from webapp.pool.intake import Arrival
 from webapp.pool.models import Segment, Tombstone
+from webapp.pool.starter import coco_downloads
 
 _ANNOTATIONS = "annotations/annotations_trainval2017.zip"
 _SPLIT = "train2017"
+_PHOTOS_AT_A_TIME = 200
 
 
 def screened(file: Path, folder: Path) -> Iterator[tuple[CocoPhoto, list[Instance], str]]:
-    photos, captions = read_set(file, folder), read_captions(file)
+    """Each photo that has people, with those who may enter the pool, or else the reason that none may."""
+    photos = read_set(file, folder)
+    captions = read_captions(file)
     has_keypoints = any(person.keypoints.any() for photo in photos for person in photo.people)
     return ((photo, *screen(photo, captions[photo.id], has_keypoints)) for photo in photos if photo.people)
 
@@ -36,18 +40,19 @@ def from_folder(file: Path, folder: Path, fallback: Credit) -> Iterator[Arrival]
 
 def from_host(wanted: int) -> Iterator[Arrival]:
     """The next people of `train2017` who pass, and whom the pool has never had."""
-    downloads = Downloads(settings.COCO_DIR, settings.PASSERBY_HOME / "downloads", settings.COCO_URL)
     known = {*Segment.objects.common().values_list("key", flat=True), *Tombstone.objects.values_list("key", flat=True)}
-    passing = screened(_annotations(downloads), Path(_SPLIT))
+    passing = screened(_annotations(coco_downloads()), Path(_SPLIT))
     fresh = ((photo, new) for photo, people, _ in passing if (new := [p for p in people if photo.key(p) not in known]))
-    while wanted > 0 and (batch := list(islice(fresh, min(wanted, 200)))):
+    while wanted > 0 and (batch := list(islice(fresh, min(wanted, _PHOTOS_AT_A_TIME)))):
+        downloads = coco_downloads()
         files = downloads.fetch({photo.path.as_posix(): None for photo, _ in batch})
         if not files:
             raise CocoError(f"No photo could be fetched: {next(iter(downloads.problems.values()))}.")
         for photo, people in batch:
-            file, taken = files.get(photo.path.as_posix()), people[: max(wanted, 0)]
-            if taken:
-                wanted -= len(taken) * bool(file)
+            file = files.get(photo.path.as_posix())
+            if taken := people[:wanted]:
+                if file:
+                    wanted -= len(taken)
                 reason = "" if file else f"It could not be fetched: {downloads.problems.get(photo.path.as_posix())}."
                 yield _arrival(photo, file or photo.path, taken, reason, Credit(source="", licence=Licence.UNKNOWN))
             if file and file.parent == downloads.folder:
@@ -56,7 +61,7 @@ def from_host(wanted: int) -> Iterator[Arrival]:
 
 def _annotations(downloads: Downloads) -> Path:
     name = f"instances_{_SPLIT}.json"
-    folders = [*([settings.COCO_DIR] if settings.COCO_DIR else []), downloads.folder]
+    folders = [settings.COCO_DIR, downloads.folder] if settings.COCO_DIR else [downloads.folder]
     if found := next((file for folder in folders if (file := folder / "annotations" / name).exists()), None):
         return found
     if not (zipped := downloads.fetch({_ANNOTATIONS: None}).get(_ANNOTATIONS)):

@@ -22,7 +22,7 @@ _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
 _FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", Cast("tags", TextField()), "silhouette")
 _tags = lru_cache(4096)(Tags.model_validate_json)
 _FEW = 2000
-"""With ids up to this, a pool is searched exactly: that is as quick."""
+"""A pool with no higher id is searched exactly, which at that size is as quick as the index."""
 
 
 class DatabasePool:
@@ -32,7 +32,7 @@ class DatabasePool:
         self.owner_id = owner_id
 
     def search(self, query: Query) -> list[Candidate]:
-        """From the index where there is one. Should that come back short, an exact search decides."""
+        """Use the index if the descriptor has one, and search exactly if that finds too few."""
         by_index = query.descriptor in INDEXED and query.segment is None and not query.mine
         if by_index and Segment.objects.filter(id__gt=_FEW).exists():
             found = self.approximate(query)
@@ -56,7 +56,7 @@ class DatabasePool:
         return sorted((_candidate(distances[id], *row) for id, *row in rows), key=lambda c: (c.distance, c.segment))
 
     def exact(self, query: Query) -> list[Candidate]:
-        """Those who are still waiting for this embedding come last, as far off as the farthest who has it."""
+        """Compare with every segment. Those without this embedding come last, with the largest distance found."""
         nearest = with_distance(self._passing(query), query.descriptor, query.vector, query.metric)
         rows = list(nearest.order_by("silhouette", "distance", "key").values_list("distance", *_FIELDS)[: query.limit])
         farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
@@ -79,13 +79,13 @@ class DatabasePool:
 
 
 def with_distance(segments: QuerySet[Segment], descriptor: str, vector: Any, metric: str = "cosine") -> QuerySet[Any]:
-    """With each one's `distance`, which is null if it lacks that embedding."""
+    """Annotate each segment with its `distance` from the vector, which is null if it lacks that embedding."""
     own = FilteredRelation("embeddings", condition=Q(embeddings__descriptor=descriptor))
     return segments.alias(own=own).annotate(distance=_DISTANCES[metric]("own__vector", HalfVector(vector)))
 
 
 def looking_like(segments: QuerySet[Segment], vector: Any) -> QuerySet[Segment]:
-    """The most alike first."""
+    """The segments, ordered by how near their appearance is to this (384,) vector."""
     return with_distance(segments, APPEARANCE, vector).order_by("distance", "id")
 
 

@@ -1,38 +1,110 @@
-"""Knows a person again: by their key, their place in a photo, or their fingerprint."""
+"""Recognises a person again: by their key, by their place in any copy of their photo, or by their fingerprint."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 from pgvector.django import HammingDistance
 
-from compositor.core.geometry import Array, Box
+from compositor.core.geometry import Array, Box, Transform, size_of
 from compositor.people.appearance import NEAR, fingerprint
+from compositor.people.regions import MAX_HASH_DISTANCE, Region, hamming_distance, mirrored, perceptual_hash, view_of
 from webapp.pool.models import Import, Segment, Tombstone
 
-_SAME_PLACE = 0.6
+# All by eye. It is worse to let a purged person back than to leave out their neighbour, so their test is wider.
+_SAME_PLACE_IOU = 0.6
+_PURGED_PLACE_IOU = 0.4
+_MOSTLY_INSIDE = 0.8
+
+PURGED = "This person was purged, and cannot be added again."
+ALREADY_HERE = "This person is here already, as {}."
 
 
-def objection(
-    owner_id: int | None, key: str, sha256: str, box: Box, rgba: Array | None = None, archive: Import | None = None
-) -> str | None:
-    """Why this person may not be added to this owner's people, or to the common pool. It never tells of another's.
+class Newcomer(NamedTuple):
+    """What is known so far of someone who is being added."""
 
-    People from one `archive` were told apart in their own pool, and are not compared again.
-    """
-    others = Segment.objects.filter(owner=owner_id).exclude(Q(batch=archive) & ~Q(key=key) if archive else Q())
-    prints = [] if rgba is None else [fingerprint(rgba), fingerprint(rgba[:, ::-1])]
-    if _same(Tombstone.objects.all(), key, sha256, box, prints):
-        return "This person was purged, and cannot be added again."
-    if known := _same(others, key, sha256, box, prints):
-        return f"This person is here already, as {known}."
+    key: str
+    photo_sha256: str
+    box: Box
+    photo: Array | None = None
+    """(H, W, 3) uint8 sRGB."""
+    cutout: Array | None = None
+    """(h, w, 4) uint8."""
+
+
+def objection(new: Newcomer, owner_id: int | None, archive: Import | None = None) -> str | None:
+    """Why someone may not join this owner's people, or the common pool. It never tells of another owner's people."""
+    if is_purged(new):
+        return PURGED
+    if known := duplicate_of(new, owner_id, archive):
+        return ALREADY_HERE.format(known)
     return None
 
 
-def _same(rows: QuerySet[Any], key: str, sha256: str, box: Box, prints: list[str]) -> str | None:
-    if rows.filter(key=key).exists():
-        return key
-    for known, corners in rows.filter(photo_sha256=sha256).exclude(photo_sha256="").values_list("key", "corners"):
-        if corners and box.iou(Box(*corners)) > _SAME_PLACE:
-            return known
-    alike = (rows.alias(bits=HammingDistance("fingerprint", one)).filter(bits__lte=NEAR) for one in prints)
-    return next((known for found in alike for known in found.values_list("key", flat=True)[:1]), None)
+def is_purged(new: Newcomer) -> bool:
+    stones = Tombstone.objects.all()
+    if stones.filter(key=new.key).exists():
+        return True
+    for stone, box in _places(stones, new.photo_sha256, new.photo, same_colour=False):
+        # A tombstone without a region may hold only a corrected box, which can be a small part of the person.
+        inside = stone.region is None and box.overlap(new.box) > _MOSTLY_INSIDE * box.area
+        if inside or box.iou(new.box) > _PURGED_PLACE_IOU:
+            return True
+    return _with_same_cutout(stones, new.cutout) is not None
+
+
+def duplicate_of(new: Newcomer, owner_id: int | None, archive: Import | None = None) -> str | None:
+    """The key that this owner, or the common pool, has this person under.
+
+    People from one `archive` were told apart in their own pool, and are not compared with each other again.
+    """
+    others = Segment.objects.filter(owner=owner_id)
+    if others.filter(key=new.key).exists():
+        return new.key
+    if archive:
+        others = others.exclude(batch=archive)
+    for segment, box in _places(others, new.photo_sha256, new.photo, same_colour=True):
+        if box.iou(new.box) > _SAME_PLACE_IOU:
+            return segment.key
+    return _with_same_cutout(others, new.cutout)
+
+
+def shows_purged_person(sha256: str, photo: Array) -> bool:
+    stones = Tombstone.objects.all()
+    return stones.filter(photo_sha256=sha256).exists() or any(_places(stones, sha256, photo, same_colour=False))
+
+
+def from_similar_photo(rows: QuerySet[Any], photo_hash: str) -> QuerySet[Any]:
+    """The segments or tombstones whose photo has about this perceptual hash, mirrored or not."""
+    rows = rows.alias(
+        straight=HammingDistance("photo_hash", photo_hash), mirrored=HammingDistance("photo_hash", mirrored(photo_hash))
+    )
+    return rows.filter(Q(straight__lte=MAX_HASH_DISTANCE) | Q(mirrored__lte=MAX_HASH_DISTANCE))
+
+
+def _places(rows: QuerySet[Any], sha256: str, photo: Array | None, same_colour: bool) -> Iterator[tuple[Any, Box]]:
+    """The segments or tombstones that a photo shows, each with any box that it has had, in that photo's pixels."""
+    if sha256:
+        for row in rows.filter(photo_sha256=sha256):
+            yield from ((row, box) for box in row.boxes)
+    if photo is not None:
+        view = view_of(photo)
+        to_pixels = Transform.between((1, 1), size_of(photo))
+        for row in from_similar_photo(rows, perceptual_hash(view)).filter(region__isnull=False):
+            if box := Region(**row.region).find(view, same_colour):
+                yield row, to_pixels.box(box)
+
+
+def _with_same_cutout(rows: QuerySet[Any], rgba: Array | None) -> str | None:
+    """The key of a segment or tombstone that has had about this cut-out, mirrored or not."""
+    if rgba is None:
+        return None
+    corrected = list(rows.exclude(earlier_cuts=[]).values_list("key", "earlier_cuts"))
+    for bits in (fingerprint(rgba), fingerprint(rgba[:, ::-1])):
+        alike = rows.alias(distance=HammingDistance("fingerprint", bits)).filter(distance__lte=NEAR)
+        if keys := list(alike.values_list("key", flat=True)[:1]):
+            return keys[0]
+        for key, cuts in corrected:
+            if any(cut["fingerprint"] and hamming_distance(cut["fingerprint"], bits) <= NEAR for cut in cuts):
+                return key
+    return None

@@ -14,14 +14,17 @@ from django.db import transaction
 from django.db.models.fields.files import FieldFile
 from PIL import Image
 
-from compositor.core.geometry import Array, shrink, size_of
+from compositor.core.geometry import Array, Box, shrink, size_of
 from compositor.people.appearance import fingerprint
 from compositor.people.cut import Cut
-from webapp.pool.models import Segment, Source, Tombstone
+from compositor.people.regions import Region, perceptual_hash
+from compositor.who.thumbnails import SMALL, thumbnail
+from webapp.pool.duplicates import shows_purged_person
+from webapp.pool.models import Segment, Source
 from webapp.storage import NewFiles
 
-SMALL = 640
 _SMALL_SOURCE = 1280
+"""The longer side, in pixels, of a photo's screen-size copy."""
 
 
 def png(pixels: Array) -> bytes:
@@ -36,12 +39,6 @@ def jpeg(pixels: Array, quality: int = 90) -> bytes:
     return content.getvalue()
 
 
-def thumbnail(rgba: Array, longest: int) -> Array:
-    image = Image.fromarray(rgba)
-    image.thumbnail((longest, longest))
-    return np.asarray(image)
-
-
 def store_cutout(key: str, content: bytes) -> str:
     """Store a PNG under a name that its content decides, and return that name."""
     name = f"segments/{key}/{hashlib.sha256(content).hexdigest()[:16]}.png"
@@ -51,7 +48,9 @@ def store_cutout(key: str, content: bytes) -> str:
 
 def stored_cut(key: str, cut: Cut, knn: Array | None = None) -> dict[str, Any]:
     """Store a cut-out, and return the fields of a segment that follow from it."""
-    pictures = {"soft": cut.rgba} | ({} if knn is None else {"knn": knn})
+    pictures = {"soft": cut.rgba}
+    if knn is not None:
+        pictures["knn"] = knn
     if max(size_of(cut.rgba)) > SMALL:
         pictures["small"] = thumbnail(cut.rgba, SMALL)
     contents = {kind: png(rgba) for kind, rgba in pictures.items()}
@@ -72,12 +71,17 @@ def read_cutout(name: str) -> Array:
         return np.asarray(Image.open(file))
 
 
+def read_stored(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return file.read()
+
+
 def cut_of(segment: Segment) -> Cut:
     return Cut(segment.box, read_cutout(segment.cutouts["soft"]))
 
 
 def delete_cutouts(key: str) -> None:
-    """Every version, once the transaction commits."""
+    """Delete every version of a person's cut-out, once the transaction commits."""
 
     def delete() -> None:
         with suppress(FileNotFoundError):
@@ -89,17 +93,23 @@ def delete_cutouts(key: str) -> None:
 
 
 def source_for(owner_id: int | None, sha256: str, pixels: Array, files: NewFiles, jpg: bytes = b"") -> Source | None:
-    """The stored photo, made if need be. None for one that shows someone who was purged."""
-    if Tombstone.objects.filter(photo_sha256=sha256).exists():
+    """Find or store a photo, as `jpg` if that is given. None if it shows someone who was purged."""
+    if shows_purged_person(sha256, pixels):
         return None
     if known := Source.objects.filter(owner=owner_id, sha256=sha256).first():
         return known
-    source, before = Source(owner_id=owner_id, sha256=sha256, width=pixels.shape[1], height=len(pixels)), files.size
+    source = Source(owner_id=owner_id, sha256=sha256, width=pixels.shape[1], height=len(pixels))
+    before = files.size
     files.add(source.file, "jpg", jpg or jpeg(pixels, 95))
     files.add(source.small, "jpg", jpeg(shrink(pixels, _SMALL_SOURCE), 85))
     source.size = files.size - before
     source.save()
     return source
+
+
+def photo_marks(pixels: Array, box: Box) -> dict[str, Any]:
+    """The fields of a segment that recognise other copies of its photo."""
+    return {"photo_hash": perceptual_hash(pixels), "region": Region.of(pixels, box).model_dump(mode="json")}
 
 
 def pixels_of(file: FieldFile) -> Array:

@@ -63,7 +63,7 @@ class ImportForm(FilesForm):
 
     def save(self, sender: Owner, common: bool) -> Import:
         first, *others = self.cleaned_data["files"]
-        title = first.name + f" and {len(others)} more" * bool(others)
+        title = f"{first.name} and {len(others)} more" if others else first.name
         return intake.start(title, self.arrived, self.credit, None if common else sender, str(sender))
 
 
@@ -88,8 +88,13 @@ class ReviewFilter(forms.Form):
         super().__init__(data)
         self.fields |= {name: _choice(name.capitalize(), values) for name, values in CHOICES.items()}
 
+    @property
+    def chosen(self) -> list[str]:
+        """The values of the visible fields that are set."""
+        return [field.value() for field in self.visible_fields() if field.value()]
+
     def apply(self, scope: QuerySet[Segment]) -> QuerySet[Segment]:
-        """Values that are not valid are ignored."""
+        """The segments that pass the filters, in the order asked for. Values that are not valid are ignored."""
         self.is_valid()
         asked = {name: value for name, value in self.cleaned_data.items() if value}
         found = scope.filter(**{name: asked[name] for name in ("status", "licence", "batch") if name in asked})

@@ -1,4 +1,4 @@
-"""Takes files in as an import, and reports on it. Workers do the rest."""
+"""Stores uploaded files as an import, queues its jobs, and reports on its progress."""
 
 import hashlib
 import io
@@ -24,37 +24,54 @@ from webapp.storage import new_files
 
 MAX_ENTRIES = 100_000
 MAX_UNPACKED = 20_000_000_000
+_MAX_PERSON_BYTES = 3 * photo.MAX_BYTES
+"""A `.person` holds two mattes and a photo."""
 
 
 class Arrival(NamedTuple):
+    """An incoming file, not yet read."""
+
     name: str
     size: int
     read: Callable[[], bytes]
     refusal: str = ""
+    """Why it is left out, if that is known already."""
     people: list[dict[str, Any]] | None = None
     """Their `box`, and perhaps `key`, `keypoints` and `segmentation`, where annotations give them."""
     credit: Credit | None = None
 
+    @classmethod
+    def refused(cls, name: str, reason: str) -> "Arrival":
+        return cls(name, 0, bytes, reason)
+
 
 def arrivals(name: str, file: IO[bytes]) -> list[Arrival]:
-    """A file, or what a ZIP lists. Nothing is unpacked yet, and the file must stay open."""
+    """The file itself, or each file in a ZIP. Nothing is unpacked yet, so the file must stay open.
+
+    A ZIP that cannot be used is one refused arrival, so that the files that came with it go on.
+    """
     size = file.seek(0, io.SEEK_END)
     if not name.lower().endswith(".zip"):
-        return [Arrival(name, size, lambda: file.read() if file.seek(0) == 0 else b"")]
+        return [Arrival(name, size, partial(_read_whole, file))]
     try:
         zipped = ZipFile(file)
-    except zips.DAMAGE as error:
-        raise RefusalError(f"{name} is a damaged or truncated ZIP.", 400) from error
+    except zips.DAMAGE:
+        return [Arrival.refused(name, "It is a damaged or truncated ZIP.")]
     entries = [entry for entry in zipped.infolist() if not entry.is_dir()]
     if len(entries) > MAX_ENTRIES:
-        raise RefusalError(f"{name} has more than {MAX_ENTRIES:,} files.", 400)
+        return [Arrival.refused(name, f"It has more than {MAX_ENTRIES:,} files.")]
     if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
-        raise RefusalError(f"{name} unpacks to more than {MAX_UNPACKED // 10**9} GB.", 400)
+        return [Arrival.refused(name, f"It unpacks to more than {MAX_UNPACKED // 10**9} GB.")]
     return [Arrival(entry.filename, entry.file_size, partial(zips.read, zipped, entry)) for entry in entries]
 
 
+def _read_whole(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
+
+
 def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner | None, by: str) -> Import:
-    """Store the files, and queue a job for each. It is all taken in, or none of it."""
+    """Store the files, and queue a job for each. If that fails, nothing is kept."""
     if credit.licence is Licence.NO_DERIVS:
         raise RefusalError("A NoDerivs licence does not allow cutting people out.", 400)
     batch = Import(owner=owner, by=by, title=plain(title), credit=credit.model_dump(mode="json"))
@@ -66,9 +83,11 @@ def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner |
             try:
                 content = checked(arrival)
             except photo.PhotoError as error:
-                item.done, item.skipped = True, [str(error)]
+                item.done = True
+                item.skipped = [str(error)]
             else:
-                item.size, item.sha256 = len(content), hashlib.sha256(content).hexdigest()
+                item.size = len(content)
+                item.sha256 = hashlib.sha256(content).hexdigest()
                 files.add(item.file, "person" if item.name.lower().endswith(archive.SUFFIX) else "upload", content)
         with transaction.atomic():
             batch.save()
@@ -94,7 +113,7 @@ def new_job() -> Job:
 
 
 def cancel(batch: Import) -> None:
-    """Those who were added stay."""
+    """Stop an import. The people who were added stay."""
     Import.objects.filter(id=batch.id).update(cancelled=True)
     queue.fail(Job.objects.unfinished().filter(lane=batch.lane), "")
 
@@ -113,8 +132,12 @@ def progress(batch: Import) -> dict[str, Any]:
         waiting=Count("id", filter=Q(done=False, job__status__in=[Job.Status.QUEUED, Job.Status.RUNNING])),
         people=Sum("added", default=0),
     )
-    stopped = "cancelled" if batch.cancelled else "stopped"
-    status = "running" if counts.pop("waiting") else "done" if counts["finished"] == counts["files"] else stopped
+    if counts.pop("waiting"):
+        status = "running"
+    elif counts["finished"] == counts["files"]:
+        status = "done"
+    else:
+        status = "cancelled" if batch.cancelled else "stopped"
     return {"id": batch.id, "title": batch.title, "status": status, **counts}
 
 
@@ -130,13 +153,13 @@ def report(batch: Import) -> dict[str, Any]:
 
 
 def checked(arrival: Arrival) -> bytes:
-    """Its content, if that is worth a worker's time."""
+    """The file's bytes. Raises PhotoError if its name, size or header shows that it cannot be used."""
     if arrival.refusal:
         raise photo.PhotoError(arrival.refusal)
     if any(part.startswith((".", "__MACOSX")) and part != ".." for part in PurePosixPath(arrival.name).parts):
         raise photo.PhotoError("It is a hidden file.")
     is_person = arrival.name.lower().endswith(archive.SUFFIX)
-    if arrival.size > photo.MAX_BYTES * (1 + 2 * is_person):
+    if arrival.size > (_MAX_PERSON_BYTES if is_person else photo.MAX_BYTES):
         raise photo.PhotoError(photo.TOO_MANY_BYTES)
     try:
         content = arrival.read()
@@ -148,4 +171,5 @@ def checked(arrival: Arrival) -> bytes:
 
 
 def plain(name: str) -> str:
+    """A file name that is safe to store and to print: its last 255 characters, with ? for any unprintable one."""
     return "".join(letter if letter.isprintable() else "?" for letter in name)[-255:]

@@ -1,4 +1,6 @@
 import uuid
+from pathlib import PurePosixPath
+from typing import Any
 
 from django.contrib.postgres.indexes import OpClass
 from django.db import models
@@ -11,6 +13,8 @@ from compositor.core.document import Credit
 from compositor.core.geometry import Box
 from compositor.core.licences import Licence
 from compositor.people.appearance import FINGERPRINT_BITS
+from compositor.people.regions import HASH_BITS
+from compositor.people.tags import Tags
 from webapp.accounts.models import Owner
 from webapp.jobs.models import Job
 from webapp.storage import delete_files, stored_name
@@ -18,6 +22,10 @@ from webapp.storage import delete_files, stored_name
 LICENCES = [(licence.value, licence.value) for licence in Licence]
 INDEXED = {"dinov2-small-1": 768}
 """The descriptors that have an index, and their lengths. The paper's 4,096 are more than pgvector can index."""
+# How much of a photo curators see around a person, in heights of that person, by eye.
+_WINDOW_WIDTH = 0.9
+_WINDOW_SIDE_MARGIN = 0.1
+_WINDOW_TOP_MARGIN = 0.15
 
 
 class Source(models.Model):
@@ -91,7 +99,37 @@ class Segments(models.QuerySet["Segment"]):
         return self.filter(models.Q(owner=owner) | models.Q(owner=None) if owner.is_staff else models.Q(owner=owner))
 
 
-class Segment(models.Model):
+class Marked(models.Model):
+    """What a person is recognised by in a later import. It holds no pixels."""
+
+    key = models.CharField(max_length=80, unique=True)
+    photo_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
+    photo_hash = BitField(length=HASH_BITS, null=True, help_text="The photo's perceptual hash.")
+    region = models.JSONField(null=True, help_text="A `compositor.people.regions.Region`: their place in the photo.")
+    corners = models.JSONField(null=True, help_text="Of the cut-out in its photo.")
+    fingerprint = BitField(length=FINGERPRINT_BITS, null=True)
+    earlier_cuts = models.JSONField(
+        default=list, help_text="The corners and fingerprint from before each correction of the mask."
+    )
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.key
+
+    @property
+    def cuts(self) -> list[dict[str, Any]]:
+        """The corners and fingerprint of every version of the cut-out."""
+        return [*self.earlier_cuts, {"corners": self.corners, "fingerprint": self.fingerprint}]
+
+    @property
+    def boxes(self) -> list[Box]:
+        """Every box that the cut-out has had, in its photo's pixels."""
+        return [Box(*cut["corners"]) for cut in self.cuts if cut["corners"]]
+
+
+class Segment(Marked):
     """One person who can be cast."""
 
     class Status(models.TextChoices):
@@ -99,7 +137,6 @@ class Segment(models.Model):
         APPROVED = "approved"
         REJECTED = "rejected"
 
-    key = models.CharField(max_length=80, unique=True)
     owner = models.ForeignKey(Owner, models.CASCADE, null=True, related_name="segments", help_text="None if common.")
     status = models.CharField(max_length=10, choices=Status, default=Status.APPROVED)
     licence = models.CharField(max_length=40, choices=LICENCES)
@@ -107,19 +144,20 @@ class Segment(models.Model):
     author = models.CharField(max_length=200, blank=True)
     batch = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="segments")
     photo = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="segments")
-    photo_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
-    corners = models.JSONField(null=True, help_text="Of the cut-out in its photo.")
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     source_side = models.PositiveIntegerField(help_text="The longer side of the source photo, in pixels.")
     tags = models.JSONField()
+    tags_version = models.CharField(max_length=40, help_text="Of the tagger, or of the starter pool's manifest.")
+    curated = models.JSONField(
+        default=dict, help_text="Each field or tag that a curator changed, and its value without that change."
+    )
     cutouts = models.JSONField(
         help_text="A stored RGBA PNG for each kind of matte, named by content and never changed."
     )
     silhouette = models.BooleanField(help_text="The source photo could not be had, so only the shape is drawn.")
     quality = models.FloatField(default=0)
     flags = models.JSONField(default=list)
-    fingerprint = BitField(length=FINGERPRINT_BITS, null=True)
     swapped_out = models.PositiveIntegerField(default=0)
     size = models.PositiveBigIntegerField(default=0)
 
@@ -127,9 +165,6 @@ class Segment(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["status", "quality"])]
-
-    def __str__(self) -> str:
-        return self.key
 
     def get_absolute_url(self) -> str:
         return reverse("segment", args=[self.key])
@@ -140,7 +175,7 @@ class Segment(models.Model):
 
     @property
     def box(self) -> Box:
-        """In its photo; without one, in itself."""
+        """The cut-out's box in its photo. Without a stored photo, its own size at the origin."""
         return Box(*self.corners) if self.photo_id and self.corners else Box(0, 0, self.width, self.height)
 
     @property
@@ -149,12 +184,18 @@ class Segment(models.Model):
         if self.photo is None:
             return self.box
         box = self.box
-        wider = box.padded(max(0.45 * box.height - box.width / 2, 0.1 * box.height), 0.15 * box.height)
-        return wider.snapped((self.photo.width, self.photo.height))
+        side = max((_WINDOW_WIDTH * box.height - box.width) / 2, _WINDOW_SIDE_MARGIN * box.height)
+        return box.padded(side, _WINDOW_TOP_MARGIN * box.height).snapped((self.photo.width, self.photo.height))
 
     @property
     def small(self) -> str:
+        """The stored name of the cut-out at screen size."""
         return self.cutouts.get("small", self.cutouts["soft"])
+
+    @property
+    def version(self) -> str:
+        """Changes whenever the cut-out does."""
+        return PurePosixPath(self.cutouts["soft"]).stem
 
 
 class Embedding(models.Model):
@@ -198,27 +239,33 @@ class Change(models.Model):
         return f"Change {self.pk}"
 
     @property
+    def differences(self) -> dict[str, tuple[Any, Any]]:
+        """The old and new value of each field and tag that changed."""
+        new = flat_values(self.after)
+        return {name: (old, new.get(name)) for name, old in flat_values(self.before).items() if old != new.get(name)}
+
+    @property
     def summary(self) -> str:
+        is_undo = "undo" in self.after
         if "cutouts" in self.after:
-            return "corrected the mask" if "undo" not in self.after else "undid a correction of the mask"
-        old, new = (fields | fields.get("tags", {}) for fields in (self.before, self.after))
-        names = (name for name in old if name != "tags" and old[name] != new.get(name))
-        changed = "; ".join(f"{name.replace('_', ' ')} from “{old[name]}” to “{new.get(name)}”" for name in names)
-        return f"{'undid a change, setting' if 'undo' in self.after else 'changed'} {changed}"
+            return "undid a correction of the mask" if is_undo else "corrected the mask"
+        changed = "; ".join(f"{name} from “{old}” to “{new}”" for name, (old, new) in self.differences.items())
+        return f"undid a change, setting {changed}" if is_undo else f"changed {changed}"
 
 
-class Tombstone(models.Model):
-    """Someone who was purged: enough to know them again, and none of their pixels."""
+class Tombstone(Marked):
+    """Someone who was purged. A private person's has only the key, and `by` is empty."""
 
-    key = models.CharField(max_length=80, unique=True)
-    photo_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
-    corners = models.JSONField(null=True)
-    fingerprint = BitField(length=FINGERPRINT_BITS, null=True)
     by = models.CharField(max_length=150, blank=True)
     created = models.DateTimeField(auto_now_add=True)
 
-    def __str__(self) -> str:
-        return self.key
+
+def flat_values(fields: dict[str, Any]) -> dict[str, Any]:
+    """A segment's fields, with `tags` replaced by each tag under its own name."""
+    flat = {name: value for name, value in fields.items() if name != "tags"}
+    if "tags" in fields:
+        flat |= {"foot": list(Tags.model_fields["foot"].default)} | fields["tags"]
+    return flat
 
 
 for _model in (Source, Item):

@@ -1,87 +1,144 @@
-"""Loads the starter pool from its manifest into the database."""
+"""Loads the starter pool from its manifest into the database, and brings earlier releases' rows up to date."""
 
 import sys
 from pathlib import Path
 
+import numpy as np
 from django.conf import settings
 from django.db import transaction
 from tqdm import tqdm
 
 from compositor.compose import SILHOUETTE_NOTE
-from compositor.core.geometry import Array
+from compositor.core.geometry import Array, Box
 from compositor.core.photo import read_srgb
 from compositor.people.appearance import fingerprint
 from compositor.people.cut import Cut
 from compositor.people.quality import quality
+from compositor.who.archive import Marks
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import Entry, Manifest
 from compositor.who.starter import cutouts_of
 from webapp import locks
-from webapp.locks import exclusively
-from webapp.pool.files import cut_of, source_for, stored_cut
+from webapp.pool.curation import update_uncurated
+from webapp.pool.duplicates import Newcomer, is_purged
+from webapp.pool.files import cut_of, photo_marks, read_cutout, source_for, stored_cut
 from webapp.pool.models import Embedding, Segment, Tombstone
+from webapp.pool.purge import purge_by_marks
 from webapp.storage import new_files
 
-_OPEN_FIELD = 509403
+_OPEN_FIELD_PHOTO_ID = 509403
 
 
 def load_starter_pool() -> None:
-    """Add whoever is missing, and give photos to those who lack them. Curators' changes stay. Quick if all is there."""
+    """Add whoever is missing, give photos to those who lack them, and update those of another release.
+
+    What a curator changed stays. It is quick if there is nothing to do.
+    """
     manifest = Manifest(settings.STARTER_DIR)
-    with exclusively("pool"):
-        purged = dict(Tombstone.objects.values_list("key", "photo_sha256"))
-        entries = [entry for entry in manifest.entries if entry.key not in purged]
-        known = Segment.objects.defer("tags").in_bulk([entry.key for entry in entries], field_name="key")
-        shapes = {entry.key for entry in entries if entry.key not in known or known[entry.key].silhouette}
-        wanted = [e for e in entries if e.key in shapes or not (known[e.key].photo_id or e.sha256 in purged.values())]
-        downloads = _downloads()
-        files = downloads.fetch({entry.path: entry.sha256 for entry in wanted})
-        if any(entry.key in shapes and entry.path in files for entry in wanted):
+    with locks.exclusively("pool"):
+        stones = Tombstone.objects.in_bulk(field_name="key")
+        purged_photos = {stone.photo_sha256 for stone in stones.values()}
+        entries = [entry for entry in manifest.entries if entry.key not in stones]
+        rows = Segment.objects.defer("tags").in_bulk([entry.key for entry in entries], field_name="key")
+        uncut = {entry.key for entry in entries if _needs_cutting(rows.get(entry.key), entry, manifest)}
+        need_photo = [
+            entry
+            for entry in entries
+            if entry.key in uncut or not (rows[entry.key].photo_id or entry.sha256 in purged_photos)
+        ]
+        unhashed = [entry for entry in manifest.entries if entry.key in stones and not stones[entry.key].region]
+
+        downloads = coco_downloads()
+        files = downloads.fetch({entry.path: entry.sha256 for entry in need_photo + unhashed})
+        for entry in unhashed:
+            if entry.path in files:
+                _complete_tombstone(entry, stones[entry.key], read_srgb(files[entry.path]))
+        if any(entry.key in uncut and entry.path in files for entry in entries):
             print("Preparing the matting code (up to a minute, once)…", file=sys.stderr)
-        if changes := [e for e in wanted if e.path in files or e.key not in known or not known[e.key].photo_sha256]:
-            for entry in tqdm(changes, "Loading the starter pool"):
-                _store(entry, manifest, read_srgb(files[entry.path]) if entry.path in files else None)
-        for path in (entry.path for entry in wanted if entry.sha256 in purged.values()):
-            (downloads.folder / Path(path).name).unlink(missing_ok=True)
+        photos = {entry.key: files[entry.path] for entry in need_photo if entry.path in files}
+        changed = [
+            entry
+            for entry in entries
+            if entry.key in photos or entry.key not in rows or rows[entry.key].tags_version != manifest.version
+        ]
+        for entry in tqdm(changed, "Loading the starter pool", disable=not changed):
+            _store(entry, manifest, read_srgb(photos[entry.key]) if entry.key in photos else None)
+        for entry in need_photo + unhashed:
+            if entry.sha256 in purged_photos:
+                (downloads.folder / Path(entry.path).name).unlink(missing_ok=True)
         _add_embeddings(manifest)
-    if missed := sum(entry.key in shapes and entry.path not in files for entry in wanted):
+    if missed := Segment.objects.filter(key__in=uncut - photos.keys(), silhouette=True).count():
         cause = next(iter(downloads.problems.values()))
         print(f"{missed} of {len(manifest.entries)} people have no photo ({cause}). {SILHOUETTE_NOTE}", file=sys.stderr)
 
 
 def some_pool_photo() -> Path | None:
-    """One with plenty of ground, unless the pool is not the packaged one."""
-    entry = max(Manifest(settings.STARTER_DIR).entries, key=lambda entry: entry.photo_id == _OPEN_FIELD)
-    return _downloads().fetch({entry.path: entry.sha256}).get(entry.path)
+    """A photo of the starter pool: one with plenty of ground, if it is the packaged pool."""
+    entry = max(Manifest(settings.STARTER_DIR).entries, key=lambda entry: entry.photo_id == _OPEN_FIELD_PHOTO_ID)
+    return coco_downloads().fetch({entry.path: entry.sha256}).get(entry.path)
 
 
-def _downloads() -> Downloads:
+def coco_downloads() -> Downloads:
     return Downloads(settings.COCO_DIR, settings.PASSERBY_HOME / "downloads", settings.COCO_URL)
 
 
+def _needs_cutting(segment: Segment | None, entry: Entry, manifest: Manifest) -> bool:
+    """Whether they lack a real cut-out with the manifest's mattes. A mask that a curator corrected is never redone."""
+    if segment is None or segment.silhouette:
+        return True
+    if segment.tags_version == manifest.version or "cutouts" in segment.curated:
+        return False
+    if segment.corners and Box(*segment.corners) != entry.box:
+        return True
+    mattes = manifest.mattes(entry)
+    return not all(np.array_equal(read_cutout(segment.cutouts[kind])[..., 3], mattes[kind]) for kind in mattes)
+
+
+def _complete_tombstone(entry: Entry, stone: Tombstone, pixels: Array) -> None:
+    """Add the hashes of their photo, for someone who was purged without them."""
+    marks = Marks(
+        key=entry.key, photo_sha256=entry.sha256, corners=entry.box, fingerprint=None, **photo_marks(pixels, entry.box)
+    )
+    purge_by_marks(marks, stone.by)
+
+
 def _store(entry: Entry, manifest: Manifest, pixels: Array | None) -> None:
+    """Create or update one person's row. `pixels` is their photo, if it was fetched."""
     with new_files() as files, transaction.atomic():
         locks.lock(locks.PURGE, shared=True)
         locks.lock("people of None")
-        if Tombstone.objects.filter(key=entry.key).exists():
+        known = Segment.objects.select_for_update().filter(key=entry.key).first()
+        if known is None and is_purged(Newcomer(entry.key, entry.sha256, entry.box, pixels)):
             return
-        segment = Segment.objects.select_for_update().filter(key=entry.key).first() or Segment(
-            key=entry.key,
-            licence=entry.licence,
-            source=entry.source,
-            source_side=max(entry.photo_size),
-            tags=entry.tags.model_dump(mode="json"),
-            silhouette=True,
-        )
-        if segment.silhouette:
+        segment = known or Segment(key=entry.key, tags=entry.tags.model_dump(mode="json"), silhouette=True)
+
+        if _needs_cutting(segment, entry, manifest):
+            if pixels is None and not segment.silhouette:
+                return  # The earlier release's cut-out and tags stay, until the photo can be fetched.
+            if known and known.tags_version != manifest.version:
+                known.embeddings.filter(descriptor__in=manifest.descriptors).delete()
             cutouts = cutouts_of(entry, manifest, pixels)
             vars(segment).update(stored_cut(entry.key, Cut(entry.box, cutouts["soft"]), cutouts["knn"]))
             segment.silhouette = pixels is None
-        cut = cut_of(segment)
-        segment.quality, segment.flags = quality(cut, entry.tags.edge_width)
-        segment.fingerprint, segment.corners = fingerprint(cut.rgba), segment.corners or list(entry.box)
+
+        segment.corners = segment.corners or list(entry.box)
         segment.photo_sha256 = entry.sha256
-        segment.photo = None if pixels is None else source_for(None, entry.sha256, pixels, files)
+        if pixels is not None:
+            vars(segment).update(photo_marks(pixels, entry.box))
+            segment.photo = source_for(None, entry.sha256, pixels, files)
+        cut = cut_of(segment)
+        segment.fingerprint = fingerprint(cut.rgba)
+        segment.quality, segment.flags = quality(cut, entry.tags.edge_width)
+
+        box = Box(*segment.corners)
+        tags = entry.tags if box == entry.box else entry.tags.moved(entry.box, box)
+        released = {
+            "licence": entry.licence.value,
+            "source": entry.source,
+            "source_side": max(entry.photo_size),
+            "tags": tags.model_dump(mode="json"),
+        }
+        update_uncurated(segment, released, manifest.version)
         segment.save()
 
 

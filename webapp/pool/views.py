@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from compositor.people.tags import CHOICES
@@ -25,11 +26,16 @@ _REPORTED = 500
 _EDITABLE = CHOICES | {"licence": tuple(value for value, _ in LICENCES)}
 
 
+@never_cache
 def review(request: HttpRequest, common: bool) -> HttpResponse:
     owner = owner_of(request)
-    scope = Segment.objects.common() if common else owner.segments.all() if owner else Segment.objects.none()
+    if common:
+        scope = Segment.objects.common()
+    else:
+        scope = Segment.objects.filter(owner=owner) if owner else Segment.objects.none()
     filters = ReviewFilter(request.GET)
-    found, start = filters.apply(scope), filters.cleaned_data.get("start") or 0
+    found = filters.apply(scope)
+    start = filters.cleaned_data.get("start") or 0
     total = found.order_by().values("id").count()
     context = {
         "common": common,
@@ -52,7 +58,10 @@ def add(request: HttpRequest, common: bool) -> HttpResponse:
         response["Location"] = form.save(ensure_owner(request, response), common).get_absolute_url()
         return response
     owner = owner_of(request)
-    earlier = Import.objects.filter(owner=None) if common else owner.imports.all() if owner else []
+    if common:
+        earlier = Import.objects.filter(owner=None)
+    else:
+        earlier = Import.objects.filter(owner=owner) if owner else Import.objects.none()
     context = {"common": common, "form": form, "imports": list(map(intake.progress, earlier[:20]))}
     return render(request, "pool/add.html", context | {"limit": MAX_BATCH_BYTES}, status=400 if form.errors else 200)
 
@@ -61,14 +70,20 @@ def report(request: HttpRequest, id: UUID) -> HttpResponse:
     batch = import_for(owner_of(request), id)
     if request.method == "POST":
         action = request.POST.get("action", "")
-        if steer := {"cancel": intake.cancel, "resume": intake.resume, "discard": intake.discard}.get(action):
-            steer(batch)
-        return redirect(batch if action != "discard" else "add_people" if batch.owner_id else "add_to_pool")
+        if action == "discard":
+            intake.discard(batch)
+            return redirect("add_people" if batch.owner_id else "add_to_pool")
+        if action == "cancel":
+            intake.cancel(batch)
+        elif action == "resume":
+            intake.resume(batch)
+        return redirect(batch)
     skipped = list(intake.skipped(batch))
     context = {"batch": batch, "common": not batch.owner_id, "state": intake.progress(batch)}
     return render(request, "pool/report.html", context | {"skipped": skipped[:_REPORTED], "more": skipped[_REPORTED:]})
 
 
+@never_cache
 def segment(request: HttpRequest, key: str) -> HttpResponse:
     one = segment_for(owner_of(request), key)
     values = one.tags | {"licence": one.licence}
@@ -98,7 +113,7 @@ def export(request: HttpRequest) -> FileResponse:
 
 
 def segment_for(owner: Owner | None, key: str) -> Segment:
-    """One that this owner may curate, or 404."""
+    """The segment with this key, if this owner may curate it. Otherwise raises Http404."""
     if owner is None or "\0" in key:
         raise Http404
     return get_object_or_404(Segment.objects.curated_by(owner).select_related("photo"), key=key)

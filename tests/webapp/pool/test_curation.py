@@ -7,6 +7,7 @@ from django.test import Client
 from PIL import Image
 
 from tests.drawings import dressed
+from webapp.accounts import takeout
 from webapp.compositions.models import Export
 from webapp.compositions.purging import NOTE
 from webapp.compositions.submitting import submit
@@ -14,15 +15,10 @@ from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool import intake
 from webapp.pool.files import read_cutout
-from webapp.pool.models import Segment
+from webapp.pool.models import Change, Import, Segment, Tombstone
 from webapp.pool.purge import purge
 from webapp.pool.starter import load_starter_pool
 from workers import runner
-
-
-@pytest.fixture
-def curate(admin_client):
-    return lambda path, by=admin_client, **body: by.post(f"/api/segments/{path}", body, "application/json")
 
 
 def picture(client, composition, name="export.png"):
@@ -126,3 +122,36 @@ def test_an_owner_deletes_a_private_person_and_may_add_them_again(send, client):
     key = send({"a.png": dressed(1)}).segments.get().key
     client.post(f"/segments/{key}/purge")
     assert send({"a.png": dressed(1)}).segments.get().key != key
+
+
+def test_undo_changes_nobody_but_those_who_are_named(curate):
+    curate("changes", keys=["figure-0", "figure-1"], status="rejected")
+    curate("changes", keys=["figure-2"], status="rejected")
+    assert curate("undo", keys=[]).status_code == 422
+    assert [one["key"] for one in curate("undo", keys=["figure-1", "figure-3"]).json()] == ["figure-1"]
+    assert set(Segment.objects.filter(status="rejected").values_list("key", flat=True)) == {"figure-0", "figure-2"}
+
+
+def test_correcting_a_ready_made_cut_out_keeps_its_colours(send, admin_client, brush_top):
+    person = send({"a.png": dressed(1)}, by=admin_client, common=True).segments.get()
+    before = read_cutout(person.cutouts["soft"])
+    brush_top(person, 0.05)
+    person.refresh_from_db()
+    assert (read_cutout(person.cutouts["soft"])[-200:] == before[-200:]).all()
+
+
+@pytest.mark.parametrize("by_an_admin", [False, True])
+def test_a_deleted_curators_name_is_removed(own_media, curate, send, admin_client, by_an_admin):
+    leaver = Client()
+    leaver.force_login(user := User.objects.create_user("leaver", is_staff=True))
+    curate("changes", by=leaver, keys=["figure-0"], status="rejected")
+    curate("changes", keys=["figure-0"], status="approved")
+    curate("figure-1/purge", by=leaver)
+    send({"notes.txt": b"text"}, by=leaver, common=True)
+    if by_an_admin:
+        user.delete()
+    else:
+        takeout.delete(user.owner)
+    names = [name for model in (Change, Import, Tombstone) for name in model.objects.values_list("by", flat=True)]
+    assert names == ["admin", *["a deleted account"] * 3]
+    assert "a deleted account changed status" in admin_client.get("/segments/figure-0").text

@@ -5,6 +5,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -12,10 +14,11 @@ from PIL import Image, ImageOps
 
 from compositor.core.credits import CheckedCredit
 from compositor.core.licences import Licence
-from tests.drawings import dressed, saved, zipped
+from tests.drawings import dressed, figure, saved, zipped
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool import coco_sets, intake
+from webapp.pool.files import read_cutout
 from webapp.pool.models import Import, Segment
 from webapp.pool.tasks import importing
 from workers import runner
@@ -58,20 +61,37 @@ def test_a_zip_is_imported_with_a_reason_for_each_file_left_out(send, lawn, clie
 
 
 @pytest.mark.parametrize(
-    ("limit", "content", "fields", "message"),
-    [
-        ("MAX_ENTRIES", zipped(dict.fromkeys("abc", b"")), {}, "more than 2 files"),
-        ("MAX_UNPACKED", zipped({"a": bytes(10**6)}), {}, "unpacks to more"),
-        ("MAX_ENTRIES", zipped({"a": b""})[:-9], {}, "damaged"),
-        ("MAX_ENTRIES", zipped({}), {"source": "javascript:alert(1)"}, "valid URL"),
-        ("MAX_ENTRIES", zipped({}), {"licence": "NoDerivs"}, "valid choice"),
-    ],
-    ids=range(5),
+    ("fields", "message"), [({"source": "javascript:alert(1)"}, "valid URL"), ({"licence": "NoDerivs"}, "valid choice")]
 )
-def test_a_bad_import_is_refused_whole(client, monkeypatch, limit, content, fields, message):
-    monkeypatch.setattr(intake, limit, 2)
-    response = client.post("/people/add", {"files": SimpleUploadedFile("a.zip", content), **fields})
+def test_a_bad_credit_refuses_the_import(client, fields, message):
+    response = client.post("/people/add", {"files": SimpleUploadedFile("a.zip", zipped({})), **fields})
     assert (response.status_code, message in response.text, Import.objects.count()) == (400, True, 0)
+
+
+def test_a_bad_zip_is_left_out_and_the_other_files_go_on(send, monkeypatch):
+    monkeypatch.setattr(intake, "MAX_ENTRIES", 2)
+    monkeypatch.setattr(intake, "MAX_UNPACKED", 500_000)
+    bad = {
+        "many.zip": (zipped(dict.fromkeys("abc", b"")), "more than 2 files"),
+        "huge.zip": (zipped({"a": bytes(10**6)}), "unpacks to more"),
+        "cut.zip": (zipped({"a": b""})[:-9], "damaged"),
+    }
+    batch = send({name: content for name, (content, _) in bad.items()} | {"good.zip": zipped({"a.png": dressed(1)})})
+    assert batch.segments.count() == 1
+    assert [message in reasons(batch)[name] for name, (_, message) in bad.items()] == [True] * 3
+
+
+def test_a_cut_out_loses_its_white_fringe(send):
+    alpha = cv2.GaussianBlur(np.pad(figure(90, 240)[..., 3], 10), (0, 0), 1)
+    on_white = 255 - np.rint(alpha / 255 * 205).astype(np.uint8)
+    person = send({"a.png": saved(np.dstack([on_white] * 3 + [alpha]), "PNG")}).segments.get()
+    rgba = read_cutout(person.cutouts["soft"])
+    assert np.abs(rgba[rgba[..., 3] > 60, :3].astype(int) - 50).max() < 20
+
+
+def test_common_can_be_turned_off_in_words(admin_client):
+    admin_client.post("/api/imports", {"files": SimpleUploadedFile("a.txt", b"text"), "common": "0"})
+    assert Import.objects.get().owner is not None
 
 
 def test_an_import_is_cancelled_and_resumed(send, client, work, networks):

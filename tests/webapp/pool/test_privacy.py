@@ -3,6 +3,7 @@ from zipfile import ZipFile
 
 import pytest
 from django.test import Client
+from PIL import Image
 
 from tests.drawings import dressed
 from webapp.compositions.models import Composition
@@ -71,6 +72,7 @@ def test_an_owner_takes_away_and_then_deletes_all_their_data(mine, upload, work,
     files = ZipFile(io.BytesIO(client.get("/account/data.zip").getvalue()))
     assert lawn.read_bytes() in map(files.read, files.namelist())
     assert {f"people/{mine.key}.person", "account.json"} < set(files.namelist())
+    assert Image.open(files.open(f"people/{mine.key}.png")).size == (mine.width, mine.height)
     with committing():
         client.post("/account/data", {"confirm": "delete"})
     assert (Composition.objects.count(), Segment.objects.exclude(owner=None).count()) == (0, 0)

@@ -15,7 +15,12 @@ def files_in(path: Path) -> Iterator[Arrival]:
     for file in sorted(f for f in path.rglob("*") if f.is_file()) if path.is_dir() else [path]:
         name = str(file.relative_to(path)) if path.is_dir() else file.name
         if file.suffix.lower() == ".zip":
-            with file.open("rb") as opened:
+            try:
+                opened = file.open("rb")
+            except OSError as error:
+                yield Arrival.refused(name, f"It cannot be read: {error.strerror}.")
+                continue
+            with opened:
                 yield from arrivals(name, opened)
         else:
             yield Arrival(name, file.stat().st_size, file.read_bytes)

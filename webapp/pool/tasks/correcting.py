@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from compositor.core.geometry import Box, Transform
-from compositor.core.skeleton import Skeleton
+import numpy as np
+
 from compositor.networks.bundle import Networks
 from compositor.people.correction import Correction
+from compositor.people.cut import Cut
 from compositor.people.quality import quality
 from compositor.people.tags import Tags
 from webapp.accounts.models import Owner
@@ -29,12 +30,16 @@ def correct(job: Job, networks: Networks, _: NewFiles) -> None:
         correction.brush(asked["points"], asked["radius"], asked["add"])
     else:
         correction.click(networks.sam, asked["points"][0], asked["add"])
-    new = correction.result()
+    if segment.photo:
+        new = correction.result()
+    else:
+        # Without a photo there is no background to unmix, and the edge's colours are final already.
+        new = Cut.trimmed(segment.window, np.dstack([correction.pixels, correction.alpha]))
 
     with queue.finishing(job):
         if not (latest := row.select_for_update().first()) or latest.cutouts != segment.cutouts:
             raise RefusalError("Somebody else changed this cut-out meanwhile. Reload the page.", 409)
-        tags = _moved(Tags(**latest.tags), old.box, new.box)
+        tags = Tags(**latest.tags).moved(old.box, new.box)
         fields: dict[str, Any] = stored_cut(segment.key, new) | {"tags": tags.model_dump(mode="json")}
         fields["size"] += latest.size
         if not segment.photo:
@@ -42,10 +47,3 @@ def correct(job: Job, networks: Networks, _: NewFiles) -> None:
         whole = 0 if "truncated" in latest.flags else 1
         fields["quality"], fields["flags"] = quality(new, tags.edge_width, whole)
         curation.change(Owner.objects.get(id=asked["curator"]), row, lambda _: fields)
-
-
-def _moved(tags: Tags, old: Box, new: Box) -> Tags:
-    """The same places in the photo, as fractions of the new box. Feet that were on the lowest row still are."""
-    x, y = Transform.into(new, (1, 1)).point(Transform.into(old, (1, 1)).inverse.point(tags.foot))
-    foot = (round(min(max(x, 0), 1), 3), 1 if tags.foot[1] == 1 else round(min(max(y, 0.5), 1), 3))
-    return tags.but(foot=foot, keypoints=tags.keypoints and Skeleton.within(old, tags.keypoints).relative_to(new))

@@ -9,22 +9,33 @@ from compositor.analysis.sun import sunlit, sunniness
 from compositor.analysis.surfaces import grounds_around
 from compositor.core.geometry import Array, Box
 from compositor.core.skeleton import Skeleton
+from compositor.networks import weights
 from compositor.people import tagger
 from compositor.people.appearance import Appearance
 from compositor.people.cut import Cut
 from compositor.people.keypoints import DONORS, transfer
 from compositor.people.measure import foot_point, from_skeleton, measure, rear_foot
 from compositor.people.quality import quality
+from compositor.people.screening import reviewed
 from compositor.people.tags import CHOICES, Tags
 from webapp.pool.database import looking_like
 from webapp.pool.files import read_cutout
 from webapp.pool.models import Segment
 
+_METHOD = 1
+"""Raise this when `described` gives other tags for the same weights, so that stored people are tagged again."""
+_FROM_PHOTO = ("light", "surroundings", "edge_width", "monochrome")
+"""The tags that are measured better with the photo than without."""
+
+
+def tags_version() -> str:
+    return f"tagger-{_METHOD}-{weights.TAGGER.version}"
+
 
 def described(
-    cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None, annotated: Skeleton | None
+    key: str, cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None, annotated: Skeleton | None
 ) -> dict[str, Any]:
-    """The fields of a segment. A ready-made cut-out has no photo or scene."""
+    """A segment's `tags`, `tags_version`, `quality` and `flags`. A ready-made cut-out has no photo or scene."""
     chances = tagger.chances(look.features)
     tags: dict[str, Any] = {name: classes[chances[name].argmax()] for name, classes in CHOICES.items()}
     if scene:
@@ -38,7 +49,21 @@ def described(
     tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3])}
     whole = 1 if annotated and annotated.is_whole else float(chances["whole"][1])
     score, flags = quality(cut, tags["edge_width"], whole, scene)
-    return {"tags": Tags(**tags).model_dump(mode="json"), "quality": score, "flags": flags}
+    checked = Tags(**tags | reviewed().get(key, {})).model_dump(mode="json")
+    return {"tags": checked, "tags_version": tags_version(), "quality": score, "flags": flags}
+
+
+def described_again(
+    segment: Segment, cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None
+) -> dict[str, Any]:
+    """As `described`, for a stored person. Annotated keypoints stay, as do tags from a photo that is gone."""
+    old = Tags(**segment.tags)
+    annotated = Skeleton.within(cut.box, old.keypoints) if old.keypoints and not old.estimated else None
+    fields = described(segment.key, cut, look, photo, scene, annotated)
+    if photo is None and segment.photo_sha256:
+        fields["tags"] |= old.model_dump(mode="json", include=set(_FROM_PHOTO))
+        del fields["quality"], fields["flags"]
+    return fields
 
 
 def _light(scene: Scene, box: Box) -> str:

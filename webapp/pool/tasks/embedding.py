@@ -1,7 +1,8 @@
-"""Embeds segments: when they are new, and again when a descriptor has a new version."""
+"""Embeds new segments, and brings embeddings and tags up to date when what made them has a new version."""
 
 from collections.abc import Collection, Iterable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Q
@@ -15,42 +16,52 @@ from compositor.networks.bundle import Networks
 from compositor.people.appearance import APPEARANCE, appearance
 from compositor.people.cut import Cut
 from compositor.who import descriptors
+from compositor.who.manifest import VERSION_PREFIX
 from webapp.jobs import queue
 from webapp.jobs.models import Job
+from webapp.pool.curation import update_uncurated
 from webapp.pool.database import looking_like
 from webapp.pool.files import cut_of, pixels_of
 from webapp.pool.models import Embedding, Segment
+from webapp.pool.tasks import describing
 from webapp.storage import NewFiles
 
 LANE = "embed"
+_ERASED_ALPHA = 32
+"""Pixels with more alpha than this are erased with the person, by eye."""
 
 
 def current() -> set[str]:
+    """The names of the embeddings that every segment should have."""
     return {APPEARANCE, *(descriptor.name for descriptor in descriptors.DESCRIPTORS)}
 
 
 def in_scene(scene: Scene, cut: Cut, wanted: Collection[str]) -> dict[str, Array]:
+    """The wanted descriptors' embeddings of a person's place in their own photo, by name."""
     box = scene.to_photo.inverse.box(cut.box)
 
     @cache
     def erased() -> Scene:
         body = np.zeros(scene.size[::-1], bool)
-        box.crop(body)[:] = resize(cut.rgba[..., 3].copy(), size_of(box.crop(body))) > 32
+        box.crop(body)[:] = resize(cut.rgba[..., 3].copy(), size_of(box.crop(body))) > _ERASED_ALPHA
         return Scene.of(Photo(inpaint(scene.view, widened(body), None)), scene.networks)
 
     chosen = (descriptor for descriptor in descriptors.DESCRIPTORS if descriptor.name in wanted)
     return {d.name: d.describe(erased() if d.from_erased else scene, box) for d in chosen}
 
 
-def lender_for(look: Array, activity: str) -> Segment | None:
-    """A cut-out with no scene borrows the most similar person's, and so is no nearer or farther than most."""
+def most_similar_with_photo(look: Array, activity: str) -> Segment | None:
+    """The approved person from a photo whose appearance is nearest, of the same activity if there is one.
+
+    A cut-out with no photo copies their scene embeddings, so that it is retrieved about as often as they are.
+    """
     placed = Segment.objects.common().filter(status=Segment.Status.APPROVED).exclude(photo_sha256="")
     placed = placed.filter(embeddings__descriptor=descriptors.DINO.name)
     return looking_like(placed.filter(tags__activity=activity), look).first() or looking_like(placed, look).first()
 
 
-def borrowed(lender: Segment | None) -> dict[str, Array]:
-    rows = lender.embeddings.filter(descriptor__in=current() - {APPEARANCE}) if lender else []
+def scene_embeddings_of(segment: Segment | None) -> dict[str, Array]:
+    rows = segment.embeddings.filter(descriptor__in=current() - {APPEARANCE}) if segment else []
     return {row.descriptor: row.vector for row in rows}
 
 
@@ -60,14 +71,14 @@ def store(segment: Segment, vectors: dict[str, Array]) -> None:
 
 
 def queue_outdated() -> int:
-    """Queue a chore for each segment that lacks a current embedding, and return how many are then waiting."""
+    """Queue a chore for each segment that lacks a current embedding or current tags. Returns how many are waiting."""
     waiting = Job.objects.unfinished().filter(lane=LANE)
     if not waiting.exists():
         Job.objects.filter(lane=LANE).delete()
         counted = Segment.objects.alias(has=Count("embeddings", filter=Q(embeddings__descriptor__in=current())))
-        # Those with a photo go first, since the others borrow from them.
-        ids = counted.filter(has__lt=len(current())).order_by("photo_id", "id").values_list("id", flat=True)
-        queue_segments(ids)
+        outdated = counted.filter(Q(has__lt=len(current())) | _has_outdated_tags())
+        # Those with a photo go first, since the others copy their embeddings.
+        queue_segments(outdated.order_by("photo_id", "id").values_list("id", flat=True))
     return waiting.count()
 
 
@@ -76,15 +87,32 @@ def queue_segments(ids: Iterable[int]) -> None:
 
 
 def renew(job: Job, networks: Networks, _: NewFiles) -> None:
-    row, vectors = Segment.objects.filter(id=job.arguments["segment"]), {}
+    """Compute the embeddings that one segment lacks, and its tags if they are of another version."""
+    row = Segment.objects.filter(id=job.arguments["segment"])
+    vectors: dict[str, Array] = {}
+    fields: dict[str, Any] = {}
     if segment := row.first():
-        cut, lacking = cut_of(segment), current() - set(segment.embeddings.values_list("descriptor", flat=True))
-        vectors[APPEARANCE] = appearance(networks, cut.rgba).vector
-        if segment.photo:
-            vectors |= in_scene(Scene.of(Photo(pixels_of(segment.photo.file)), networks), cut, lacking)
+        cut = cut_of(segment)
+        look = appearance(networks, cut.rgba)
+        photo = pixels_of(segment.photo.file) if segment.photo else None
+        scene = None if photo is None else Scene.of(Photo(photo), networks)
+        vectors[APPEARANCE] = look.vector
+        if scene:
+            vectors |= in_scene(scene, cut, current() - set(segment.embeddings.values_list("descriptor", flat=True)))
         else:
-            vectors |= borrowed(lender_for(vectors[APPEARANCE], segment.tags["activity"]))
+            vectors |= scene_embeddings_of(most_similar_with_photo(look.vector, segment.tags["activity"]))
+        if row.filter(_has_outdated_tags()).exists():
+            fields = describing.described_again(segment, cut, look, photo, scene)
     with queue.finishing(job):
-        for segment in row:
-            store(segment, vectors)
-            segment.embeddings.exclude(descriptor__in=current()).delete()
+        if segment and (latest := row.select_for_update().first()):
+            store(latest, vectors)
+            latest.embeddings.exclude(descriptor__in=current()).delete()
+            # If the mask was corrected meanwhile, these tags do not fit it, and the next start makes them again.
+            if fields and latest.cutouts == segment.cutouts:
+                update_uncurated(latest, fields, fields["tags_version"])
+                latest.save()
+
+
+def _has_outdated_tags() -> Q:
+    """The starter pool's tags come from its manifest, and not from the tagger."""
+    return ~Q(tags_version=describing.tags_version()) & ~Q(tags_version__startswith=VERSION_PREFIX)

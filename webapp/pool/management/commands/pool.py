@@ -43,7 +43,7 @@ class Command(PasserbyCommand):
         for name, text in (("resume", "Go on with an import."), ("cancel", "Stop an import.")):
             actions.add_parser(name, help=text).add_argument("id", metavar="ID")
         actions.add_parser("export", help="Write the common pool as one archive.").add_argument("file", type=Path)
-        actions.add_parser("embed", help="Compute the embeddings that a new model leaves missing.")
+        actions.add_parser("embed", help="Bring embeddings and tags up to date after a new model.")
         actions.add_parser("purge", help="Remove a person for good, from every picture too.").add_argument("key")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
@@ -89,7 +89,8 @@ class Command(PasserbyCommand):
         self.stdout.write(f"Wrote {count:,} people to {file}")
 
     def _embed(self, **_: Any) -> None:
-        total, left = embedding.queue_outdated(), Job.objects.unfinished().filter(lane=embedding.LANE)
+        total = embedding.queue_outdated()
+        left = Job.objects.unfinished().filter(lane=embedding.LANE)
         self.runtime.work_off(embedding.LANE, "Embedding", lambda: (total - left.count(), total))
 
     def _purge(self, key: str, **_: Any) -> None:
@@ -103,9 +104,11 @@ class Command(PasserbyCommand):
         self._follow(batch)
 
     def _follow(self, batch: Import) -> None:
-        self.runtime.work_off(
-            batch.lane, "Importing", lambda: ((now := intake.progress(batch))["finished"], now["files"])
-        )
+        def finished_and_total() -> tuple[int, int]:
+            state = intake.progress(batch)
+            return state["finished"], state["files"]
+
+        self.runtime.work_off(batch.lane, "Importing", finished_and_total)
         for row in intake.skipped(batch):
             self.stdout.write("{file}: {reason}".format(**row))
         state = intake.progress(Import.objects.get(id=batch.id))
