@@ -9,6 +9,10 @@ from playwright.sync_api import expect
 from tests.browser.actions import Editor, at
 
 ON_SCREEN = "([x, y]) => (({ x, y }) => [x, y])(new DOMPoint(x, y).matrixTransform(mask.getScreenCTM()))"
+PHOTO_SIZE = """async () => {
+    const shown = await createImageBitmap(photo);
+    return [shown.width, shown.height];
+}"""
 
 
 def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker, lawn):
@@ -42,13 +46,27 @@ def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker
     found = details()
     assert np.abs(np.subtract(found["box"], (54, 144, 192, 503))).max() < 12
     assert act("Click in", (170, 272))["version"] != found["version"]
-    assert act("Brush out", (60, 500), (200, 500))["box"][3] < found["box"][3] - 4
+    shorter = act("Brush out", (60, 500), (200, 500))
+    assert shorter["box"][3] < found["box"][3] - 4
+    left, top, right, bottom = shorter["window"]
+    assert page.evaluate(PHOTO_SIZE) == [right - left, bottom - top]
     page.get_by_role("button", name="Undo").click()
     assert details()["box"][3] == found["box"][3]
     assert act("Foot", (100, 480))["tags"]["foot"][1] < 0.96
     page.get_by_label("Pose").select_option("gesturing")
     page.get_by_role("button", name="Approve").click()
     assert details()["status"] == "approved"
+    page.go_back()
+    expect(tile).to_have_attribute("data-status", "approved")
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{site}/pool?q=figure-1&status=approved")
+    assert tile.bounding_box()["y"] < 400
+    page.get_by_text("Filter and sort: figure-1, approved").click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#said")).to_have_text("There is nothing to undo.")
+    page.set_viewport_size({"width": 1280, "height": 720})
 
     page.goto(site)
     editor = Editor(page, lawn, 1)

@@ -1,33 +1,38 @@
-// Calls to the people API, one at a time, so that quick keys land in the order that they were pressed.
-const { csrf } = document.querySelector("[data-csrf]")?.dataset ?? {};
-const said = document.getElementById("said");
-let last = Promise.resolve();
+// Calls to the people API, one at a time, so that quick key presses are saved in the order they were made.
+import { request } from "../requests.js";
+
+const csrfToken = document.querySelector("[data-csrf]")?.dataset.csrf;
+const statusLine = document.getElementById("said");
+const FIELDS = ["status", "licence", "author", "source"];
+let lastCall = Promise.resolve();
 let waiting = 0;
 
-async function send(path, body) {
-  const headers = { "X-CSRFToken": csrf, "Content-Type": "application/json" };
-  const response = await fetch(`/api/segments/${path}`, body && { method: "POST", headers, body: JSON.stringify(body) });
-  const answer = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
-  if (!response.ok) throw new Error(answer.detail ?? Object.values(answer.errors).flat().join(" "));
-  return answer;
-}
+export const isBusy = () => waiting > 0;
 
+// Sends `body` to /api/segments/PATH, and awaits `show` for each person in the answer.
+// `body` may be a function, which is called once the earlier calls have been shown.
 export function call(path, body, show) {
-  document.body.ariaBusy = Boolean(++waiting);
-  said.textContent = "Saving…";
-  last = last
-    .then(async () => {
-      [await send(path, body)].flat().forEach(show);
-      return "Saved";
-    })
-    .catch(({ message }) => message)
-    .then((text) => {
-      document.body.ariaBusy = Boolean(--waiting);
-      if (!waiting || text !== "Saved") said.textContent = text;
-    });
+  waiting += 1;
+  document.body.ariaBusy = true;
+  statusLine.textContent = "Saving…";
+  lastCall = lastCall.then(async () => {
+    let failure = null;
+    try {
+      const answer = await request(`/api/segments/${path}`, typeof body === "function" ? body() : body, csrfToken);
+      for (const person of [answer].flat()) await show(person);
+    } catch (error) {
+      failure = error.message;
+    }
+    waiting -= 1;
+    document.body.ariaBusy = isBusy();
+    if (failure) statusLine.textContent = failure;
+    else if (!isBusy()) statusLine.textContent = "Saved";
+  });
 }
 
-const OWN = ["status", "licence", "author", "source"];
-export const setting = (name, value) => (OWN.includes(name) ? { [name]: value } : { tags: { [name]: value } });
+// The part of a request to "changes" that sets one field or tag.
+export const setting = (name, value) => (FIELDS.includes(name) ? { [name]: value } : { tags: { [name]: value } });
 
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (isBusy()) event.preventDefault();
+});

@@ -2,71 +2,90 @@
 import { call, setting } from "./calls.js";
 
 const tiles = [...document.querySelectorAll("#grid li")];
-const next = document.getElementById("next");
-const asked = new URLSearchParams(location.search);
-const gone = new Set();
-const box = (tile) => tile.querySelector("input");
-let current = tiles[0];
+const nextPage = document.getElementById("next");
+const filters = new URLSearchParams(location.search);
+const filteredOut = new Set();
+const checkbox = (tile) => tile.querySelector("input");
+const keysOf = (some) => some.map((tile) => tile.dataset.key);
+let focused = tiles[0];
 
 function show({ key, status, licence, tags }) {
   const tile = tiles.find(({ dataset }) => dataset.key === key);
-  if (!tile) return;
-  tile.querySelector(".status").textContent = tile.dataset.status = status;
+  tile.dataset.status = status;
+  tile.querySelector(".status").textContent = status;
   tile.querySelector(".facts").textContent = [tags.activity, tags.pose, tags.facing, tags.clothing, tags.light, licence].join(", ");
-  // Those who no longer pass the filter have made room on this page, so the next one starts sooner.
-  const now = { ...tags, status, licence };
-  gone[[...asked].some(([name, value]) => value && name in now && now[name] !== value) ? "add" : "delete"](key);
-  if (next) next.search = new URLSearchParams({ ...Object.fromEntries(asked), start: Number(asked.get("start")) + tiles.length - gone.size });
+
+  // Those who no longer pass the filters have made room on this page, so the next one starts sooner.
+  const values = { ...tags, status, licence };
+  const passes = [...filters].every(([name, wanted]) => !wanted || !(name in values) || values[name] === wanted);
+  if (passes) filteredOut.delete(key);
+  else filteredOut.add(key);
+  const start = Number(filters.get("start")) + tiles.length - filteredOut.size;
+  if (nextPage) nextPage.search = new URLSearchParams({ ...Object.fromEntries(filters), start });
 }
 
 function apply(name, value) {
-  const ticked = tiles.filter((tile) => box(tile).checked);
-  if (!current) return;
-  call("changes", { keys: (ticked.length ? ticked : [current]).map(({ dataset }) => dataset.key), ...setting(name, value) }, show);
-  if (name !== "status") return current.focus();
-  ticked.forEach((tile) => (box(tile).checked = false));
-  move(ticked.length ? 0 : 1);
+  if (!focused) return;
+  const ticked = tiles.filter((tile) => checkbox(tile).checked);
+  call("changes", { keys: keysOf(ticked.length ? ticked : [focused]), ...setting(name, value) }, show);
+  if (name === "status") ticked.forEach((tile) => (checkbox(tile).checked = false));
+  moveFocus(name === "status" && !ticked.length ? 1 : 0);
 }
 
-const move = (steps) => (tiles[tiles.indexOf(current) + steps] ?? current)?.focus();
-const across = () => tiles.filter(({ offsetTop }) => offsetTop === tiles[0].offsetTop).length;
-const undo = () => call("undo", {}, show);
+const moveFocus = (steps) => (tiles[tiles.indexOf(focused) + steps] ?? focused).focus();
+const columns = () => tiles.filter(({ offsetTop }) => offsetTop === tiles[0].offsetTop).length;
+
+// Undo reaches only the people on this page, and scrolls to the first of those that it took back.
+function undo() {
+  let scrolled = false;
+  call("undo", { keys: keysOf(tiles) }, (person) => {
+    show(person);
+    if (!scrolled) tiles.find(({ dataset }) => dataset.key === person.key).focus();
+    scrolled = true;
+  });
+}
 
 function selectAll() {
-  const all = tiles.every((tile) => box(tile).checked);
-  tiles.forEach((tile) => (box(tile).checked = !all));
+  const allTicked = tiles.every((tile) => checkbox(tile).checked);
+  tiles.forEach((tile) => (checkbox(tile).checked = !allTicked));
 }
 
-const KEYS = {
-  arrowleft: () => move(-1),
-  arrowright: () => move(1),
-  arrowup: () => move(-across()),
-  arrowdown: () => move(across()),
-  " ": () => box(current).click(),
+const SHORTCUTS = {
+  arrowleft: () => moveFocus(-1),
+  arrowright: () => moveFocus(1),
+  arrowup: () => moveFocus(-columns()),
+  arrowdown: () => moveFocus(columns()),
+  " ": () => checkbox(focused).click(),
   a: () => apply("status", "approved"),
   r: () => apply("status", "rejected"),
   u: undo,
-  s: () => current.querySelector(".similar").click(),
-  enter: () => current.querySelector(".open").click(),
+  s: () => focused.querySelector(".similar").click(),
+  enter: () => focused.querySelector(".open").click(),
   "ctrl+a": selectAll,
   "ctrl+z": undo,
 };
 
-if (tiles.length) {
-  tiles.forEach((tile) => tile.addEventListener("focusin", () => (current = tile)));
-  current.focus({ preventScroll: true });
-}
+tiles.forEach((tile) => tile.addEventListener("focusin", () => (focused = tile)));
+focused?.focus({ preventScroll: true });
+
+// A narrow screen folds the filters away behind their summary, which a wide one does not show.
+const narrow = matchMedia("(max-width: 860px)");
+const foldFilters = () => document.getElementById("filters")?.toggleAttribute("open", !narrow.matches);
+narrow.addEventListener("change", foldFilters);
+foldFilters();
+
 document.addEventListener("keydown", (event) => {
   const key = (event.ctrlKey || event.metaKey ? "ctrl+" : "") + event.key.toLowerCase();
-  const taken = event.target.closest(["enter", " "].includes(key) ? "a, button, input, select" : "select, [type=text]");
-  if (taken || event.altKey || !current || !(key in KEYS)) return;
+  const controls = ["enter", " "].includes(key) ? "a, button, input, select, summary" : "select, [type=text]";
+  if (event.target.closest(controls) || event.altKey || !focused || !(key in SHORTCUTS)) return;
   event.preventDefault();
-  KEYS[key]();
+  SHORTCUTS[key]();
 });
-document.getElementById("actions")?.addEventListener("click", ({ target }) => {
-  if (target.dataset.status) apply("status", target.dataset.status);
-  ({ undo, all: selectAll })[target.id]?.();
+document.querySelectorAll("#actions [data-status]").forEach((button) => {
+  button.addEventListener("click", () => apply("status", button.dataset.status));
 });
+document.getElementById("undo")?.addEventListener("click", undo);
+document.getElementById("all")?.addEventListener("click", selectAll);
 document.getElementById("set")?.addEventListener("change", ({ target }) => {
   apply(target.selectedOptions[0].parentElement.label, target.value);
   target.value = "";

@@ -1,59 +1,94 @@
-// One person: their mask, foot point and tags. The picture's units are their photo's pixels.
-import { call, setting } from "./calls.js";
+// One person's page: their mask, foot point and tags. The SVG's units are their photo's pixels.
+import { call, isBusy, setting } from "./calls.js";
 
-const $ = (id) => document.getElementById(id);
-const { key } = $("segment").dataset;
-const set = (id, values) => Object.entries(values).forEach(([name, value]) => $(id)?.setAttribute(name, value));
-const placed = ([x, y, right, bottom]) => ({ x, y, width: right - x, height: bottom - y });
-const clamp = (value, low) => Math.min(Math.max(value, low), 1);
+const MAX_STROKE_POINTS = 5000;
+const byId = (id) => document.getElementById(id);
+const { key } = byId("segment").dataset;
+const mask = byId("mask");
+const hasPhoto = Boolean(byId("photo"));
+const rectangle = ([x, y, right, bottom]) => ({ x, y, width: right - x, height: bottom - y });
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const change = (name, value) => call("changes", { keys: [key], ...setting(name, value) }, show);
 let person = null;
-let points = null;
+let stroke = null;
 
-function show(latest) {
+function setAttributes(id, values) {
+  Object.entries(values).forEach(([name, value]) => byId(id).setAttribute(name, value));
+}
+
+// A picture that fails to load is left for the page to show as broken.
+const preload = (src) => Object.assign(new Image(), { src }).decode().catch(() => {});
+
+// The photo is a crop that follows the cut-out's box, so both are loaded first and then placed together.
+async function show(latest) {
+  const cutoutUrl = `/api/segments/${key}/cutout.png?v=${latest.version}`;
+  const photoUrl = `/api/segments/${key}/source.jpg?large=true&v=${latest.window.join("-")}`;
+  await Promise.all((hasPhoto ? [cutoutUrl, photoUrl] : [cutoutUrl]).map(preload));
   person = latest;
-  const [box, around, image] = [placed(person.box), placed(person.window), `/api/segments/${key}/cutout.png?v=${person.version}`];
-  set("mask", { viewBox: Object.values(around).join(" ") });
-  ["photo", "veil"].forEach((id) => set(id, around));
-  set("cutout", { ...box, href: image });
-  set("foot", { cx: box.x + person.tags.foot[0] * box.width, cy: box.y + person.tags.foot[1] * box.height, r: around.height / 90 });
-  document.querySelectorAll(".views img").forEach((view) => (view.src = image));
-  $("status").textContent = person.status;
-  const estimated = person.tags.estimated ? " Keypoints are estimated." : "";
-  $("quality").textContent = `Quality ${person.quality.toFixed(2)}${person.flags.map((flag) => `, ${flag}`).join("")}.${estimated}`;
-  for (const field of $("fields").querySelectorAll("input, select")) {
+
+  const box = rectangle(person.box);
+  const view = rectangle(person.window);
+  const [footX, footY] = person.tags.foot;
+  setAttributes("mask", { viewBox: Object.values(view).join(" ") });
+  if (hasPhoto) setAttributes("photo", { ...view, href: photoUrl });
+  setAttributes("veil", view);
+  setAttributes("cutout", { ...box, href: cutoutUrl });
+  setAttributes("foot", { cx: box.x + footX * box.width, cy: box.y + footY * box.height, r: view.height / 90 });
+  document.querySelectorAll(".views img").forEach((image) => (image.src = cutoutUrl));
+
+  byId("status").textContent = person.status;
+  const quality = [`Quality ${person.quality.toFixed(2)}`, ...person.flags].join(", ");
+  byId("quality").textContent = person.tags.estimated ? `${quality}. Keypoints are estimated.` : `${quality}.`;
+  for (const field of byId("fields").querySelectorAll("input, select")) {
     if (field !== document.activeElement) field.value = person.tags[field.id] ?? person[field.id];
   }
 }
 
 function pointOf({ clientX, clientY }) {
-  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform($("mask").getScreenCTM().inverse());
+  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(mask.getScreenCTM().inverse());
   return [x, y];
 }
 
 const tool = () => document.querySelector("[name=tool]:checked").value;
-const radius = () => (tool().startsWith("brush") ? $("brush").value / $("mask").getScreenCTM().a : 0);
-const trace = () => set("stroke", { points: points ? [points[0], ...points].join(" ") : "", "stroke-width": 2 * radius() });
+const radius = () => (tool().startsWith("brush") ? byId("brush").value / mask.getScreenCTM().a : 0);
 
-$("mask").addEventListener("pointerdown", (event) => {
-  if (!person || event.button) return;
-  $("mask").setPointerCapture(event.pointerId);
-  points = [pointOf(event)];
-  trace();
+function setStroke(points) {
+  stroke = points;
+  setAttributes("stroke", { points: points ? [points[0], ...points].join(" ") : "", "stroke-width": 2 * radius() });
+}
+
+// The foot point is a fraction of the box, which a correction that is still being saved may change.
+function moveFoot([x, y]) {
+  const body = () => {
+    const box = rectangle(person.box);
+    const foot = [clamp((x - box.x) / box.width, 0, 1), clamp((y - box.y) / box.height, 0.5, 1)];
+    return { keys: [key], ...setting("foot", foot) };
+  };
+  call("changes", body, show);
+}
+
+mask.addEventListener("pointerdown", (event) => {
+  // Without a photo, points count from the cut-out's own corner, which the last correction may be moving.
+  if (!person || event.button || (isBusy() && !hasPhoto)) return;
+  mask.setPointerCapture(event.pointerId);
+  setStroke([pointOf(event)]);
 });
-$("mask").addEventListener("pointermove", (event) => {
-  if (points && radius() && points.length < 5000) trace(points.push(pointOf(event)));
+mask.addEventListener("pointermove", (event) => {
+  if (stroke && radius() && stroke.length < MAX_STROKE_POINTS) setStroke([...stroke, pointOf(event)]);
 });
-$("mask").addEventListener("pointerup", (event) => {
-  if (!points) return;
-  const [[x, y], box] = [pointOf(event), placed(person.box)];
-  if (tool() === "foot") change("foot", [clamp((x - box.x) / box.width, 0), clamp((y - box.y) / box.height, 0.5)]);
-  else call(`${key}/mask`, { points, radius: radius(), add: tool().endsWith("in") }, show);
-  trace((points = null));
+mask.addEventListener("pointerup", (event) => {
+  if (!stroke) return;
+  if (tool() === "foot") moveFoot(pointOf(event));
+  else call(`${key}/mask`, { points: stroke, radius: radius(), add: tool().endsWith("in") }, show);
+  setStroke(null);
 });
-$("mask").addEventListener("pointercancel", () => trace((points = null)));
-$("fields").addEventListener("change", ({ target }) => target.reportValidity() && change(target.id, target.value));
-$("undo").addEventListener("click", () => call("undo", { key }, show));
-document.querySelectorAll("[data-status]").forEach((button) => button.addEventListener("click", () => change("status", button.dataset.status)));
+mask.addEventListener("pointercancel", () => setStroke(null));
+byId("fields").addEventListener("change", ({ target }) => {
+  if (target.reportValidity()) change(target.id, target.value);
+});
+byId("undo").addEventListener("click", () => call("undo", { key }, show));
+document.querySelectorAll("[data-status]").forEach((button) => {
+  button.addEventListener("click", () => change("status", button.dataset.status));
+});
 
 call(`${key}/details`, null, show);
