@@ -11,9 +11,19 @@ import numpy as np
 from compositor.analysis.depth import base_rows
 from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
 from compositor.analysis.plane_fit import Ruler, fit_plane
-from compositor.analysis.prediction import prediction
+from compositor.analysis.prediction import prediction, trait
 from compositor.analysis.scene import Arrays, Scene
-from compositor.analysis.surfaces import OBSTACLE, PAVEMENT, PERSON, RAILS, ROAD, ground_of, surfaces, surfaces_without
+from compositor.analysis.surfaces import (
+    GRASS,
+    OBSTACLE,
+    PAVEMENT,
+    PERSON,
+    RAILS,
+    ROAD,
+    ground_of,
+    surfaces,
+    surfaces_without,
+)
 from compositor.analysis.texture import edge_width
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
 from compositor.core.plane import Plane
@@ -26,6 +36,8 @@ CALIBRATION = 0.95
 """The network makes people about this much too tall beside buildings. Measured on the tuning photos."""
 _FURNITURE = {"chair", "couch", "dining table", "oven", "refrigerator"}
 """Their boxes hold their depth as well as their height. On the tuning photos, rooms are measured better without."""
+_LAWN = 0.3
+"""The roughness of short grass. By eye."""
 _ERASED_SHARE = 0.7
 """An erasure that covers this much of a person's box may be of that person. By eye."""
 _SAME_PERSON = 0.7
@@ -40,6 +52,8 @@ class GroundMap:
     """For each cell, the probability that a person can stand there."""
     road: Array
     """The probability that it is a traffic lane."""
+    rough: Array
+    """From 0 on a path or floor, through a lawn, to 1 in long grass."""
     solid: Array
     """Whether it shows an obstacle or a person."""
     bases: Array
@@ -77,6 +91,7 @@ def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
         plane=plane(scene, erased),
         ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
         road=resize(chances[..., ROAD].copy(), grid),
+        rough=resize(chances[..., GRASS] * (_LAWN + (1 - _LAWN) * trait(scene, "long grass")), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
         bases=resize(base_rows(scene, plane(scene)), grid) * (resize(ground_of(chances), grid) < 0.4),
         people=[box for name, box in found if name == "person"],

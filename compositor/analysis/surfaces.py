@@ -10,7 +10,7 @@ from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, Transform, size_of
 from compositor.networks.classes import GROUNDS, SURFACES
 
-PAVEMENT, ROAD, FLOOR, STAIRS = map(SURFACES.index, ("pavement", "road", "floor", "stairs"))
+PAVEMENT, ROAD, GRASS = map(SURFACES.index, ("pavement", "road", "grass"))
 OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("obstacle", "person", "rails"))
 
 _COCO_PERSON = 1

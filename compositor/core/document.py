@@ -154,7 +154,7 @@ class Light(Frozen):
     """A sun that the user set shines on everybody, and outlasts a change of background."""
     contact: float = 1
     """Scales the darkening around the feet."""
-    contact_profile: tuple[float, float, float, float] = (0.3, 0.15, 0.1, 0.05)
+    contact_profile: tuple[float, float, float, float, float] = (0.4, 0.2, 0.05, 0.03, 0)
     """That darkening in log units, for each of `render.contact.contact_shapes`."""
     relight: float = 1
     """Scales the change from each person's own lit side to this light's."""

@@ -5,6 +5,7 @@ from scipy.special import i0e, i1e
 
 from compositor.analysis.camera import camera
 from compositor.analysis.gloss import gloss
+from compositor.analysis.light_features import toning
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, shade, shadow_colour
 from compositor.analysis.surfaces import ground_of, surfaces
@@ -17,6 +18,10 @@ _SUN_SETTINGS = ("direction", "length", "softness", "strength", "tint", "by_hand
 _REFLECTION_SETTINGS = ("reflection", "roughness", "reflection_by_hand")
 _PENUMBRA = 0.008
 """The sun is half a degree wide, and a lens adds a little: the blur at the far end of a shadow one height long."""
+_SURELY_SUNNY = 0.9
+"""Below this probability the sun may be hazy, and its shadows are fainter. By eye."""
+_UNDER_SOLES = 0.5
+"""The darkening right at the soles, in log units. By eye: COCO's loose outlines hide it from measurement."""
 SOFT_LENGTH = 1.2
 """Without sun, the main light is taken to be this low: a window, or the bright side of the sky."""
 
@@ -26,11 +31,13 @@ def light_of(scene: Scene) -> Light:
     # The mean of the cosine of the direction's error: soft light models a body only as far as its side is known.
     agreement = i1e(main.certainty) / i0e(main.certainty)
     from_sky, from_sun = measured()["modelling"]
+    profile = measured()["contact"].astype(float)
+    profile[0] = max(profile[0], _UNDER_SOLES)
     reflection, roughness = gloss(scene)
     light = Light(
         direction=round(main.direction, 1),
         length=SOFT_LENGTH,
-        contact_profile=measured()["contact"].astype(float).round(3).tolist(),
+        contact_profile=profile.round(3).tolist(),
         modelling=(round(float(from_sky * agreement), 3), round(float(from_sun), 3)),
         reflection=reflection,
         roughness=roughness,
@@ -38,10 +45,12 @@ def light_of(scene: Scene) -> Light:
     if not main.is_sunny:
         return light
     darkening = 1 - np.array(shadow_colour(scene))
+    if toning(scene.view) is not None:
+        darkening[:] = darkening.mean()
     return light.but(
         length=round(main.length, 2),
         softness=round(_PENUMBRA * float(np.hypot(1, main.length)), 3),
-        strength=round(float(darkening.max()), 2),
+        strength=round(float(darkening.max() * min(main.sun / _SURELY_SUNNY, 1)), 2),
         tint=(1 - darkening / darkening.max()).round(3).tolist(),
     )
 

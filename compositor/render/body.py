@@ -11,18 +11,17 @@ _DETAIL = 160
 """Normals are smooth, so they are worked out for a person at most this many pixels tall."""
 _LIMB = 0.09
 """The widest part of a body is about this many heights in radius."""
-_HIGHEST_SOLE = 0.085
+_STRIDE = 0.3
+"""How much farther away one foot may be than the other, in heights."""
+_HIGHEST_SOLE = 0.11
 """How far above the lower foot the other may be and still rest on the ground, in heights. By eye."""
 
 
 class Footing(NamedTuple):
     soles: Array
     """(h, w) float32: 1 along the soles that touch the ground."""
-    lowest: Array
-    """(w,): the row just below the body in each column, or 0 where there is none of it."""
-    tilt: float
-    level: float
-    """The line through the feet is at row `level + tilt * column`."""
+    ground: Array
+    """(w,): the row of the ground under each column. Each foot is on its own, and it runs evenly between them."""
 
 
 def normals(alpha: Array) -> Array:
@@ -51,16 +50,14 @@ def facing_light(surface: Array, to_light: Array) -> Array:
     return np.sqrt((surface @ to_light + 0.08).clip(0, 1) + 0.02)
 
 
-def footing(alpha: Array) -> Footing:
-    """For an (h, w) outline from 0 to 1 that spans the person."""
+def footing(alpha: Array, squash: float = 0) -> Footing:
+    """For an (h, w) outline from 0 to 1 that spans the person. `squash` is the ground's foreshortening."""
     height = len(alpha)
     solid = alpha >= min(0.5, alpha.max())
     lowest = np.where(solid.any(0), height - np.argmax(solid[::-1], 0), 0).astype(np.float32)
-    nearby = cv2.dilate(lowest[None], np.ones((1, round(0.07 * height) | 1)))[0]
-    touching = (lowest > lowest.max() - _HIGHEST_SOLE * height) & (lowest > nearby - 0.02 * height)
+    nearby = cv2.dilate(lowest[None], np.ones((1, round(0.05 * height) | 1)))[0]
+    highest = max(_HIGHEST_SOLE, _STRIDE * squash) * height
+    touching = (lowest > lowest.max() - highest) & (lowest > nearby - 0.02 * height)
     soles = touching & (np.abs(np.arange(height)[:, None] + 1 - lowest) < max(0.012 * height, 0.5))
-    columns = np.flatnonzero(touching)
-    tilt = 0.0
-    if len(columns) > 1 and np.ptp(columns) > 0.15 * height:
-        tilt = float(np.clip(np.polyfit(columns, lowest[columns], 1)[0], -0.3, 0.3))
-    return Footing(soles.astype(np.float32), lowest, tilt, float((lowest[columns] - tilt * columns).mean()))
+    ground = np.interp(np.arange(len(lowest)), np.flatnonzero(touching), nearby[touching])
+    return Footing(soles.astype(np.float32), ground.astype(np.float32))

@@ -7,12 +7,16 @@ from compositor.core.geometry import Array
 
 _REACHES = (0.008, 0.025, 0.07, 0.18)
 """The sigmas, in heights of the person, of the four blurs of the soles that the darkening is a sum of."""
+_OFFSET = 0.2
+"""In heights."""
 _SOLE_DEPTH = 0.03
 """A shoe covers about this many heights of ground, towards and away from the camera."""
 
 
-def contact_shapes(soles: Array, height: float, squash: float) -> Array:
-    """(4, h, w), each at most 1: the soles, an (h, w) mask, blurred ever more along the ground.
+def contact_shapes(soles: Array, height: float, squash: float, direction: float) -> Array:
+    """(5, h, w), each at most 1: the soles, an (h, w) mask, blurred ever more along the ground.
+
+    The last is the widest again, moved away from the main light, whose shadows fall towards `direction` degrees.
 
     `height` is the person's in the mask's pixels, and `squash` the ground's foreshortening.
     """
@@ -28,4 +32,6 @@ def contact_shapes(soles: Array, height: float, squash: float) -> Array:
             small, (0, 0), reach * height / step, sigmaY=down / step, borderType=cv2.BORDER_CONSTANT
         )
         shapes.append(cv2.resize(blurred, soles.shape[::-1]) / max(blurred.max(), 1e-6))
-    return np.array(shapes)
+    angle = np.radians(direction)
+    shift = np.array([[1, 0, _OFFSET * height * np.cos(angle)], [0, 1, _OFFSET * height * squash * np.sin(angle)]])
+    return np.array([*shapes, cv2.warpAffine(shapes[-1], shift, soles.shape[::-1])])

@@ -105,7 +105,7 @@ def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
     feet = footing(alpha)
     lumps = np.random.default_rng(seed).random((1, max(round(_BLADES * width / height), 2)), np.float32)
     blades = cv2.resize(lumps**2, (width, 1))[0]
-    soles = cv2.dilate((feet.lowest * feet.soles.any(0))[None], np.ones((1, round(0.06 * height) | 1)))[0]
+    soles = cv2.dilate((feet.ground * feet.soles.any(0))[None], np.ones((1, round(0.06 * height) | 1)))[0]
     surface = np.where(soles > 0, soles - depth * height * (0.45 + 1.5 * blades), height)
     return ((surface - np.arange(height)[:, None]) / max(0.3 * depth * height, 1)).clip(0, 1)
 

@@ -40,7 +40,10 @@ def reflection_of(person: Person, cutout: Array, style: Style, stage: Stage, pro
     feet = footing(body[..., 3])
 
     columns, rows = np.moveaxis(pixel_grid(canvas).astype(np.float32) - np.array(box[:2], np.float32), -1, 0)
-    mirror = feet.level + feet.tilt * columns
+    line = cv2.GaussianBlur(feet.ground[None], (0, 0), 0.015 * len(body) + 0.1, borderType=cv2.BORDER_REPLICATE)[0]
+    under = np.interp(columns, np.arange(len(line)), line)
+    # Each foot is mirrored in its own sole, and the trunk in the ground between them.
+    mirror = under + (line.mean() - under) * ((rows - under) / (0.5 * len(body))).clip(0, 1)
     depth = ((rows - mirror) / len(body)).clip(0, 1).astype(np.float32)[..., None]
     columns = columns + stage.camera.lean_at(person.foot, stage.size) * (rows - mirror)
     mirrored = cv2.remap(body, columns.astype(np.float32), (2 * mirror - rows - 1).astype(np.float32), cv2.INTER_LINEAR)

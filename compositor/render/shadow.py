@@ -40,10 +40,10 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
     to_canvas = Transform.into(whole, canvas)
     box = to_canvas.box(person.box)
     body = outline(person, cutout, box)
-    feet = footing(body)
+    feet = footing(body, view.squash)
 
     onto = np.array([[box.width / body.shape[1], 0, box.x0], [0, box.height / len(body), box.y0]])
-    shapes = contact_shapes(cv2.warpAffine(feet.soles, onto, canvas), box.height, view.squash)
+    shapes = contact_shapes(cv2.warpAffine(feet.soles, onto, canvas), box.height, view.squash, light.direction)
     shadow = 1 - np.exp(-light.contact * np.tensordot(np.array(light.contact_profile, np.float32), shapes, 1))
     if sun:
         cast = _softened(_slices(person, body, feet, view, reach, to_canvas, canvas), light.softness * box.height, view)
@@ -73,7 +73,7 @@ def _extent(person: Person, view: Perspective, reach: Array, climbs: bool) -> Bo
     x, y, growth = view.to_photo(*np.outer(reach, [0, 1]))
     margin = person.height * float(growth.max())
     span = Box(x.min(), y.min(), x.max(), y.max()).padded(
-        person.box.width + 0.4 * margin, (0.12 + 0.55 * view.squash) * margin
+        person.box.width + 0.55 * margin, (0.15 + 0.7 * view.squash) * margin
     )
     return span._replace(y0=min(span.y0, person.box.y0)) if climbs else span
 
@@ -90,8 +90,8 @@ def _slices(
     (rows, starts), (_, ends) = np.nonzero(steps > 0), np.nonzero(steps < 0)
     middles = (starts + ends) / 2
     # Each foot is on its own row of the ground, and the trunk is between them.
-    between = np.interp(rows / len(body), [0.5, 1], [0, 1])
-    below = feet.level + feet.tilt * (between * middles + (1 - between) * body.shape[1] / 2) - 0.01 * len(body)
+    between = np.interp(rows / len(body), [0.45, 0.85], [0, 1])
+    below = between * feet.ground[middles.astype(int)] + (1 - between) * feet.ground.mean() - 0.01 * len(body)
     in_photo = Transform.into(person.box, size_of(body)).inverse
     right, nearer, _ = view.to_ground(middles * in_photo.sx + in_photo.dx, below * in_photo.sy + in_photo.dy)
     above = (below - rows).clip(0) / len(body)

@@ -1,4 +1,7 @@
-"""How badly a person would suit a place. A cost of 1 is a small oddity; 4 is a plain mistake."""
+"""How badly a person would suit a place. A cost of 1 is a small oddity; 4 is a plain mistake.
+
+Every cost here was set by eye, but for `_USUAL_CHANGE`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -20,6 +23,36 @@ VIEWING_SIZE = 1600
 _USUAL_CHANGE = 0.45
 """In the light, for a cut-out with no photo: about what those who have one pay, so that neither gains."""
 _SPORTS = {"snow": "snow", "court": "tennis", "diamond": "baseball"}
+_ELEVATIONS = {"low": -8, "level": 4, "high": 18}
+"""How far down the camera looked, in degrees, for each value of that tag."""
+
+_LAST_RESORT = 20
+"""For a silhouette, or a monochrome person in a colour photo."""
+_PER_DISTANCE = 3
+"""Of the cosine distance between the spot and the person's own."""
+_OUT_OF_KIT = 1.5
+_COAT_IN_SUN = 3
+_SUNLIT_IN_SHADE = 2
+_SOFT_IN_SUN = 0.8
+_PER_LIGHT_CHANGE = 2.5
+_PER_DEGREE = 1 / 12
+_PER_BLUR = 3
+_UNNOTICED_BLUR = 0.8
+"""In pixels at viewing size."""
+_PER_DOUBLING = 4
+_UNNOTICED_ENLARGEMENT = 0.9
+_PER_EXTRA_WIDTH = 12
+_SPARE_WIDTH = 0.07
+"""In heights, as are the lengths below."""
+_PER_STEP_OFF_GROUND = 50
+_SHOE = 0.03
+_FACING_A_WALL = 1.5
+_ARMS_LENGTH = 0.12
+_STANDING_IN_ROAD = 0.8
+_OTHER_SEASON = 2.5
+_OTHER_POSE = 1.5
+_OTHER_ACTIVITY = 2
+_OTHER_HEADING = 1.5
 _POSES = {"standing": 0.0, "walking": 0.0, "gesturing": 1.5, "action": 3.0}
 _CLOTHES = {
     "pavement": {"barefoot": 6.0},
@@ -72,30 +105,68 @@ class Setting:
 
 
 def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner: Tags | None) -> float:
-    tags, indoors = candidate.tags, setting.grounds["floor"]
-    cost = 3 * candidate.distance + _POSES[tags.pose]
-    cost += 20 * candidate.silhouette + 20 * (tags.monochrome and not setting.monochrome)
-    cost += sum(share * _CLOTHES[ground].get(tags.clothing, 0) for ground, share in setting.grounds.items())
-    cost += {
-        "sun": 2.0 * (1 - setting.sun) + indoors,
-        "soft": 0.8 * setting.sun,
+    """The sum of the costs. `company` is everybody else who was added, and `partner` the one whom they stand beside."""
+    tags = candidate.tags
+    cost = _PER_DISTANCE * candidate.distance + _POSES[tags.pose]
+    if candidate.silhouette:
+        cost += _LAST_RESORT
+    if tags.monochrome and not setting.monochrome:
+        cost += _LAST_RESORT
+    cost += _dress_cost(tags, setting) + _light_cost(tags, setting) + _view_cost(candidate, setting)
+    return cost + _room_cost(candidate, setting) + _company_cost(tags, company, partner)
+
+
+def _dress_cost(tags: Tags, setting: Setting) -> float:
+    cost = sum(share * _CLOTHES[ground].get(tags.clothing, 0) for ground, share in setting.grounds.items())
+    if tags.activity == "everyday" and len(setting.activities) > 1:
+        cost += _OUT_OF_KIT
+    if tags.clothing == "winter":
+        cost += _COAT_IN_SUN * setting.sun * (1 - setting.grounds["snow"])
+    return cost
+
+
+def _light_cost(tags: Tags, setting: Setting) -> float:
+    indoors = setting.grounds["floor"]
+    of_kind = {
+        "sun": _SUNLIT_IN_SHADE * (1 - setting.sun) + indoors,
+        "soft": _SOFT_IN_SUN * setting.sun,
         "indoor": (1 + setting.sun) * (1 - indoors),
-    }[tags.light]
-    cost += 2.5 * (float(np.abs(setting.light - tags.surroundings).mean()) if tags.surroundings else _USUAL_CHANGE)
-    cost += 1.5 * (tags.activity == "everyday" and len(setting.activities) > 1)
-    cost += 3 * (tags.clothing == "winter") * setting.sun * (1 - setting.grounds["snow"])
-    cost += abs(setting.looking_down - {"low": -8, "level": 4, "high": 18}[tags.elevation]) / 12
+    }
+    change = float(np.abs(setting.light - tags.surroundings).mean()) if tags.surroundings else _USUAL_CHANGE
+    return of_kind[tags.light] + _PER_LIGHT_CHANGE * change
+
+
+def _view_cost(candidate: Candidate, setting: Setting) -> float:
+    """For having been photographed from another height, or with too few pixels."""
+    tags = candidate.tags
     enlargement = setting.viewed_height * tags.stature / candidate.size[1]
-    cost += 3 * max(enlargement * tags.edge_width - 0.8, 0) + 4 * (enlargement > 2)
-    cost += 12 * max(tags.stature * candidate.size[0] / candidate.size[1] - setting.aspect - 0.07, 0)
-    cost += 50 * max(tags.rear_foot + 0.03 - setting.ground_behind, 0)
-    cost += 1.5 * (tags.facing == "back" and setting.ground_behind < 0.12)
+    cost = _PER_DEGREE * abs(setting.looking_down - _ELEVATIONS[tags.elevation])
+    cost += _PER_BLUR * max(enlargement * tags.edge_width - _UNNOTICED_BLUR, 0)
+    return cost + _PER_DOUBLING * max(math.log2(max(enlargement, 1e-3) / _UNNOTICED_ENLARGEMENT), 0)
+
+
+def _room_cost(candidate: Candidate, setting: Setting) -> float:
+    tags = candidate.tags
+    width = tags.stature * candidate.size[0] / candidate.size[1]
+    cost = _PER_EXTRA_WIDTH * max(width - setting.aspect - _SPARE_WIDTH, 0)
+    cost += _PER_STEP_OFF_GROUND * max(tags.rear_foot + _SHOE - setting.ground_behind, 0)
+    if tags.facing == "back" and setting.ground_behind < _ARMS_LENGTH:
+        cost += _FACING_A_WALL
     if tags.pose == "standing":
-        cost += 0.8 * setting.grounds["road"]
-    cost += 2.5 * any({tags.clothing, other.clothing} == {"summer", "winter"} for other in company)
-    if partner:
-        cost += 1.5 * (tags.pose != partner.pose) + 2 * (tags.activity != partner.activity)
-        cost += 1.5 * (_axis(tags) != _axis(partner) and "walking" in (tags.pose, partner.pose))
+        cost += _STANDING_IN_ROAD * setting.grounds["road"]
+    return cost
+
+
+def _company_cost(tags: Tags, company: list[Tags], partner: Tags | None) -> float:
+    cost = 0.0
+    if any({tags.clothing, other.clothing} == {"summer", "winter"} for other in company):
+        cost += _OTHER_SEASON
+    if partner and tags.pose != partner.pose:
+        cost += _OTHER_POSE
+    if partner and tags.activity != partner.activity:
+        cost += _OTHER_ACTIVITY
+    if partner and _axis(tags) != _axis(partner) and "walking" in (tags.pose, partner.pose):
+        cost += _OTHER_HEADING
     return cost
 
 

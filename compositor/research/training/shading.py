@@ -58,9 +58,10 @@ def train(photos: list[CocoPhoto], features: Features, weights: Weights) -> None
         sunny = label.light == "sun" if label else found["sun"] > 0.5
         for sample in _samples(photo, found):
             if not sunny:
-                contact += _contact_equations(sample)
                 right, near = found["direction"]
-                modelling[False].append(_modelling(sample, math.degrees(math.atan2(near, right)), SOFT_LENGTH))
+                direction = math.degrees(math.atan2(near, right))
+                contact += _contact_equations(sample, direction)
+                modelling[False].append(_modelling(sample, direction, SOFT_LENGTH))
             elif label and label.direction is not None:
                 modelling[True].append(_modelling(sample, label.direction, label.length or 1))
     if not (contact and modelling[True]):
@@ -110,21 +111,21 @@ def _detail_pairs(photo: CocoPhoto) -> Iterator[tuple[float, float]]:
             yield crispness(near.crop(grey), outside), crispness(person.box.crop(grey), person.box.crop(inside))
 
 
-def _contact_equations(sample: Sample) -> list[tuple[Array, Array]]:
+def _contact_equations(sample: Sample, direction: float) -> list[tuple[Array, Array]]:
     """The normal equations for this person's darkening, or none if too little ground shows around their feet.
 
-    The ground's own brightness is unknown, so whatever a smooth trend can explain is left out.
+    The ground's own brightness is unknown, so whatever a steady change with distance can explain is left out.
     """
     soles = np.zeros(sample.ground.shape, np.float32)
-    soles[:_HEIGHT] = footing(sample.rgba[:_HEIGHT, :, 3] / np.float32(255)).soles
-    x, y = np.moveaxis(pixel_grid(_CANVAS) / _HEIGHT - (0.65, 1), -1, 0)
+    soles[:_HEIGHT] = footing(sample.rgba[:_HEIGHT, :, 3] / np.float32(255), sample.squash).soles
+    y = pixel_grid(_CANVAS)[..., 1] / _HEIGHT - 1
     near = np.abs(y + 0.02) < 0.08 + 0.3 * sample.squash
     used = near & sample.ground
     if used.sum() < 0.6 * near.sum():
         return []
-    trend = np.column_stack([np.ones(used.sum()), x[used], y[used], y[used] ** 2])
+    trend = np.column_stack([np.ones(used.sum()), y[used]])
     darkness = -np.log(luma(sample.rgba[used].astype(np.float32)) + 4)
-    values = np.column_stack([contact_shapes(soles, _HEIGHT, sample.squash)[:, used].T, darkness])
+    values = np.column_stack([contact_shapes(soles, _HEIGHT, sample.squash, direction)[:, used].T, darkness])
     values -= trend @ np.linalg.lstsq(trend, values)[0]
     shapes, darkness = values[:, :-1], values[:, -1]
     # Busy ground says little, so it counts for less.
