@@ -24,6 +24,9 @@ from compositor.research.training.strips import free_strips
 _NARROWEST_STRIP = 0.4
 _PERSON_SPREAD = 0.1
 """Of the log height of an upright person. Other rulers are weighed against this."""
+_WELL_MEASURED = 0.3
+"""The weight of a photo's rulers, in upright people."""
+_MAPS = ("surfaces", "trust", "traits", "scale")
 _DOOR_METRES = 2.1
 _DOOR_WEIGHT = 0.3
 _SEEN_WEIGHT = 0.7
@@ -42,14 +45,21 @@ _REGIONS = {
 
 
 def coco_examples(photos: list[CocoPhoto], features: Features) -> Iterator[Example]:
-    """Each photo, and its widest people-free strip, where the people outside still measure the rows."""
+    """Each photo, and its widest people-free strip, where the people outside still measure the rows.
+
+    A photo that tells the scale or the sun's direction is seen once more, mirrored.
+    """
     labeller = Labeller()
     for photo in photos:
         patches = features.of(photo)
         labels = _coco_labels(photo, labeller(photo, patches))
         yield Example(patches, labels, photo.id)
-        for strip in free_strips(photo, _NARROWEST_STRIP)[:1] if photo.people else []:
+        strips = free_strips(photo, _NARROWEST_STRIP)[:1] if photo.people else []
+        for strip in strips:
             yield Example(features.of(photo, strip), _within(labels, strip, photo), photo.id)
+        if labels.rulers[:, 2].sum() > _WELL_MEASURED or not math.isnan(labels.direction):
+            whole = next(iter(free_strips(photo, 0.3)), Box(0, 0, *photo.size))
+            yield _mirrored_crop(photo, whole, labels, features)
 
 
 def door_examples(data: Path, features: Features) -> Iterator[Example]:
@@ -134,10 +144,32 @@ def _filled(polygons: list[list[float]], labels: Labels) -> Array:
     return labels.share(canvas) > 0.6
 
 
-def _within(labels: Labels, strip: Box, photo: CocoPhoto) -> Labels:
-    """The labels of a full-height strip of their photo."""
-    grid = Labels.unknown((int(strip.width), int(strip.height))).grid
-    x, y = ((np.arange(cells) + 0.5) / cells for cells in grid)
-    columns = ((strip.x0 + x * strip.width) / photo.size[0] * labels.grid[0]).astype(int)
-    cells = np.ix_((y * labels.grid[1]).astype(int), columns)
-    return replace(labels, **{name: getattr(labels, name)[cells] for name in ("surfaces", "trust", "traits", "scale")})
+def _within(labels: Labels, crop: Box, photo: CocoPhoto) -> Labels:
+    """The labels of a crop of their photo."""
+    inward = Transform.into(crop, (1, 1))
+    to_cells = Transform.between(photo.size, labels.grid)
+    x, y = ((np.arange(cells) + 0.5) / cells for cells in Labels.unknown((int(crop.width), int(crop.height))).grid)
+    columns = ((crop.x0 + x * crop.width) * to_cells.sx).astype(int)
+    rows = ((crop.y0 + y * crop.height) * to_cells.sy).astype(int)
+    maps = {name: getattr(labels, name)[np.ix_(rows, columns)] for name in _MAPS}
+    zoom = photo.size[1] * inward.sy
+    rulers = labels.rulers * (zoom, 1, 1) + (inward.dy, math.log(zoom), 0)
+    return replace(
+        labels,
+        **maps | {"scale": maps["scale"] + math.log(zoom)},
+        rulers=rulers[rulers[:, 0] < 1.1],
+        horizon=labels.horizon * zoom + inward.dy,
+    )
+
+
+def _mirrored(labels: Labels) -> Labels:
+    maps = {name: np.ascontiguousarray(getattr(labels, name)[:, ::-1]) for name in _MAPS}
+    return replace(labels, **maps, direction=math.pi - labels.direction)
+
+
+def _mirrored_crop(photo: CocoPhoto, whole: Box, labels: Labels, features: Features) -> Example:
+    """A mirror image of a box of the photo, with some of its top and bottom cut off, which moves the horizon."""
+    top, bottom = np.random.default_rng(photo.id).uniform([0, 0.88], [0.25, 1]) * photo.size[1]
+    crop = whole._replace(y0=top, y1=bottom).snapped(photo.size)
+    patches = features.named(f"mirrored-{photo.id}", lambda: np.ascontiguousarray(crop.crop(photo.pixels())[:, ::-1]))
+    return Example(patches, _mirrored(_within(labels, crop, photo)), photo.id)

@@ -22,8 +22,8 @@ from compositor.research.scenes.labels import Example
 from compositor.research.training.features import Features
 from compositor.research.training.strips import tests_scale
 
-EPOCHS = 13
-RENDERED = 1200
+EPOCHS = 12
+RENDERED = 1900
 _BATCH = 12
 _WIDTH_SHOWN = 0.6
 """Each step sees this share of a picture's columns, which is quicker and regularises."""
