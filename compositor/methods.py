@@ -26,7 +26,8 @@ class Finish:
     look: Callable[[Scene, Box, Tags, int, Array], Look]
 
     def person(self, scene: Scene, placement: Placement, pool: Pool, id: int) -> Person:
-        candidate, box = placement.candidate, scene.to_photo.box(placement.box)
+        candidate = placement.candidate
+        box = scene.to_photo.box(placement.box)
         return Person(
             id=id,
             segment=candidate.segment,

@@ -24,7 +24,8 @@ def base_rows(scene: Scene, plane: Plane) -> Array:
     if ground.sum() < 2 * _BANDS:
         return plane.horizon + np.exp(scale) * scene.size[1] / plane.slope
     order = np.argsort(scale[ground])
-    depths, offsets = scale[ground][order], (np.log(rows[ground] - plane.horizon) - scale[ground])[order]
+    depths = scale[ground][order]
+    offsets = (np.log(rows[ground] - plane.horizon) - scale[ground])[order]
     depths, offsets = (
         np.array([np.median(band) for band in np.array_split(values, _BANDS)]) for values in (depths, offsets)
     )

@@ -64,7 +64,8 @@ def surroundings(view: Array, box: Box, body: Array | None = None) -> Array:
 
 def cast_of(place: Array) -> Array:
     """(3,): the colour of the brighter half of a photo over its brightness, from `surroundings`."""
-    brightness, (red, blue) = (place[4] + 1) / 2 + 0.05, place[11:13] / 10
+    brightness = (place[4] + 1) / 2 + 0.05
+    red, blue = place[11:13] / 10
     return (1 + np.array([red, -(0.299 * red + 0.114 * blue) / 0.587, blue]) / brightness).clip(0.4, None)
 
 

@@ -31,7 +31,8 @@ def object_at(sam: "Sam", image: Array, point: Point, detected: list[Box]) -> Ar
     box = Box.around(rough)
     side = max(box.width, box.height)
     window = box.padded(0.6 * side - box.width / 2, 0.6 * side - box.height / 2).snapped(size_of(image))
-    inward, before = Transform.into(window, size_of(window.crop(image))), window.crop(rough).copy()
+    inward = Transform.into(window, size_of(window.crop(image)))
+    before = window.crop(rough).copy()
     sam.look_at(window.crop(image))
     points = np.array([inward.point(point)])
     closer = np.concatenate([sam.masks(inward.box(box), prompt) for prompt in (points, points[:0])]) > 0

@@ -92,7 +92,8 @@ def _shadows(scene: Scene) -> Arrays:
 def _step_across_edges(colours: Array, shaded: Array, lit: Array) -> Array:
     """(3,): shaded ground over the lit ground beside it, from (H, W, 3) log colours and two bool masks."""
     half = tuple(max(side // 2, 1) for side in size_of(colours))
-    means, supports = [], []
+    means = []
+    supports = []
     for mask in (shaded, lit):
         weighted = np.dstack([colours * mask[..., None], mask]).astype(np.float32)
         nearby = cv2.GaussianBlur(resize(weighted, (half[0], half[1])), (0, 0), _NEIGHBOURHOOD)

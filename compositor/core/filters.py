@@ -14,6 +14,7 @@ def guided(values: Array, guide: Array, radius: int, softness: float) -> Array:
     def mean(image: Array) -> Array:
         return cv2.blur(image, (2 * radius + 1,) * 2)
 
-    level, average = mean(guide), mean(values)
+    level = mean(guide)
+    average = mean(values)
     gain = (mean(guide * values) - level * average) / (mean(guide * guide) - level**2 + softness**2)
     return mean(gain) * guide + mean(average - gain * level)

@@ -86,7 +86,8 @@ def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
     colour = _no_blacker_than(box.padded(box.height, box.height / 2).crop(scene.view), body[0], colour)
     if (tone := toning(scene.view)) is not None:
-        gain, lift = tone[0] * luma(np.array(colour.gain)), tone[0] * luma(np.array(colour.lift)) + tone[1]
+        gain = tone[0] * luma(np.array(colour.gain))
+        lift = tone[0] * luma(np.array(colour.lift)) + tone[1]
         return Colour(gain=gain.tolist(), lift=lift.tolist(), gamma=colour.gamma, saturation=0)
     return colour
 
@@ -97,5 +98,6 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
     own = np.percentile(recolour(body, colour), 3, axis=0)
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.
     veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.16, 0.28], [0.8, 0])
-    gain, lift = (1 - veil) * colour.gain, veil + (1 - veil) * colour.lift
+    gain = (1 - veil) * colour.gain
+    lift = veil + (1 - veil) * colour.lift
     return colour.but(gain=tuple(gain.tolist()), lift=tuple(lift.tolist()))

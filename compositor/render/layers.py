@@ -83,7 +83,8 @@ def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, prof
         drawn = cv2.GaussianBlur(drawn, (0, 0), blur, borderType=cv2.BORDER_CONSTANT)
     if smear > 1:
         drawn = cv2.blur(drawn, (smear, 1))
-    alpha, colour = drawn[..., 3], straight(drawn)
+    alpha = drawn[..., 3]
+    colour = straight(drawn)
     if sharpen:
         soft = cv2.GaussianBlur(drawn, (0, 0), max(scale, 1))
         colour += sharpen * (colour - straight(soft))

@@ -19,7 +19,8 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
     the difference between sun and sky, so skin stays skin.
     """
     light = stage.light
-    colour, alpha = rgba[..., :3], rgba[..., 3]
+    colour = rgba[..., :3]
+    alpha = rgba[..., 3]
     if not (light and light.relight) or person.look.side_light is None:
         return colour
     surface = normals(alpha)

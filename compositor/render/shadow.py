@@ -87,7 +87,8 @@ def _slices(
     is moved along the ground by `reach` for each unit of its height.
     """
     steps = np.diff((body > 0.5).astype(np.int8), prepend=0, append=0)
-    (rows, starts), (_, ends) = np.nonzero(steps > 0), np.nonzero(steps < 0)
+    rows, starts = np.nonzero(steps > 0)
+    _, ends = np.nonzero(steps < 0)
     middles = (starts + ends) / 2
     # Each foot is on its own row of the ground, and the trunk is between them.
     between = np.interp(rows / len(body), [0.45, 0.85], [0, 1])

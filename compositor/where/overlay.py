@@ -61,7 +61,8 @@ def _draw_adults(picture: Array, scene: Scene, ground_map: GroundMap) -> None:
         if len(rows):
             row = rows[len(rows) // 2]
             foot = float(np.quantile(x[0, free[row]], across, method="nearest")), float(y[row, 0])
-            lean, half = camera(scene).lean_at(foot, scene.size), TIGHT.aspect / 2
+            lean = camera(scene).lean_at(foot, scene.size)
+            half = TIGHT.aspect / 2
             corners = np.array([(-half, 0), (half, 0), (lean + half, -1), (lean - half, -1)])
             cv2.polylines(
                 picture, [np.rint(foot + corners * ground_map.heights[row, 0]).astype(np.int32)], True, _ADULT, 2

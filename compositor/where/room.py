@@ -52,7 +52,9 @@ def ground_behind(ground_map: GroundMap, box: Box) -> float:
 
 def room(ground_map: GroundMap, clearance: Clearance) -> Array:
     """For each cell, whether an adult can stand there: on ground, wholly in the frame, and behind nothing."""
-    (x, y), heights, (width, height) = ground_map.centres, ground_map.heights, ground_map.size
+    x, y = ground_map.centres
+    heights = ground_map.heights
+    width, height = ground_map.size
     margin = clearance.margin * heights
     free = (firm_ground(ground_map, clearance) > clearance.sure) & (heights > SHORTEST * height)
     free &= np.minimum(x, width - x) > clearance.aspect * heights / 2 + margin + 2
@@ -75,7 +77,8 @@ def room(ground_map: GroundMap, clearance: Clearance) -> Array:
 
 def covered(ground_map: GroundMap, box: Box, aspect: float = ASPECT) -> Array:
     """For each cell, the overlap of `box` with an adult standing there, as a share of the smaller of the two."""
-    (x, y), heights = ground_map.centres, ground_map.heights
+    x, y = ground_map.centres
+    heights = ground_map.heights
     wide = np.minimum(x + aspect * heights / 2, box.x1) - np.maximum(x - aspect * heights / 2, box.x0)
     high = np.minimum(y, box.y1) - np.maximum(y - heights, box.y0)
     return wide.clip(0) * high.clip(0) / np.maximum(np.minimum(aspect * heights**2, box.area), 1)

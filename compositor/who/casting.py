@@ -111,7 +111,9 @@ def fitted(request: CastRequest, candidate: Candidate, partner: Placement | None
 
 def _should_flip(request: CastRequest, placement: Placement, partner: Placement | None) -> bool:
     """To turn the lit side to the sun; else to face a partner or walk their way; else to look into the picture."""
-    tags, light, x = placement.candidate.tags, request.light, placement.box.centre[0]
+    tags = placement.candidate.tags
+    light = request.light
+    x = placement.box.centre[0]
     shadow_side = math.cos(math.radians(light.direction)) if light and light.strength else 0
     if abs(shadow_side) > 0.3 and abs(tags.lit_from) > 0.08:
         return shadow_side * tags.lit_from > 0

@@ -30,7 +30,8 @@ class Descriptor:
 
     def query(self, scene: Scene, box: Box, brief: Brief, company: Iterable[Person | Candidate]) -> Query:
         """For the one segment nearest to a box, among those who may join this company."""
-        unit, others = box.height if self.frame == "height" else max(scene.size), list(company)
+        unit = box.height if self.frame == "height" else max(scene.size)
+        others = list(company)
         return Query(
             descriptor=self.name,
             vector=self.describe(scene, box),

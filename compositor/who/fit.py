@@ -86,7 +86,8 @@ class Setting:
 
     @classmethod
     def at(cls, scene: Scene, spot: Spot, plane: Plane) -> "Setting":
-        box, side = spot.box, max(scene.size)
+        box = spot.box
+        side = max(scene.size)
         return cls(
             grounds=grounds_around(scene, box),
             sun=sunniness(scene) * sunlit(scene, box),

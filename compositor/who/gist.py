@@ -7,8 +7,11 @@ import numpy as np
 
 from compositor.core.geometry import Array, resize
 
-_SIDE, _BORDER, _CELLS = 128, 16, 4
-_SCALES, _ANGLES = 4, 8
+_SIDE = 128
+_BORDER = 16
+_CELLS = 4
+_SCALES = 4
+_ANGLES = 8
 
 
 def gist(image: Array) -> Array:

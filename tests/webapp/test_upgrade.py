@@ -29,11 +29,15 @@ def migrate(targets):
     return MigrationExecutor(connection).migrate(targets).apps
 
 
-def test_a_document_of_format_1_gives_the_picture_that_it_gave():
+def test_a_document_of_format_1_keeps_its_people_their_colours_and_its_sun():
     document = Document.model_validate(RELEASED["document"])
     photo = Photo(np.full((200, 300, 3), 150, np.uint8))
     picture = Renderer(lambda _: drawings.figure(badge=True)).render(document, photo).pixels
-    assert np.abs(resize(picture, (15, 10)).astype(int) - RELEASED["picture"]).max() <= 1
+    difference = np.abs(resize(picture, (15, 10)).astype(int) - RELEASED["picture"])
+    # Shadows, which lie in the lowest rows, are drawn anew.
+    assert difference[:6].max() <= 1
+    assert difference[6:].mean() < 6
+    assert (document.format, document.light.direction, document.light.strength) == (2, 20, 0.6)
     assert RELEASED["attribution"].partition("People")[2] in document.attribution
 
 

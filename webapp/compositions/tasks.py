@@ -16,6 +16,7 @@ from compositor.core.geometry import Array
 from compositor.core.photo import Photo, decode, shrunk
 from compositor.editing import AnyEdit
 from compositor.editing.context import EditContext, analysed
+from compositor.editing.lookalikes import without_erased
 from compositor.editing.people import Swap
 from compositor.editing.setting import on_new_background
 from compositor.export import WRITERS
@@ -139,8 +140,11 @@ def _documents(job: PictureJob, context: EditContext) -> list[Document]:
     earlier = job.base.document if job.base else None
     if job.kind == Job.Kind.TOP8:
         return top8(context.scene, Brief(**job.arguments), context.pool, earlier)
-    if job.kind == Job.Kind.COMPOSE or earlier is None:
-        return [compose(context.scene, Brief(**job.arguments), context.pool, earlier)]
+    if earlier is None:
+        return [compose(context.scene, Brief(**job.arguments), context.pool)]
+    if job.kind == Job.Kind.COMPOSE:
+        brief = Brief(**job.arguments)
+        return [without_erased(earlier, context, lambda fewer: compose(fewer.scene, brief, fewer.pool, earlier))]
     if job.kind == Job.Kind.BACKGROUND:
         return [on_new_background(earlier, context)]
     document = earlier

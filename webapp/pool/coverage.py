@@ -39,7 +39,7 @@ def coverage() -> dict[str, list[Share]]:
             if everyday and use == "commercial":
                 counts[name, value, "commercial"] += count
     axes = {name: CHOICES[name] for name in _SHOWN}
-    axes |= {"resolution": tuple(_HEIGHTS), "licence": ("commercial", "personal only")}
+    axes |= {"resolution": tuple(_HEIGHTS), "licence": ("commercial", "personal or ShareAlike")}
     return {
         name: [Share(value, *(counts[name, value, among] for among in Share._fields[1:])) for value in values]
         for name, values in axes.items()
@@ -49,4 +49,4 @@ def coverage() -> dict[str, list[Share]]:
 def _use_of(licence: str) -> str:
     if licence in allowed(Use.COMMERCIAL):
         return "commercial"
-    return "personal only" if licence in allowed(Use.PERSONAL) else "never cast"
+    return "personal or ShareAlike" if licence in allowed(Use.PERSONAL) else "never cast"

@@ -71,7 +71,8 @@ def _errors(
     for key, pixels, photo, people in tqdm(cases, title):
         with data.scene(key, pixels) as scene:
             for person in people:
-                row, height = person.box.y1 / photo.size[1], person.box.height / photo.size[1]
+                row = person.box.y1 / photo.size[1]
+                height = person.box.height / photo.size[1]
                 for name, estimator in methods.items():
                     samples[name].append((photo.id, abs(estimator(scene, row) / height - 1)))
     return {name: estimate_with_interval(errors, np.median) for name, errors in samples.items()}

@@ -51,9 +51,13 @@ def read_answers(file: Path, key: Key) -> list[Verdict]:
     except (UnicodeDecodeError, csv.Error) as error:
         raise ReviewError(f"{file} is not a CSV file in UTF-8: {error}") from error
     if key.test == PAIRS:
-        column, allowed, rule = "choice", _SIDES, "left or right"
+        column = "choice"
+        allowed = _SIDES
+        rule = "left or right"
     else:
-        column, allowed, rule = "score", _SCORES, "a whole number from 0 to 100"
+        column = "score"
+        allowed = _SCORES
+        rule = "a whole number from 0 to 100"
     if rows[:1] != [["picture", column, "cue"]]:
         raise ReviewError(f"{file} must start with the line picture,{column},cue.")
 

@@ -26,7 +26,9 @@ _DOORS = 120
 def gather(photos: list[CocoPhoto], data: Path, features: Features) -> Textures:
     """Ground comes only from softly lit photos, so that it holds no shadows of its own."""
     soft = {key for key, label in model_labels().sunlight.items() if label.light == "soft"}
-    library, labeller, random = Textures(), Labeller(), np.random.default_rng(0)
+    library = Textures()
+    labeller = Labeller()
+    random = np.random.default_rng(0)
     for photo in (photo for photo in photos if key_of(photo.path) in soft):
         possible = labeller(photo, features.of(photo))
         pixels = photo.pixels()

@@ -63,7 +63,9 @@ def coco_examples(photos: list[CocoPhoto], features: Features) -> Iterator[Examp
 
 
 def door_examples(data: Path, features: Features) -> Iterator[Example]:
-    labeller, boxes, seen = Labeller(), dict(doors.door_boxes(data)), model_labels()
+    labeller = Labeller()
+    boxes = dict(doors.door_boxes(data))
+    seen = model_labels()
     for path in sorted((data / doors.FOLDER / "images").iterdir()):
         key = f"doors/{path.name}"
         if path in boxes or key in seen.regions or key in seen.scale:

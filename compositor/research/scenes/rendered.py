@@ -67,7 +67,8 @@ def render(library: Textures, seed: int) -> tuple[Array, Labels]:
 
     skylight = _skylight(tracer, points, normals, random)[..., None]
     if labels.sun:
-        blue, warm = random.uniform(0, 0.35), random.uniform(0, 0.06) * (1 + length)
+        blue = random.uniform(0, 0.35)
+        warm = random.uniform(0, 0.06) * (1 + length)
         direct = cv2.GaussianBlur(sunlight * (normals @ to_sun), (0, 0), 0.6)[..., None]
         light = (0.3 + 0.7 * skylight) * np.array([1 - blue, 1, 1 + blue], np.float32) * random.uniform(0.12, 0.4)
         light += direct * np.array([1 + warm, 1, 1 - warm], np.float32)

@@ -26,7 +26,9 @@ _CAMERA_HEIGHT = 1.35
 """Metres. Assumed, since this copy's depths are relative: each photo's farthest point is 255."""
 _RULER_WEIGHT = 0.5
 """Half that of a real person, because of that assumption."""
-_FLOOR, _CHAIR, _SOFA = 5, 4, 9
+_FLOOR = 5
+_CHAIR = 4
+_SOFA = 9
 _LEAST_FLOOR = 0.03
 _MEANINGS = {
     _FLOOR: "floor",

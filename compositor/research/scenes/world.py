@@ -13,7 +13,8 @@ from compositor.research.scenes import textures
 from compositor.research.scenes.textures import Textures
 
 _FAR = 3000
-_RISER, _TREAD = 0.17, 0.3
+_RISER = 0.17
+_TREAD = 0.3
 _CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
@@ -132,10 +133,12 @@ class World:
 
     def _building(self, front: Frame, width: float, storeys: int, pitched: bool) -> None:
         """`front` is at the middle of its façade, which faces the frame's -z."""
-        random, uniform = self.random, self.random.uniform
+        random = self.random
+        uniform = self.random.uniform
         storey = uniform(2.7, 3.1 if storeys < 3 else 3.7)
         steps = int(random.choice([0, 0, 1, 3, 5]))
-        sill, depth = steps * _RISER, uniform(7, 12)
+        sill = steps * _RISER
+        depth = uniform(7, 12)
         eaves = sill + storeys * storey
         painted = textures.plain(textures.paint(random), random)
         courses, joints = random.choice([(0, 0), (10, 0), (20, 8)])
@@ -213,7 +216,8 @@ class World:
         self._place(frame, middles[:, None] + (_CORNERS - 0.5) @ sides, int(self.random.choice(self._leaves)))
 
     def _pole(self, frame: Frame) -> None:
-        height, metal = self.random.choice([0.9, 2.6, 5]), self._paint("obstacle", 150)
+        height = self.random.choice([0.9, 2.6, 5])
+        metal = self._paint("obstacle", 150)
         self._box(frame, (0.11, height, 0.11), metal)
         if height > 1:
             self._box(frame, (0.55, 0.55, 0.14), self._material("thing", "obstacle"), above=height - 0.5)
@@ -245,7 +249,8 @@ class World:
             self._box(frame.at(x, 0), (0.06, 0.42, 0.45), self._wood)
 
     def _fence(self, frame: Frame) -> None:
-        length, wood = self.random.uniform(3, 10), self._paint("obstacle", 255)
+        length = self.random.uniform(3, 10)
+        wood = self._paint("obstacle", 255)
         for x in np.arange(0, length, self.random.choice([0.2, 1.2])):
             self._box(frame.at(x, 0), (0.07, 1, 0.05), wood)
         for above in (0.4, 0.88):
@@ -271,7 +276,9 @@ class World:
         self._place(frame, [np.insert(corners, 1, 0.0008 * self._layers, axis=1)], material)
 
     def _box(self, frame: Frame, size: tuple[float, float, float], material: int, above: float = 0) -> None:
-        x, z, top = size[0] / 2, size[2] / 2, above + size[1]
+        x = size[0] / 2
+        z = size[2] / 2
+        top = above + size[1]
         around = [(-x, -z), (x, -z), (x, z), (-x, z)]
         walls = [
             [(x0, top, z0), (x1, top, z1), (x1, above, z1), (x0, above, z0)]

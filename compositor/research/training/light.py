@@ -32,7 +32,8 @@ def bodies(photo: CocoPhoto) -> Iterator[tuple[Array, Array, Array]]:
     pixels = photo.pixels() if people else np.empty(0)
     for person in people:
         mask = photo.mask(person).astype(np.uint8)
-        inside, around = cv2.erode(mask, np.ones((3, 3))) > 0, cv2.dilate(mask, np.ones((7, 7))) > 0
+        inside = cv2.erode(mask, np.ones((3, 3))) > 0
+        around = cv2.dilate(mask, np.ones((7, 7))) > 0
         if inside.sum() > 300:
             yield pixels, inside, scene_samples(pixels, person.box, around)
 

@@ -23,15 +23,18 @@ _DECAY = 0.3
 def fit(features: Array, jaccard: Array, epochs: int = 30) -> dict[str, Array]:
     """A smoothed structured hinge with margin rescaling (Tsochantaridis et al., 2005), on (..., proposals) sets."""
     sets = inputs(features.reshape(-1, *features.shape[-2:]))
-    mean, spread = sets.mean((0, 1)), sets.std((0, 1)) + 1e-3
+    mean = sets.mean((0, 1))
+    spread = sets.std((0, 1)) + 1e-3
     x, y = torch.tensor((sets - mean) / spread).clip(-4, 4), torch.tensor(jaccard.reshape(len(sets), -1))
     torch.manual_seed(0)
-    hidden, out = torch.nn.Linear(x.shape[-1], _WIDTH), torch.nn.Linear(_WIDTH, 1, bias=False)
+    hidden = torch.nn.Linear(x.shape[-1], _WIDTH)
+    out = torch.nn.Linear(_WIDTH, 1, bias=False)
     optimizer = torch.optim.AdamW([*hidden.parameters(), *out.parameters()], weight_decay=_DECAY)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 4e-3, total_steps=epochs * -(-len(x) // _BATCH) + 2)
     for _ in range(epochs):
         for batch in torch.randperm(len(x)).split(_BATCH):
-            score, true = out(functional.dropout(hidden(x[batch]).relu(), 0.1))[..., 0], y[batch]
+            score = out(functional.dropout(hidden(x[batch]).relu(), 0.1))[..., 0]
+            true = y[batch]
             regret = true.amax(1, keepdim=True) - true
             rival, best = (((score + sign * regret) / _SOFTNESS).logsumexp(1) for sign in (1, -1))
             loss = _SOFTNESS * (rival - best).mean() + functional.smooth_l1_loss(score, true, beta=0.1)
@@ -50,7 +53,8 @@ def chosen(found: Examples, tensors: dict[str, Array] | None = None) -> Array:
 
 def cross_validated(found: Examples) -> Array:
     """The same, from rankers that never saw the person's photo."""
-    folds, result = np.unique(found.photos, return_inverse=True)[1] % FOLDS, np.zeros(found.jaccard.shape[:2])
+    folds = np.unique(found.photos, return_inverse=True)[1] % FOLDS
+    result = np.zeros(found.jaccard.shape[:2])
     for held in (folds == fold for fold in np.unique(folds)):
         result[held] = chosen(found, fit(found.features[~held], found.jaccard[~held]))[held]
     return result

@@ -30,7 +30,8 @@ class Examples(NamedTuple):
 
 def jittered(photo: CocoPhoto, person: Instance) -> list[Box]:
     """A box for each of CASES. The wrong one lies beside the person, and on as little of anyone else as can be."""
-    box, random = person.box, np.random.default_rng([photo.id, round(abs(person.box.x0))])
+    box = person.box
+    random = np.random.default_rng([photo.id, round(abs(person.box.x0))])
     sides = np.array([box.width, box.height] * 2)
 
     def moved(shares: object) -> Box:
@@ -70,9 +71,11 @@ def examples(photos: list[CocoPhoto], folder: Path, networks: Networks) -> Examp
 def _propose(photo: CocoPhoto, person: Instance, networks: Networks) -> dict[str, Array]:
     """The four cases share one look, around the tight box. No feature tells where in that window a mask lies."""
     boxes = jittered(photo, person)
-    window, whole = window_around(boxes[-1], photo.size), photo.mask(person)
+    window = window_around(boxes[-1], photo.size)
+    whole = photo.mask(person)
     true = window.crop(whole)
-    proposer, inward = Proposer(networks, window.crop(photo.pixels())), Transform.into(window, size_of(true))
+    proposer = Proposer(networks, window.crop(photo.pixels()))
+    inward = Transform.into(window, size_of(true))
     found = [proposer.around(inward.box(box)) for box in boxes]
 
     def jaccard(logits: Array) -> float:

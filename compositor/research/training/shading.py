@@ -127,7 +127,8 @@ def _contact_equations(sample: Sample, direction: float) -> list[tuple[Array, Ar
     darkness = -np.log(luma(sample.rgba[used].astype(np.float32)) + 4)
     values = np.column_stack([contact_shapes(soles, _HEIGHT, sample.squash, direction)[:, used].T, darkness])
     values -= trend @ np.linalg.lstsq(trend, values)[0]
-    shapes, darkness = values[:, :-1], values[:, -1]
+    shapes = values[:, :-1]
+    darkness = values[:, -1]
     # Busy ground says little, so it counts for less.
     weight = 1 / (darkness.var() + 0.02) / len(darkness)
     return [(weight * shapes.T @ shapes, weight * shapes.T @ darkness)]

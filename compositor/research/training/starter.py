@@ -30,12 +30,17 @@ def build(photos: list[CocoPhoto], cache: Path, manifest: Manifest) -> None:
         Erased(photo, person, cache / "erased") for photo, person in candidates(photos) if photo.key(person) in review
     ]
     erase_all(kept)
-    networks, refined = Networks(), Mattes(cache / "mattes")
-    entries, mattes = [], {}
+    networks = Networks()
+    refined = Mattes(cache / "mattes")
+    entries = []
+    mattes = {}
     embeddings: dict[str, dict[str, Array]] = defaultdict(dict)
     for erased in tqdm(kept, "Matting and describing"):
-        photo, person = erased.photo, erased.person
-        key, pixels, alpha = photo.key(person), photo.pixels(), refined.of(photo, person)
+        photo = erased.photo
+        person = erased.person
+        key = photo.key(person)
+        pixels = photo.pixels()
+        alpha = refined.of(photo, person)
         box = Box.around(alpha > 8)
         mattes[key] = {"soft": box.crop(alpha), "knn": box.crop(_knn(pixels, alpha, box))}
         scenes = {False: Scene.of(Photo(pixels), networks), True: Scene.of(Photo(erased.pixels()), networks)}
@@ -50,7 +55,8 @@ def build(photos: list[CocoPhoto], cache: Path, manifest: Manifest) -> None:
 
 
 def _knn(pixels: Array, alpha: Array, box: Box) -> Array:
-    window, matte = box.padded(6, 6), np.zeros_like(alpha)
+    window = box.padded(6, 6)
+    matte = np.zeros_like(alpha)
     window.crop(matte)[:] = knn_matte(window.crop(pixels), window.crop(alpha) > 127)
     return matte
 

@@ -28,7 +28,8 @@ class Mattes:
         """(H, W) uint8 alpha that spans the photo."""
         path = self.folder / f"{photo.key(person)}.png"
         if not path.exists():
-            pixels, alpha = photo.pixels(), np.zeros(photo.size[::-1], np.uint8)
+            pixels = photo.pixels()
+            alpha = np.zeros(photo.size[::-1], np.uint8)
             window, logits = refine(self.sam, pixels, person.box, photo.mask(person), person.keypoints)
             window.crop(alpha)[:] = closed_form_matte(window.crop(pixels), logits)
             Image.fromarray(alpha).save(path)

@@ -103,3 +103,16 @@ def test_pycocotools_reads_visible_masks_and_moved_keypoints(tmp_path):
     assert data.dataset["info"]["digital_source_type"] == COMPOSITE
     assert data.imgs[1]["attribution"] == DOCUMENT.attribution
     assert json.loads(exported("coco", of=document()).read())["annotations"] == []
+
+
+def test_reflections_have_a_layer_of_their_own_and_both_files_still_flatten():
+    photo, light = PHOTOS["opaque"], DOCUMENT.light.but(reflection=0.5, reflection_by_hand=True)
+    wet = document(person((100, 110), 90), person((120, 120), 100), light=light)
+    file = PSDImage.open(exported("psd", photo, wet))
+    assert [layer.name for layer in file][:3] == ["Background", "Shadows", "Reflections"]
+    assert worst(file.composite(force=True, apply_icc=False), photo, wet) <= 4
+    with ZipFile(exported("zip", photo, wet)) as files:
+        names = sorted(name for name in files.namelist() if name.endswith(".png"))
+        layers = [Image.open(files.open(name)).convert("RGBA") for name in names]
+    assert names[2] == "01b-reflections.png"
+    assert worst(reduce(Image.alpha_composite, layers), photo, wet) <= 4

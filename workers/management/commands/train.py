@@ -31,7 +31,8 @@ class Command(PasserbyCommand):
         )
 
     def handle(self, *args: Any, part: str, coco: Path, out: Path, limit: int | None, **options: Any) -> None:
-        photos, cache = read_split(coco, "train")[:limit], settings.PASSERBY_HOME / "cache"
+        photos = read_split(coco, "train")[:limit]
+        cache = settings.PASSERBY_HOME / "cache"
         if not any(photo.unobstructed_people() for photo in photos):
             raise CommandError("These photos hold nobody to learn from.")
         out.mkdir(parents=True, exist_ok=True)
