@@ -82,7 +82,7 @@ def archive_pool(path: Path) -> MemoryPool:
                 credit=Credit(**details.credit.model_dump()),
                 size=size_of(person.mattes["soft"]),
                 tags=details.tags,
-                silhouette=False,
+                silhouette=details.silhouette,
                 distance=0,
             )
             if max(candidate.size) > SMALL:
