@@ -6,6 +6,9 @@ from torch.nn import functional
 
 from compositor.networks.classes import GRID
 
+DROPOUT = 0.2
+"""The share of the trunk's channels, and of the size branch's features, that training drops. By eye."""
+
 
 def _normed(inputs: int, outputs: int, kernel: int, stride: int = 1, padding: int = 0, dilation: int = 1) -> nn.Module:
     return nn.Sequential(
@@ -14,16 +17,19 @@ def _normed(inputs: int, outputs: int, kernel: int, stride: int = 1, padding: in
 
 
 class Bottleneck(nn.Module):
-    """A residual block whose last layer has stride 2, with a projection shortcut."""
+    """A residual block of stride 2, with a projection shortcut.
+
+    Table 1 puts the stride in the last 1 × 1 layer. Taking it one layer earlier skips only values that are never read.
+    """
 
     def __init__(self, inputs: int, middle: int, outputs: int) -> None:
         super().__init__()
         self.main = nn.Sequential(
             _normed(inputs, middle, 1),
             nn.ReLU(inplace=True),
-            _normed(middle, middle, 3, padding=1),
+            _normed(middle, middle, 3, stride=2, padding=1),
             nn.ReLU(inplace=True),
-            _normed(middle, outputs, 1, stride=2),
+            _normed(middle, outputs, 1),
         )
         self.shortcut = _normed(inputs, outputs, 1, stride=2)
 
@@ -32,11 +38,15 @@ class Bottleneck(nn.Module):
 
 
 class RoiSlice(nn.Module):
-    def forward(self, maps: torch.Tensor, locations: torch.Tensor) -> torch.Tensor:
-        """(N, C, 3, 3): the cells whose bottom centre is each location class, with zeros beyond the grid."""
-        padded = functional.pad(maps, (1, 1, 2, 0))
+    def forward(self, maps: torch.Tensor, locations: torch.Tensor, margin: int = 0) -> torch.Tensor:
+        """From (N, C, 15, 15), the 3 × 3 cells whose bottom centre is each location class, and `margin` more around.
+
+        Cells beyond the grid are zero. With N = 1, that one map serves every location.
+        """
+        padded = functional.pad(maps, (1 + margin, 1 + margin, 2 + margin, margin)).expand(len(locations), -1, -1, -1)
+        side = 3 + 2 * margin
         cells = (divmod(location, GRID) for location in locations.tolist())
-        return torch.stack([m[:, y : y + 3, x : x + 3] for m, (y, x) in zip(padded, cells, strict=True)])
+        return torch.stack([m[:, y : y + side, x : x + side] for m, (y, x) in zip(padded, cells, strict=True)])
 
 
 class BoxNetwork(nn.Module):
@@ -60,15 +70,23 @@ class BoxNetwork(nn.Module):
 
     def forward(self, inputs: torch.Tensor, locations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Training: location logits, and size logits at the true `locations`, each (N, 225)."""
-        shared = self.trunk(inputs)
-        return self.location(shared).flatten(1), self._sizes(self.size_maps(shared), locations)
+        shared = functional.dropout2d(self.trunk(inputs), DROPOUT, self.training)
+        return self.location(shared).flatten(1), self._sizes(self._size_slices(shared, locations))
 
     def predict(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """For one (6, 480, 480) input: P(location), (225,), and P(size | location), (225, 225)."""
         shared = self.trunk(inputs[None])
-        everywhere = torch.arange(GRID * GRID)
-        sizes = self._sizes(self.size_maps(shared).expand(len(everywhere), -1, -1, -1), everywhere)
+        sizes = self._sizes(self.roi(self.size_maps(shared), torch.arange(GRID * GRID)))
         return self.location(shared).flatten().softmax(0), sizes.softmax(1)
 
-    def _sizes(self, maps: torch.Tensor, locations: torch.Tensor) -> torch.Tensor:
-        return self.size(self.size_pool(self.roi(maps, locations)))
+    def _size_slices(self, shared: torch.Tensor, locations: torch.Tensor) -> torch.Tensor:
+        """`roi(size_maps(shared), locations)`, computing only the 9 cells of 225 that the slice keeps."""
+        convolution, norm = self.size_maps[0].children()
+        slices = functional.conv2d(
+            self.roi(shared, locations, margin=2), convolution.get_parameter("weight"), dilation=2
+        )
+        on_grid = self.roi(torch.ones_like(shared[:, :1]), locations)
+        return functional.relu(norm(slices)) * on_grid
+
+    def _sizes(self, slices: torch.Tensor) -> torch.Tensor:
+        return self.size(functional.dropout(self.size_pool(slices), DROPOUT, self.training))

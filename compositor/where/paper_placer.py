@@ -13,6 +13,7 @@ from compositor.where import paper_input
 from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
 
 _DRAWS = 500
+"""How many true boxes baseline 1 tries."""
 
 
 def predictions(scene: Scene) -> Arrays:
@@ -26,7 +27,7 @@ def predictions(scene: Scene) -> Arrays:
 
 
 def box_at(scene: Scene, location: int, rank: int = 0) -> Box:
-    """The likeliest box at a location class, or the next."""
+    """The box at a location class with its likeliest size (`rank` 0), its second likeliest (1), and so on."""
     return paper_input.box_of(location, np.argsort(-predictions(scene)["sizes"][location])[rank], scene.size)
 
 
@@ -36,14 +37,14 @@ def place_predicted(scene: Scene, count: int, sampling: Sampling, constraints: C
     if sampling.seed:
         scores = scores + sampling.random(0).gumbel(size=scores.shape)
     boxes = [box_at(scene, location, sampling.size) for location in np.argsort(-scores)]
-    return _without_overlap(list(_shown(boxes, scene.size, constraints))[sampling.location :], count, constraints)
+    return _without_overlap(list(_permitted(boxes, scene.size, constraints))[sampling.location :], count, constraints)
 
 
 def place_from_prior(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
-    """Sees the photo's shape, and none of its pixels."""
+    """Draws boxes at random from `true_boxes`. Uses the photo's shape, and none of its pixels."""
     to_view = Transform.to_square(scene.size, 1).inverse
     boxes = (to_view.box(Box(*unit)) for unit in sampling.random(0).choice(true_boxes(), _DRAWS))
-    return _without_overlap(_shown(boxes, scene.size, constraints), count, constraints)
+    return _without_overlap(_permitted(boxes, scene.size, constraints), count, constraints)
 
 
 @cache
@@ -52,8 +53,8 @@ def true_boxes() -> Array:
     return np.array(weights.PAPER.read()[1]["boxes"])
 
 
-def _shown(boxes: Iterable[Box], size: Size, constraints: Constraints) -> Iterable[Box]:
-    """Those whose standing point is not on the padding, or where the user forbids it."""
+def _permitted(boxes: Iterable[Box], size: Size, constraints: Constraints) -> Iterable[Box]:
+    """The boxes whose standing point is inside the photo, at a place that the user allows."""
     permitted = constraints.permitted(size)
     return (box for box in boxes if Box(*box.foot, *box.foot).padded(0.01, 0.01).crop(permitted).any())
 

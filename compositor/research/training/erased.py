@@ -16,15 +16,21 @@ from compositor.core.coco import CocoPhoto, Instance
 from compositor.core.files import write_whole
 from compositor.core.geometry import Array
 from compositor.core.photo import read_srgb
+from compositor.correspondence.inpaint import inpaint
 from compositor.research.training.pypatchmatch import pypatchmatch, with_fringe
+
+Eraser = Callable[[Array, Array], Array]
+"""From an (H, W, 3) uint8 image and an (H, W) bool hole to the filled image."""
 
 
 @dataclass(frozen=True)
 class Erased:
+    """A photo without one of its people. Give each eraser a `folder` of its own."""
+
     photo: CocoPhoto
     person: Instance
     folder: Path
-    eraser: Callable[[Array, Array], Array] = pypatchmatch
+    eraser: Eraser = pypatchmatch
 
     @property
     def image_path(self) -> Path:
@@ -42,9 +48,8 @@ class Erased:
         return np.load(self.objects_path)
 
 
-def paper_examples(
-    photos: list[CocoPhoto], folder: Path, eraser: Callable[[Array, Array], Array] = pypatchmatch
-) -> list[Erased]:
+def paper_examples(photos: list[CocoPhoto], folder: Path, eraser: Eraser = inpaint) -> list[Erased]:
+    """One for each person who passes the paper's filters."""
     return [Erased(photo, person, folder, eraser) for photo in photos for person in photo.unobstructed_people()]
 
 
@@ -56,6 +61,7 @@ def erase_all(examples: list[Erased]) -> None:
 
 
 def prepare(examples: list[Erased], detect: Callable[[Array], Array]) -> None:
+    """Erase the people and detect the objects, for whichever examples are not cached yet."""
     erase_all(examples)
     for example in tqdm([e for e in examples if not e.objects_path.exists()], "Detecting objects"):
         content = io.BytesIO()

@@ -1,4 +1,4 @@
-"""The eraser that the paper method's weights were trained with, and that the benchmark compares ours against."""
+"""The eraser that the starter pool was described with, and that the benchmark compares ours against."""
 
 import cv2
 import numpy as np
@@ -25,5 +25,5 @@ def pypatchmatch(image: Array, hole: Array) -> Array:
 
 
 def with_fringe(mask: Array) -> Array:
-    """The hole that training cuts for an outline."""
+    """An (H, W) mask grown by 4 pixels, since outlines often miss the edge of what is to be erased."""
     return cv2.dilate(mask.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9))) > 0

@@ -1,15 +1,18 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from compositor.core.geometry import Box
+from compositor.networks import runtime, weights
 from compositor.networks.box_network import BoxNetwork, RoiSlice
 from compositor.where import paper_input
+from tests import drawings
 
 
 def test_every_activation_has_its_shape_in_table_1():
-    network = BoxNetwork().eval()
+    network = BoxNetwork().eval().requires_grad_(False)
     table = {
         network.trunk[0]: (64, 237, 237),
         network.trunk[1]: (64, 118, 118),
@@ -28,7 +31,7 @@ def test_every_activation_has_its_shape_in_table_1():
         layer.register_forward_hook(lambda layer, _, output: seen.update({layer: output.shape[1:]}))
     inputs = paper_input.network_input(np.zeros((300, 500, 3), np.uint8), np.zeros((0, 6)))
     assert inputs.shape == (6, 480, 480)
-    network(torch.tensor(inputs)[None], torch.tensor([100]))
+    network.predict(torch.tensor(inputs))
     assert seen == table
 
 
@@ -39,14 +42,17 @@ def test_the_slice_has_the_standing_point_at_its_bottom_centre():
     assert corner == [[0, 0, 0], [0, 0, 0], [0, 1, 2]]
 
 
-def test_inference_gives_the_sizes_that_training_would_at_that_location():
-    network, inputs = BoxNetwork().eval().requires_grad_(False), torch.randn(6, 480, 480)
-    assert torch.allclose(network.predict(inputs)[1][77], network(inputs[None], torch.tensor([77]))[1][0].softmax(0))
+@pytest.mark.parametrize("location", [0, 77, 224])
+def test_inference_gives_the_sizes_that_training_would_at_that_location(location):
+    network = runtime.restore(BoxNetwork(), weights.PAPER)
+    inputs = runtime.tensor(paper_input.network_input(drawings.lawn(400, 400), np.zeros((0, 6))))
+    in_training = network(inputs[None], torch.tensor([location]))[1][0].softmax(0)
+    assert torch.allclose(network.predict(inputs)[1][location], in_training, atol=1e-4)
 
 
 @given(st.integers(0, 224), st.integers(0, 224), st.tuples(st.integers(50, 2000), st.integers(50, 2000)))
-def test_classes_and_boxes_are_inverse(location, extent, size):
-    assert paper_input.classes(paper_input.box_of(location, extent, size), size) == (location, extent)
+def test_classes_and_boxes_are_inverse(location, size_class, size):
+    assert paper_input.classes(paper_input.box_of(location, size_class, size), size) == (location, size_class)
 
 
 def test_overlapping_objects_average_their_colours():
