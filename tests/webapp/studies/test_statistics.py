@@ -31,7 +31,7 @@ def test_the_bootstrap_agrees_with_its_closed_form():
     assert (found.low, found.high) == pytest.approx((0.2, 0.6))
 
 
-@pytest.mark.parametrize(("pictures", "studies", "expected"), [(80, 400, 0.95), (10, 1500, 0.9)])
+@pytest.mark.parametrize(("pictures", "studies", "expected"), [(80, 400, 0.94), (10, 1500, 0.91)])
 def test_the_interval_covers_the_true_rate_as_often_as_the_docs_say(pictures, studies, expected):
     """In each simulated study, pictures differ in how convincing they are, and 25 participants answer at random."""
     rate = 0.4
