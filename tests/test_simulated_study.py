@@ -65,6 +65,7 @@ def take_part(url, number, kind, transport, draws):
 def test_two_hundred_participants_fill_every_quota_and_give_back_their_rates(site, tmp_path):
     settings = {"pictures": PICTURES, "opinions": OPINIONS, "seconds": 60, "patience": PATIENCE / 60, "controls": 1}
     id, path = seed_on_the_site(kinds=list(RATES), id_parameter="PROLIFIC_PID", **settings)
+    assert f"{site}{path}?" in passerby("study", "show", id).stdout
     kinds = random.Random(0).sample(["careless", "slow", "vanishing"] * 20 + ["honest"] * 40, 100) + ["honest"] * 100
     # Each picture has its own seeded draws, so that its answers hardly depend on which thread comes first.
     draws = {key: random.Random(str(key)) for key in product(range(len(RATES)), range(PICTURES))}

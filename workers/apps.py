@@ -14,6 +14,11 @@ class LocalRuntime:
 
         return services()
 
+    def site_url(self) -> str:
+        from workers.services.site import running_url
+
+        return running_url()
+
     def work_off(self, lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
         from workers.inline import work_off
 

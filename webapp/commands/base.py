@@ -19,6 +19,9 @@ class Runtime(Protocol):
     def services(self) -> AbstractContextManager[None]:
         """Postgres, migrated, and Redis, for the length of the block."""
 
+    def site_url(self) -> str:
+        """Where the site is being served on this machine, or "" if it is not."""
+
     def work_off(self, lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
         """Return once the lane has no unfinished job. `progress` gives the steps done and their total."""
 

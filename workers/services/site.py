@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx
+import psutil
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import Error
@@ -116,6 +117,16 @@ def _web(listener: socket.socket) -> subprocess.Popen[bytes]:
     # Its warnings name the caller's address, which is not to be logged.
     quiet = ["--log-level=error", "--graceful-timeout=3", "--no-control-socket", "--preload"]
     return processes.start(_folder(), [*web, *asgi, *quiet], pass_fds=[listener.fileno()])
+
+
+def running_url() -> str:
+    """The loopback address of this home's web server, or "" if it is not running."""
+    for process in processes.find(_folder(), "python", "gunicorn"):
+        with suppress(psutil.Error):
+            for connection in process.net_connections("tcp"):
+                if connection.status == psutil.CONN_LISTEN:
+                    return f"http://127.0.0.1:{connection.laddr.port}"
+    return ""
 
 
 def stop() -> None:

@@ -104,8 +104,9 @@ class Command(PasserbyCommand):
             for line in plan.obstacles(study) or [f"Ready to launch: passerby study launch {study.id}"]:
                 self.stdout.write(line)
             return
-        where = "" if settings.PUBLIC_URL else ", at the address that `passerby up` prints"
-        self.stdout.write(f"Participants go to {study.link()}{where}")
+        site = settings.PUBLIC_URL or self.runtime.site_url()
+        where = "" if site else ", at the address that `passerby up` prints"
+        self.stdout.write(f"Participants go to {study.link(site)}{where}")
         for row in Results(study).rows:
             score = f"{row.score.mean:.3f} ± {row.score.error:.3f}" if row.score else "no answers yet"
             self.stdout.write(f"  {row.condition.name:30} {score:16} {row.needed} more participants needed")
