@@ -1,4 +1,5 @@
 import io
+import json
 import threading
 from datetime import timedelta
 from functools import partial
@@ -149,3 +150,15 @@ def test_a_coco_set_passes_the_filters_and_grows_from_a_host(write_coco, setting
     assert list(first.segments.values_list("key", "status", "licence")) == [("coco-4-40-100", "pending", Licence.BY_NC)]
     assert not Segment.objects.get(key="coco-4-40-100").tags["estimated"]
     assert later == [("5.jpg", "404."), ("6.jpg", "")]
+
+
+def test_a_coco_set_with_names_for_ids_and_windows_paths_is_imported(write_coco, work):
+    root = write_coco("mine", [[(1, 40, 100, 50, 120)]])
+    file = root / "labels.json"
+    labels = json.loads((root / "annotations/instances_mine.json").read_bytes())
+    labels["images"][0] |= {"id": "first", "file_name": "mine\\1.jpg", "coco_url": ""}
+    labels["annotations"][0]["image_id"] = "first"
+    file.write_text(json.dumps(labels))
+    batch = intake.start("labels", coco_sets.from_folder(file, root, CheckedCredit()), CheckedCredit(), None, "a test")
+    work()
+    assert (batch.segments.count(), reasons(batch)) == (1, {})
