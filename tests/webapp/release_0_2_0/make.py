@@ -1,15 +1,14 @@
 """Makes the other files of this folder by using Passerby 0.2.0, on drawn pictures alone.
 
-Run it as `python -P make.py`, with a checkout of commit 112ff79 as PYTHONPATH: it imports that release's modules.
+Run it inside a checkout of commit 112ff79, with that folder as PYTHONPATH: it imports that release's modules.
 """
 
-import io
 import json
+import lzma
 import os
 import shutil
 import tempfile
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
 
 import cv2
 import django
@@ -56,22 +55,22 @@ def work():
         runner.run(queue.claim(job.queue), NETWORKS if job.queue == Job.Queue.NETWORK else None)
 
 
-def photo(with_walker):
-    """A lawn that repeats sideways, so that its stored analysis compresses well."""
+def photo():
+    """A walker on a lawn. It repeats sideways, and both pictures use it, so that the backup compresses well."""
     pixels = np.tile(drawings.lawn(200, 150)[:, 80:100], (1, 10, 1))
-    if with_walker:
-        skin, shirt, trousers = (225, 175, 140), (200, 30, 30), (30, 40, 90)
-        limbs = [
-            ((168, 95), (163, 128), trousers, 6),
-            ((172, 95), (177, 128), trousers, 6),
-            ((162, 72), (157, 96), skin, 3),
-            ((178, 72), (183, 96), skin, 3),
-            ((170, 74), (170, 92), shirt, 14),
-            ((170, 58), (170, 59), (50, 30, 20), 10),
-            ((170, 61), (170, 63), skin, 8),
-        ]
-        for start, end, colour, width in limbs:
-            cv2.line(pixels, start, end, colour, width, cv2.LINE_AA)
+    skin = (225, 175, 140)
+    trousers = (30, 40, 90)
+    limbs = [
+        ((168, 95), (163, 128), trousers, 6),
+        ((172, 95), (177, 128), trousers, 6),
+        ((162, 72), (157, 96), skin, 3),
+        ((178, 72), (183, 96), skin, 3),
+        ((170, 74), (170, 92), (200, 30, 30), 14),
+        ((170, 58), (170, 59), (50, 30, 20), 10),
+        ((170, 61), (170, 63), skin, 8),
+    ]
+    for start, end, colour, width in limbs:
+        cv2.line(pixels, start, end, colour, width, cv2.LINE_AA)
     return drawings.saved(pixels, "PNG")
 
 
@@ -115,7 +114,7 @@ def use_the_site():
     curator.post("/api/segments/changes", keys=["figure-2"], status="rejected")
     curator.post("/api/segments/changes", keys=["figure-0"], author="A curator's credit", tags={"clothing": "winter"})
 
-    first = architect.send("/api/compositions", photo=SimpleUploadedFile("lawn.png", photo(True)), people=1)
+    first = architect.send("/api/compositions", photo=SimpleUploadedFile("lawn.png", photo()), people=1)
     architect.edit(
         first,
         *({"op": "delete", "person": person["id"]} for person in architect.state(first)["people"]),
@@ -133,7 +132,7 @@ def use_the_site():
         {"op": "paint", "points": [[10, 100]], "radius": 8, "zone": "forbidden"},
     )
     second = curator.send(
-        "/api/compositions", photo=SimpleUploadedFile("park.png", photo(False)), people=1, method="paper", seed=1
+        "/api/compositions", photo=SimpleUploadedFile("park.png", photo()), people=1, method="paper", seed=1
     )
     curator.edit(
         second,
@@ -178,11 +177,7 @@ def main():
         (HERE / "expected.json").write_text(json.dumps(use_the_site()) + "\n")
         call_command("pool", "export", HERE / "pool.zip")
         call_command("backup", ROOT / "backup.zip")
-    # The same entries, deflated: `backup` does not compress.
-    with ZipFile(ROOT / "backup.zip") as source, ZipFile(content := io.BytesIO(), "w", ZIP_DEFLATED) as target:
-        for name in source.namelist():
-            target.writestr(name, source.read(name), compresslevel=9)
-    (HERE / "backup.zip").write_bytes(content.getvalue())
+    (HERE / "backup.zip.xz").write_bytes(lzma.compress((ROOT / "backup.zip").read_bytes()))
 
 
 try:
