@@ -124,8 +124,8 @@ def check_a_picture(name, token, url, documents, masks):
     assert {person["segment"] for person in state["people"]} == {p["segment"] for p in documents[-1]["people"]}
     assert client.get(state["preview"]).status_code == 200
 
-    # The stored export is dropped, so that today's renderer draws the picture.
-    composition.current.exports.all().delete()
+    # 0.2.0's stored export misstated the licence, and is gone.
+    assert not composition.current.exports.exists()
     drawn = np.asarray(Image.open(io.BytesIO(client.get(f"{url}/export.png").getvalue()))).astype(int)
     difference = np.abs(drawn - Image.open(RELEASE / f"{name}.png")).max(-1)
     assert masks

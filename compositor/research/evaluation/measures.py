@@ -12,6 +12,7 @@ from compositor.research.evaluation import (
     footing,
     heights,
     illustrations,
+    likelihood,
     scene,
 )
 from compositor.research.evaluation.boxes import PUBLISHED, Boxes
@@ -99,6 +100,9 @@ def _keypoints(inputs: Inputs) -> Findings:
 
 MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "boxes": _boxes,
+    "likelihood": lambda inputs: Findings(
+        tables={"The paper's network: log-likelihood of the true box": likelihood.measure(inputs.data)}
+    ),
     "heights": _heights,
     "scene": lambda inputs: Findings(
         tables={"The scene model, against model-labelled photos": scene.measure(inputs.data)}

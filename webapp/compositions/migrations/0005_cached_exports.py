@@ -22,6 +22,14 @@ def measure_without_exports(apps: Any, _: Any) -> None:
         composition.save(update_fields=["size"])
 
 
+def forget_exports(apps: Any, _: Any) -> None:
+    """Those stored so far put the user's own photo under the people's licence. They are made again on request."""
+    exports = apps.get_model("compositions", "Export").objects.all()
+    for name in exports.values_list("file", flat=True):
+        webapp.storage.delete_later(name)
+    exports.delete()
+
+
 class Migration(migrations.Migration):
     dependencies = [("compositions", "0004_picture_jobs")]
 
@@ -44,4 +52,5 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.RunPython(measure_without_exports, migrations.RunPython.noop),
+        migrations.RunPython(forget_exports, migrations.RunPython.noop),
     ]

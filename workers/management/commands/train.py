@@ -52,7 +52,6 @@ class Command(PasserbyCommand):
 def _train(
     part: str, photos: list[CocoPhoto], data: Path | None, cache: Path, target: weights.Weights, epochs: dict[str, int]
 ) -> None:
-    from compositor.networks.detr import Detr
     from compositor.research.training import erased, light, paper, ranker, scene, shading, tagger
     from compositor.research.training.features import Features
 
@@ -69,6 +68,6 @@ def _train(
         case "tagger":
             tagger.train(photos, target)
         case "paper":
-            examples = erased.paper_examples(photos, cache / "erased")
-            erased.prepare(examples, Detr())
+            examples = erased.paper_examples(photos, cache / "inpainted")
+            erased.erase_all(examples)
             paper.train(examples, cache, target, **epochs)
