@@ -23,7 +23,11 @@ SILHOUETTE_NOTE = (
 def compose(
     scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None, sampling: Sampling | None = None
 ) -> Document:
-    """Cast `brief.people`. An earlier document's locked people count among them, and its settings carry over."""
+    """A document with up to `brief.people` people placed, cast and lit. A note says why if there are fewer.
+
+    An `earlier` document's locked people count among them, and its settings carry over. `sampling` defaults to the
+    brief's seed.
+    """
     method = METHODS[brief.method]
     sampling = sampling or Sampling(brief.seed)
     start = _carried_over(scene, brief, earlier)
@@ -58,6 +62,7 @@ def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None
 
 
 def next_id(items: Iterable[Person | Occluder | Erasure]) -> int:
+    """An id that none of these has."""
     return 1 + max((item.id for item in items), default=0)
 
 
@@ -74,6 +79,7 @@ def with_plane(document: Document, scene: Scene) -> Document:
 
 
 def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
+    """The document to add people to: the scene's light and plane, and `earlier`'s settings and locked people."""
     width, height = scene.photo_size
     earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])
     locked = [person for person in earlier.people if person.locked]

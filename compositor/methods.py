@@ -26,6 +26,7 @@ class Finish:
     look: Callable[[Scene, Box, Tags, int, Array], Look]
 
     def person(self, scene: Scene, placement: Placement, pool: Pool, id: int) -> Person:
+        """The document's entry for a placement, lit for its place and scaled to the photo's pixels."""
         candidate = placement.candidate
         box = scene.to_photo.box(placement.box)
         return Person(
@@ -45,6 +46,7 @@ class Finish:
         )
 
     def look_of(self, scene: Scene, placement: Placement, pool: Pool) -> Look:
+        """The placement's colour, detail and shading. A grey silhouette is left as it is."""
         candidate = placement.candidate
         if candidate.silhouette:
             return Look()
@@ -59,6 +61,8 @@ PASTED = Finish("knn", without_light, lambda *_: Look())
 
 @dataclass(frozen=True)
 class Method:
+    """A way to compose: where people go, how the pool is searched, who is chosen, and how they are drawn."""
+
     label: str
     place: Placer
     descriptor: descriptors.Descriptor

@@ -11,15 +11,15 @@ from compositor.core.camera import Camera
 from compositor.core.geometry import Array, Size
 
 _SPREADS = (0.025, 0.12)
-"""Of the network's roll and convergence, in radians. By eye."""
+"""The standard deviations of the network's errors in roll and convergence, in radians. By eye."""
 _STEEPEST = 0.35
 """Radians. An edge that leans more than this is not taken for a vertical."""
 _TOLERANCE = 0.012
 """Radians: how well a true vertical's angle is measured. By eye."""
 _EVIDENCE = 8
-"""What agreeing edges as long as the picture is high are worth, as a log likelihood. By eye."""
+"""The log-likelihood gained by agreeing edges whose lengths add up to the picture's height. By eye."""
 _SHORTEST = 0.04
-"""Of the picture's height. Shorter edges are mostly texture, and their angles are noisy."""
+"""The shortest edge used, as a share of the picture's height. Shorter ones are mostly texture, with noisy angles."""
 _TRUST = 0.5
 """The share of the network's lean that is kept without edges to confirm it, since a wrong lean shows. By eye."""
 _STEPS = np.linspace(-4, 4, 41)
@@ -27,6 +27,8 @@ _MOST_EDGES = 80
 
 
 def camera(scene: Scene) -> Camera:
+    """The photo's focal length, roll and convergence. Worked out once, and stored with the scene."""
+
     def estimate() -> Arrays:
         found = prediction(scene)
         first = (_TRUST * float(found[name]) for name in ("roll", "convergence"))
@@ -38,7 +40,10 @@ def camera(scene: Scene) -> Camera:
 
 
 def fit_verticals(ends: Array, size: Size, roll: float, convergence: float) -> tuple[float, float]:
-    """The roll and convergence, in radians, that the most of (N, 2, 2) edges agree with, near a first estimate."""
+    """The roll and convergence, in radians, that best fit the upright edges and stay near a first estimate.
+
+    `ends` is (N, 2, 2), as `line_segments` gives it for a picture of `size`. `roll` and `convergence` are the estimate.
+    """
     across, down = (ends[:, 1] - ends[:, 0]).T
     leans = np.arctan(-across / np.where(down == 0, 1e-9, down))
     upright = np.flatnonzero(np.abs(leans) < _STEEPEST)[:_MOST_EDGES]

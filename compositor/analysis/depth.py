@@ -1,4 +1,4 @@
-"""Depth order. Depth is given as a base row: the row at which something would meet the ground if it reached down."""
+"""Depth order. Depth is given as a base row: the row of the ground directly below a thing."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from compositor.core.geometry import Array
 from compositor.core.plane import Plane
 
 _BANDS = 6
-"""The network's depths are tied to the plane at this many distances."""
+"""The network's depths are calibrated against the plane at this many distances."""
 
 
 def base_rows(scene: Scene, plane: Plane) -> Array:
-    """(rows, columns), spanning the view: the base row of what each cell shows. Larger is nearer.
+    """(rows, columns), spanning the view: the base row of what each cell shows, in the view's pixels. Larger is nearer.
 
-    The network's depths have the right order, but not quite the plane's scale. So they are mapped through the rows
-    of the visible ground that has each depth.
+    The network's depths have the right order, but not quite the plane's scale. So they are mapped through the rows of
+    the visible ground that has each depth.
     """
     scale = prediction(scene)["scale"]
     rows = np.broadcast_to((np.arange(len(scale))[:, None] + 0.5) / len(scale) * scene.size[1], scale.shape)

@@ -12,11 +12,11 @@ from compositor.core.geometry import Array, Box, Transform, resize, size_of
 from compositor.render.colour import luma
 
 _ROWS = 120
-"""The photo is measured at this height."""
+"""The photo is resized to this height, in pixels, before it is measured."""
 _DEPTH = 14
 """How many rows below the foot of a wall or of furniture are compared with those above it."""
 _BLURS = np.array([0.5, 1, 2, 4])
-"""The sigmas that are tried, in those rows."""
+"""The Gaussian sigmas that are tried for the reflection's blur, in pixels at that height."""
 _USUAL = 0.22, 0.025
 """The strength and roughness where little can be measured. By eye."""
 _LEAST_COLUMNS = 12
@@ -25,6 +25,8 @@ _GLOSSY = (0.2, 0.45)
 
 
 class Gloss(NamedTuple):
+    """The `reflection` and `roughness` of a `Light`."""
+
     strength: float
     """The share of a thing's brightness that shows in the ground at its foot."""
     roughness: float
@@ -32,7 +34,7 @@ class Gloss(NamedTuple):
 
 
 def gloss_at(scene: Scene, box: Box) -> float:
-    """From 0 to 1: whether the ground below someone in this box of the view is wet or polished."""
+    """From 0 to 1: how surely the ground below someone in this box of the view is wet or polished."""
     glossy = trait(scene, "glossy")
     below = Box(box.x0, box.y1 - 0.05 * box.height, box.x1, box.y1 + 0.3 * box.height)
     cells = Transform.between(scene.size, size_of(glossy)).box(below).crop(glossy)
@@ -40,6 +42,8 @@ def gloss_at(scene: Scene, box: Box) -> float:
 
 
 def gloss(scene: Scene) -> Gloss:
+    """How the photo's glossy ground reflects. Measured once, and stored with the scene."""
+
     def measure() -> Arrays:
         size = (max(round(_ROWS * scene.size[0] / scene.size[1]), 1), _ROWS)
         ground = resize(ground_of(surfaces(scene)), size) > 0.5
@@ -50,7 +54,11 @@ def gloss(scene: Scene) -> Gloss:
 
 
 def mirror_fit(brightness: Array, ground: Array, glossy: Array) -> Gloss:
-    """Regresses the glossy ground below each upright thing on that thing, mirrored. All three maps are (H, W)."""
+    """Fit a `Gloss` by regressing the glossy ground below each upright thing on that thing's mirror image.
+
+    `brightness` is (H, W) float32 from 0 to 255; `ground` and `glossy` are (H, W) bool. The less the fit explains, the
+    nearer the result is to the usual gloss.
+    """
     # In each column, the first row of the lowest stretch of ground that has something standing on it.
     starts = ground[1:] & ~ground[:-1]
     bases = len(ground) - 1 - starts[::-1].argmax(0)
@@ -62,7 +70,7 @@ def mirror_fit(brightness: Array, ground: Array, glossy: Array) -> Gloss:
     above, below = (brightness[bases[columns] + sign * steps, columns] for sign in (-1, 1))
 
     def detail(values: Array, sigma: float) -> Array:
-        """Less the broad changes, which are of lighting and not of reflection."""
+        """The values blurred by `sigma` and flattened, without broad changes, which come from lighting."""
         return (cv2.GaussianBlur(values, (0, 0), sigma) - cv2.GaussianBlur(values, (0, 0), 12)).ravel()
 
     seen = detail(below, _BLURS[0])

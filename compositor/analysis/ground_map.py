@@ -31,11 +31,11 @@ from compositor.core.plane import Plane
 CELL = 4
 """The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
-"""Of the log of adults' heights."""
+"""The standard deviation of the log of adults' heights."""
 CALIBRATION = 0.95
-"""The network makes people about this much too tall beside buildings. Measured on the tuning photos."""
+"""Scales the network's heights, which are too tall beside buildings. Measured on the tuning photos."""
 _FURNITURE = {"chair", "couch", "dining table", "oven", "refrigerator"}
-"""Their boxes hold their depth as well as their height. On the tuning photos, rooms are measured better without."""
+"""Not used as rulers, since their boxes span their depth too. On the tuning photos, they make the scale worse."""
 _LAWN = 0.3
 """The roughness of short grass. By eye."""
 _ERASED_SHARE = 0.7
@@ -46,6 +46,8 @@ _SAME_PERSON = 0.7
 
 @dataclass(frozen=True)
 class GroundMap:
+    """What placement knows of a view of `size`. Each array is (rows, columns), with about CELL pixels to a cell."""
+
     size: Size
     plane: Plane
     ground: Array
@@ -63,6 +65,7 @@ class GroundMap:
 
     @property
     def to_view(self) -> Transform:
+        """From cells to the view's pixels."""
         return Transform.between(size_of(self.ground), self.size)
 
     @cached_property
@@ -73,16 +76,16 @@ class GroundMap:
 
     @cached_property
     def heights(self) -> Array:
-        """(rows, 1): an adult's height on each row of cells."""
+        """(rows, 1): the height, in the view's pixels, of an adult whose feet are on each row of cells."""
         return self.plane.height_at(self.centres[1])
 
     def height_grid(self) -> Array:
-        """An adult's height for each cell, as a fraction of the photo's."""
+        """(rows, columns): an adult's height in each cell, as a fraction of the photo's height; at least 0.005."""
         return np.full_like(self.ground, np.maximum(self.heights / self.size[1], 0.005))
 
 
 def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
-    """`erased` holds a box of the view for each real person whom the user has painted out."""
+    """The scene's `GroundMap`. `erased` holds a box of the view for each real person whom the user has erased."""
     chances = surfaces_without(scene, erased)
     grid = (scene.size[0] // CELL, scene.size[1] // CELL)
     found = detections(scene, erased)
@@ -100,7 +103,10 @@ def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
 
 
 def base_of(ground_map: GroundMap, box: Box) -> float:
-    """The row at which something meets the ground: its own lowest, unless it is a raised part of an obstacle."""
+    """The row of the view at which the object in `box` meets the ground.
+
+    That is the box's bottom, unless it holds a raised part of something larger, for which the depth map decides.
+    """
     below = ground_map.to_view.inverse.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.07 * ground_map.size[1]))
     whole = any(box.iou(thing) > 0.6 for thing in ground_map.people + ground_map.things)
     if whole or not below.crop(ground_map.ground).size or below.crop(ground_map.ground)[-1].mean() > 0.5:
@@ -109,7 +115,10 @@ def base_of(ground_map: GroundMap, box: Box) -> float:
 
 
 def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
-    """The name and box of each object, less the person who best matches each erased box."""
+    """The name and box of each detected object, less the person who best matches each erased box.
+
+    The name is empty for a category that is not in NAMES.
+    """
     found = [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
     for hole in erased:
         inside = [box for name, box in found if name == "person" and hole.overlap(box) > _ERASED_SHARE * box.area]
@@ -131,13 +140,16 @@ def plane(scene: Scene, erased: Sequence[Box] = ()) -> Plane:
 
 
 def pivot_row(scene: Scene) -> float:
-    """The middle of the ground."""
+    """The mean row of the ground, in the view's pixels."""
     per_row = ground_of(surfaces(scene)).sum(1) + 1e-6
     return float(np.average(np.arange(len(per_row)) + 0.5, weights=per_row)) / len(per_row) * scene.size[1]
 
 
 def rulers(scene: Scene, erased: Sequence[Box] = ()) -> list[Ruler]:
-    """Real people, and objects of known size. A person in a wide box may be crouching, and counts for less."""
+    """A `Ruler` for each real person or object of known size on the ground.
+
+    A person in a wide box may be crouching, and gets twice the spread.
+    """
     found = []
     for name, box in grounded(scene, erased):
         if name == "person" and box.height > 1.7 * box.width:
@@ -162,7 +174,10 @@ def grounded(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
 
 
 def _standable(chances: Array) -> Array:
-    """Ground, less stray blotches, and the weeds and gravel among railway tracks. A platform beside them counts."""
+    """From `surfaces` to the probability of ground in each cell, without stray patches or the ground among rails.
+
+    Pavement among rails is kept, since it may be a platform.
+    """
     among_rails = cv2.blur(chances[..., RAILS], (29, 9)) > 0.12
     ground = np.where(among_rails, chances[..., PAVEMENT], ground_of(chances))
     # Real ground has a middle that is beyond doubt. The blotches that the network sees on water and walls have none.
@@ -171,5 +186,5 @@ def _standable(chances: Array) -> Array:
 
 
 def _shows_anything(scene: Scene) -> bool:
-    """To the network, a blank picture is snow or concrete."""
+    """Whether the view has any edges. The network takes a blank picture for snow or concrete."""
     return edge_width(scene.view) > 0

@@ -6,6 +6,7 @@ from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.render.colour import luma
 
 SAMPLES = 192
+"""How many pixels stand for each region."""
 _RANKS = (np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99]) * SAMPLES).astype(int)
 
 
@@ -16,13 +17,19 @@ def sample(pixels: Array) -> Array:
 
 
 def body_samples(rgb: Array, inside: Array) -> Array:
-    """(3, SAMPLES, 3): the whole of a person, given as a bool mask, their top fifth and their bottom third."""
+    """(3, SAMPLES, 3): samples of a whole person, of their top fifth and of their bottom third.
+
+    `rgb` is (h, w, 3) uint8, and `inside` is the person's (h, w) bool mask.
+    """
     pixels = rgb[inside]
     return np.stack([sample(part) for part in (pixels, pixels[: len(pixels) // 5 + 1], pixels[-len(pixels) // 3 :])])
 
 
 def scene_samples(view: Array, box: Box, body: Array | None = None) -> Array:
-    """(3, SAMPLES, 3): the whole view, the box's neighbourhood, and the ground at its foot; never `body`'s pixels."""
+    """(3, SAMPLES, 3): samples of an (H, W, 3) uint8 view, of a box's neighbourhood, and of the ground at its foot.
+
+    Pixels under `body`, an (H, W) bool mask, are left out.
+    """
     reach = box.height / 3
     regions = [
         Box(0, 0, *size_of(view)),
@@ -37,7 +44,10 @@ def scene_samples(view: Array, box: Box, body: Array | None = None) -> Array:
 
 
 def statistics(samples: Array) -> Array:
-    """(..., regions, SAMPLES, 3) → (..., regions × 22): quantiles of brightness, and the colour of darks and lights."""
+    """From (..., regions, SAMPLES, 3) samples to (..., regions × 22) float32 features.
+
+    They are quantiles of brightness, the colours of the dark, bright and near-grey pixels, and measures of saturation.
+    """
     grey = luma(samples)
     order = np.argsort(grey, axis=-1)
     ranked = np.take_along_axis(samples, order[..., None], -2)
@@ -59,18 +69,19 @@ def statistics(samples: Array) -> Array:
 
 
 def surroundings(view: Array, box: Box, body: Array | None = None) -> Array:
+    """(66,): the `statistics` of the `scene_samples` around a box."""
     return statistics(scene_samples(view, box, body))
 
 
 def cast_of(place: Array) -> Array:
-    """(3,): the colour of the brighter half of a photo over its brightness, from `surroundings`."""
+    """(3,): a photo's colour cast as RGB gains, from its brighter half. `place` is a result of `surroundings`."""
     brightness = (place[4] + 1) / 2 + 0.05
     red, blue = place[11:13] / 10
     return (1 + np.array([red, -(0.299 * red + 0.114 * blue) / 0.587, blue]) / brightness).clip(0.4, None)
 
 
 def toning(view: Array) -> Array | None:
-    """For a grey or toned photo, (2, 3): the gain and lift that give each channel from brightness. Else None."""
+    """For a grey or toned (H, W, 3) uint8 photo, (2, 3): each channel's gain and lift on brightness. Else None."""
     pixels = resize(view, (64, 48)).reshape(-1, 3) / 255
     # In a toned print the colour follows from the brightness, though not in a straight line.
     basis = np.vander(luma(pixels), 4)

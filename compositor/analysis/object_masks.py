@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from compositor.networks.sam import Sam
 
 _LARGEST = 0.4
-"""The share of a photo beyond which a proposal is the backdrop, and no object."""
+"""A mask that covers more than this share of the photo is taken for the backdrop."""
 
 
 def object_at(sam: "Sam", image: Array, point: Point, detected: list[Box]) -> Array:
-    """(H, W) bool. A first look at the whole image finds the object, and a second, closer one its edges.
+    """(H, W) bool: the object at a point of an (H, W, 3) uint8 image, or all False. `detected` holds DETR's boxes.
 
-    From a click alone SAM often takes a door for the car, so a detected object that covers the click comes first.
+    SAM finds the object in the whole image, and then its edges in a crop. From a click alone it often takes a door for
+    the car, so a detected box that covers the click is tried first.
     """
     sam.look_at(image)
     click = Box(*point, *point).padded(0.5, 0.5)
@@ -41,6 +42,6 @@ def object_at(sam: "Sam", image: Array, point: Point, detected: list[Box]) -> Ar
 
 
 def _wholeness(logits: Array) -> float:
-    """SAM proposes a part, a larger part and the whole. Prefer the whole, if its outline is firm."""
+    """A score for one of SAM's masks that prefers a whole object with a stable outline to a part of it."""
     share = (logits > 0).mean()
     return float(stability(logits) + 0.08 * np.log(share + 1e-6) - (share > _LARGEST))

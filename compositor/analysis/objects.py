@@ -1,7 +1,7 @@
 """What we know about the kinds of object that the detector finds."""
 
 ADULT = 1.7
-"""Metres."""
+"""An adult's height, in metres."""
 
 KNOWN_SIZES = {
     "car": (1.4, 0.3),
@@ -26,7 +26,7 @@ KNOWN_SIZES = {
     "elephant": (2.6, 0.25),
     "giraffe": (4.3, 0.15),
 }
-"""The height of a box in metres, and the spread of its logarithm, against people on the same row in `train`."""
+"""By name: a box's height in metres, and the spread of its logarithm. Measured against people in `train`."""
 
 TABLETOP = frozenset(
     {"banana", "apple", "sandwich", "orange", "broccoli", "carrot", "hot dog", "pizza", "donut", "cake"}

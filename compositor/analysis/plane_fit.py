@@ -9,24 +9,24 @@ from compositor.core.geometry import Point
 from compositor.core.plane import Plane
 
 SCALE_SPREAD = 0.25
-"""Of the log of the height that the network predicts in the middle of the ground. Measured on held-out strips."""
+"""The error in the log of the network's height, in the middle of the ground. Measured on held-out strips."""
 HORIZON_SPREAD = 0.04
-"""Of the horizon that it predicts, as a fraction of the photo's height. Measured on the tuning photos."""
+"""The error in the network's horizon, as a fraction of the photo's height. Measured on the tuning photos."""
 
 
 class Ruler(NamedTuple):
-    """Something that says how tall an adult would be at a foot point."""
+    """Evidence that an adult standing at `foot` would be `height` pixels tall."""
 
     foot: Point
     height: float
     spread: float
-    """Of the log of `height`."""
+    """The standard deviation of the log of `height`."""
 
 
 def fit_plane(guess: Plane, pivot: float, photo_height: float, rulers: Sequence[Ruler]) -> Plane:
     """The likeliest plane, given the network's guess and the rulers. `pivot` is the row where the guess is surest.
 
-    Every term has heavy tails, so that a child or a car on a bridge is outvoted instead of averaged in.
+    Rows and heights are in pixels. Every term has heavy tails, so that outliers such as a child count for little.
     """
     pivot = max(pivot, guess.horizon + 0.05 * photo_height)
     # A horizon above the frame cannot be seen, and is the less certain the higher it is.
@@ -45,5 +45,5 @@ def fit_plane(guess: Plane, pivot: float, photo_height: float, rulers: Sequence[
 
 
 def _surprise(error: Any, tails: float = 4) -> Any:
-    """The negative log density of Student's t."""
+    """The negative log density, up to a constant, of Student's t with `tails` degrees of freedom."""
     return (tails + 1) / 2 * np.log1p(error**2 / tails)

@@ -1,4 +1,4 @@
-"""What the scene network says of a photo, stored with it."""
+"""The scene network's outputs for a photo, stored with its scene."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from compositor.networks.classes import TRAITS
 
 
 def prediction(scene: Scene) -> Arrays:
-    """By the names of `scene_network.Outputs`, with probabilities for logits. Maps span the photo."""
+    """An array for each field of `scene_network.Outputs`, with probabilities for logits. Maps span the photo."""
     return scene.derived("scene", lambda: scene.networks.scene(scene.patches))
 
 

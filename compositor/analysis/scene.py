@@ -19,11 +19,14 @@ Arrays = dict[str, Array]
 
 
 class NeedsNetworksError(Exception):
-    """The answer is not stored, and this process holds no networks."""
+    """An analysis is not stored, and this process has no networks to compute it with."""
 
 
 class Scene:
-    """Placers and descriptors see only `view`, and work in its pixels."""
+    """A small copy of a photo, `view`, and a store of its analyses. Placers and descriptors work in the view's pixels.
+
+    With `networks` None, only analyses that are stored or need no network can be had.
+    """
 
     def __init__(self, stored: Arrays, networks: "Networks | None") -> None:
         self._stored = stored
@@ -45,6 +48,7 @@ class Scene:
 
     @classmethod
     def of(cls, photo: Photo, networks: "Networks | None") -> "Scene":
+        """A new scene for a decoded photo. No network runs until an analysis is asked for."""
         view = to_srgb(resize(flatten(photo), size_with_area(photo.size, VIEW_AREA)), photo.profile)
         alpha = np.full((1, 1), 255, np.uint8) if photo.alpha is None else resize(photo.alpha, size_of(view))
         facts = {"photo_size": np.array(photo.size), "grain": np.array(grain_of(photo.pixels))}
@@ -58,21 +62,27 @@ class Scene:
 
     @classmethod
     def load(cls, file: IO[bytes], networks: "Networks | None") -> "Scene":
+        """Read what `dump` wrote."""
         return cls(dict(np.load(file)), networks)
 
     def dump(self) -> bytes:
+        """The view and every stored analysis, as the bytes of an `.npz` file."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **self._stored)
         return content.getvalue()
 
     @property
     def networks(self) -> "Networks":
+        """Raises NeedsNetworksError if the scene was given none."""
         if self._networks is None:
             raise NeedsNetworksError
         return self._networks
 
     def once(self, name: str, version: str, compute: Callable[[], Arrays]) -> Arrays:
-        """The stored result of this version of an analysis. If there is none, it replaces any other version's."""
+        """The stored arrays of this version of an analysis.
+
+        If there are none, `compute` makes them, and they replace any other version's.
+        """
         prefix = f"{name}:{version}:"
         if not any(key.startswith(prefix) for key in self._stored):
             fresh = {prefix + key: value for key, value in compute().items()}
@@ -81,7 +91,7 @@ class Scene:
         return {key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)}
 
     def derived(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        """`once`, for what is worked out from the scene network's outputs, and so is outdated along with them."""
+        """`once`, versioned by the scene network's weights: for an analysis that depends on its outputs."""
         return self.once(name, weights.SCENE.version, compute)
 
     @property
@@ -91,5 +101,5 @@ class Scene:
 
     @property
     def objects(self) -> Array:
-        """What `Detr` finds in the view."""
+        """(N, 6): each detection's x0, y0, x1 and y1 in the view's pixels, COCO category id and score."""
         return self.once("detr", "1", lambda: {"objects": self.networks.detr(self.view)})["objects"]

@@ -34,9 +34,9 @@ class MainLight(NamedTuple):
     direction: float
     """Where its shadows fall on the ground, in degrees: 0 to the right, 90 towards the camera."""
     certainty: float
-    """Of `direction`, as a von Mises concentration: at 2 it is within 45° two times in three."""
+    """The von Mises concentration of `direction`. At 2, the error is under 45° two times in three."""
     length: float
-    """Of a shadow, over the height of what casts it."""
+    """A shadow's length, over the height of what casts it."""
 
     @property
     def is_sunny(self) -> bool:
@@ -44,6 +44,7 @@ class MainLight(NamedTuple):
 
 
 def main_light(scene: Scene) -> MainLight:
+    """The scene network's estimate of the light."""
     found = prediction(scene)
     right, near = found["direction"].tolist()
     direction = math.degrees(math.atan2(near, right))
@@ -61,7 +62,7 @@ def shade(scene: Scene) -> Array:
 
 
 def shadow_colour(scene: Scene) -> Rgb:
-    """What the sun's shadows multiply the ground's encoded colour by."""
+    """The red, green and blue, from 0 to 1, that the sun's shadows multiply the ground's encoded colour by."""
     red, green, blue = _shadows(scene)["colour"].tolist()
     return red, green, blue
 
@@ -73,6 +74,8 @@ def sunlit(scene: Scene, box: Box) -> float:
 
 
 def _shadows(scene: Scene) -> Arrays:
+    """`shade`, (H, W) uint8 over the view, and the (3,) `colour` of shadows. Measured once, and stored."""
+
     def measure() -> Arrays:
         if not main_light(scene).is_sunny:
             return {"shade": np.zeros(scene.size[::-1], np.uint8), "colour": _USUAL_SHADOW}
@@ -90,7 +93,7 @@ def _shadows(scene: Scene) -> Arrays:
 
 
 def _step_across_edges(colours: Array, shaded: Array, lit: Array) -> Array:
-    """(3,): shaded ground over the lit ground beside it, from (H, W, 3) log colours and two bool masks."""
+    """(3,): the RGB ratio of shaded ground to the lit ground beside it, from (H, W, 3) log colours and bool masks."""
     half = tuple(max(side // 2, 1) for side in size_of(colours))
     means = []
     supports = []

@@ -19,6 +19,7 @@ _TOUCHED = 0.2
 _PART_PERSON = 0.1
 """A cell with more probability of a person than this shows some of one. By eye."""
 _ROW_COST = 10
+"""A step between rows counts as this many between columns, so that an erased cell is filled from its own row."""
 
 
 def surfaces(scene: Scene) -> Array:
@@ -50,12 +51,12 @@ def surfaces_without(scene: Scene, erased: Sequence[Box]) -> Array:
 
 
 def ground_of(chances: Array) -> Array:
-    """The probability of any kind of ground."""
+    """From (..., len(SURFACES)) probabilities to (...): the probability of any kind of ground."""
     return chances[..., : len(GROUNDS)].sum(-1).clip(0, 1)
 
 
 def grounds_around(scene: Scene, box: Box) -> dict[str, float]:
-    """The share of each kind of ground around the feet of someone in this box."""
+    """For each of GROUNDS, its share of the ground around the feet of someone in this box of the view."""
     chances = surfaces(scene)[..., : len(GROUNDS)]
     around = Box(*box.foot, *box.foot).padded(box.height, box.height / 3)
     kinds = Transform.between(scene.size, size_of(chances)).box(around).crop(chances).sum((0, 1)) + 1e-6

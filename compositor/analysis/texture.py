@@ -12,7 +12,10 @@ _TILES_PER_SIDE = 16
 
 
 def grain_of(pixels: Array) -> float:
-    """The noise's standard deviation, from 0 to 1, in the calmer unclipped tiles (after Immerkær, 1996)."""
+    """The standard deviation of the noise in (H, W, 3) uint8 pixels, on a scale of 0 to 1.
+
+    It is measured in the smoothest tiles that are neither black nor white (after Immerkær, 1996).
+    """
     rows, columns = (np.linspace(0, max(side - _TILE, 0), _TILES_PER_SIDE).astype(int) for side in pixels.shape[:2])
     tiles = np.array([pixels[y : y + _TILE, x : x + _TILE, 1] for y in rows for x in columns], np.float32) / 255
     means = tiles.mean((1, 2))
@@ -22,9 +25,10 @@ def grain_of(pixels: Array) -> float:
 
 
 def edge_width(rgb: Array, inside: Array | None = None) -> float:
-    """The blur, as a Gaussian's sigma in pixels, of the strongest edges; 0 if there are none.
+    """The blur of the strongest edges in (H, W, 3) uint8 pixels, as a Gaussian's sigma in pixels; 0 with no edges.
 
-    A known extra blur flattens a crisp edge much, and a soft one little (Zhuo and Sim, 2011).
+    Only edges in `inside`, an (H, W) bool mask, count. A known extra blur lowers a crisp edge's gradient more than a
+    soft one's (Zhuo and Sim, 2011).
     """
     grey = cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY).astype(np.float32)
     fine, coarse = (_slope(cv2.GaussianBlur(grey, (0, 0), sigma)) for sigma in (0.6, 1.6))

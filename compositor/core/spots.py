@@ -1,4 +1,4 @@
-"""What placing people hands to casting them: a spot for each, and the seed that both draw from."""
+"""What a placer passes on to casting: a spot for each person, and the source of randomness that both use."""
 
 from dataclasses import dataclass
 
@@ -9,17 +9,19 @@ from compositor.core.geometry import Box
 
 @dataclass(frozen=True)
 class Spot:
+    """A place for one person."""
+
     box: Box
-    """In the view's pixels."""
+    """The box of a standing adult, in the view's pixels."""
     beside: int | None = None
-    """The earlier spot that this one makes a pair with."""
+    """The index of the earlier spot that this one makes a pair with."""
     ground_behind: float = 1
     """How much higher in the picture a second foot may rest, as a share of the box's height."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """The source of variety: a seed, or for a method with a ranking, which ranks to take. 0 is the best."""
+    """A seed; and for a method that ranks its choices, which location, size and segment to take. 0 is the best."""
 
     seed: int
     location: int = 0
@@ -27,4 +29,5 @@ class Sampling:
     segment: int = 0
 
     def random(self, purpose: int) -> np.random.Generator:
+        """A new generator for this seed. Each `purpose` gives an independent stream."""
         return np.random.default_rng([self.seed, purpose])

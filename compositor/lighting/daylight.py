@@ -23,10 +23,11 @@ _SURELY_SUNNY = 0.9
 _UNDER_SOLES = 0.5
 """The darkening right at the soles, in log units. By eye: COCO's loose outlines hide it from measurement."""
 SOFT_LENGTH = 1.2
-"""Without sun, the main light is taken to be this low: a window, or the bright side of the sky."""
+"""The shadow length, in heights, that is assumed without sun: that of a window, or the bright side of the sky."""
 
 
 def light_of(scene: Scene) -> Light:
+    """The light as estimated from the photo. Without direct sun, its `strength` is 0 and it casts no shadow."""
     main = main_light(scene)
     # The mean of the cosine of the direction's error: soft light models a body only as far as its side is known.
     agreement = i1e(main.certainty) / i0e(main.certainty)
@@ -56,7 +57,7 @@ def light_of(scene: Scene) -> Light:
 
 
 def with_scene_light(document: Document, scene: Scene) -> Document:
-    """The document with this scene's light, ground and shade. What the user set stays."""
+    """The document with this scene's light, ground and shade. A camera that it has, and a light set by hand, stay."""
     light = light_of(scene)
     if old := document.light:
         kept = ["contact", "relight"]
@@ -75,6 +76,6 @@ def with_scene_light(document: Document, scene: Scene) -> Document:
 
 
 def without_light(document: Document, scene: Scene) -> Document:
-    """For methods that only paste: no shadow and no lean, unless the user set a sun."""
+    """For a method that only pastes: the document with no camera, ground or shade, and only a sun set by hand."""
     light = document.light if document.light and document.light.by_hand else None
     return document.but(light=light, camera=None, ground=None, shade=None)

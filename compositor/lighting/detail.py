@@ -10,12 +10,16 @@ from compositor.lighting.measured import measured
 from compositor.render.colour import luma
 
 _TRIALS = ((1.2, 0), (0.8, 0), (0.5, 0), (0, 0), (0, 0.4), (0, 0.9))
-"""Blurs and amounts of sharpening, from the softest to the sharpest. Beyond the last, JPEG blocks would show."""
+"""Pairs of a blur's sigma and an amount of sharpening, softest first. Beyond the last, JPEG blocks would show."""
 _TALLEST = 320
+"""Only this many rows of a person are measured."""
 
 
 def crispness(grey: Array, inside: Array | None = None) -> float:
-    """The log of the strength of a float32 picture's finest detail over that of slightly coarser detail."""
+    """The log of the ratio of the finest detail to slightly coarser detail. Higher is sharper.
+
+    `grey` is (H, W) float32 from 0 to 255. Only pixels in `inside`, an (H, W) bool mask, count.
+    """
     fine, middle, coarse = grey, *(cv2.GaussianBlur(grey, (0, 0), sigma) for sigma in (1, 2))
     bands = [np.square(fine - middle), np.square(middle - coarse)]
     finest, coarser = (float(band.mean() if inside is None else band[inside].mean()) for band in bands)
@@ -28,7 +32,10 @@ def around(box: Box) -> Box:
 
 
 def matched_detail(view: Array, box: Box, cutout: Array) -> tuple[float, float]:
-    """The blur, in the view's pixels, and the amount of sharpening for an RGBA cut-out drawn in a box of the view."""
+    """The blur's sigma, in the view's pixels, and the amount of sharpening that match a person to their surroundings.
+
+    `view` is (H, W, 3) uint8, and `cutout` is (h, w, 4) uint8, to be drawn in `box`. At most one of the two is above 0.
+    """
     # Real people are as crisp as their surroundings, up to a limit that gravel and leaves go beyond.
     wanted = min(crispness(luma(around(box).crop(view).astype(np.float32))), float(measured()["crispest"][0]))
     # A quarter of a pixel off the grid: the resampling that a person meets on average.

@@ -13,14 +13,17 @@ OUTPUTS = 10
 
 
 def settings(outputs: Any, exp: Any = np.exp) -> tuple[Any, Any, Any, Any]:
-    """The gain, lift, gamma and saturation that the network's (..., OUTPUTS) stand for. Zeros change nothing."""
+    """From the network's (..., OUTPUTS) to gain and lift, each (..., 3), and gamma and saturation, each (..., 1).
+
+    Outputs of zero change no colour. For tensors, give `torch.exp` as `exp`.
+    """
     gain = exp(0.3 * outputs[..., 0:1] + 0.1 * outputs[..., 1:4])
     lift = 0.05 * outputs[..., 4:5] + 0.02 * outputs[..., 5:8]
     return gain, lift, exp(0.2 * outputs[..., 8:9]), exp(0.3 * outputs[..., 9:10])
 
 
 def predict(body: Array, place: Array) -> Array:
-    """The network's outputs for the `statistics` of a person and of their surroundings."""
+    """(..., OUTPUTS), from the (..., 66) `statistics` of a person and of their surroundings."""
     *hidden, (matrix, bias) = _layers()
     values = np.concatenate([body, place], -1)
     for hidden_matrix, hidden_bias in hidden:
@@ -31,8 +34,8 @@ def predict(body: Array, place: Array) -> Array:
 def harmonize(body: Array, place: Array, source: Array | None = None) -> Colour:
     """The transform for a person who moves from the surroundings `source`, if known, to `place`.
 
-    In the source photo the person needs no change, so whatever the network asks for there is its prejudice about
-    their skin or clothes. Taking that away leaves only what the difference in light explains.
+    All three are (66,) `statistics`. In their own photo a person needs no change, so the network's output there is its
+    bias for their skin or clothes. Subtracting it leaves what the difference in light explains.
     """
     outputs = predict(body, place)
     if source is not None:

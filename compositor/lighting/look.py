@@ -20,11 +20,11 @@ from compositor.people.tags import Tags
 from compositor.render.colour import luma, recolour
 
 _MOST_GRAIN = 0.012
-"""In a photo with no calm part, texture is measured as grain."""
+"""The most noise that is added, on a scale of 0 to 1. In a photo with no smooth part, texture measures as grain."""
 _LEAST_BLUR = 0.3
 """A Gaussian narrower than this many pixels changes nothing."""
 _ENLARGED_SHARPEN = 0.4
-"""What an enlarged cut-out gets, in its own pixels. With more, its JPEG blocks show. By eye."""
+"""The amount of sharpening for an enlarged cut-out. With more, its JPEG blocks show. By eye."""
 _BACKLIT = 0.2
 """Against the light a person is this much darker, in log units, than the place suggests. Measured in `train`."""
 _OWN_LIGHT = 0.6
@@ -34,7 +34,10 @@ _FOOTING = {"grass": 0.011, "long grass": 0.03, "sand": 0.005, "snow": 0.013}
 
 
 def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout: Array) -> Look:
-    """For a person in `box` of the view. `cutout` is RGBA, and may be a small copy of one `source_height` px tall."""
+    """The look of a person who stands in `box` of the view.
+
+    `cutout` is (h, w, 4) uint8, and may be a small copy. `source_height` is the full cut-out's height in pixels.
+    """
     box = _moved_into_view(box, scene.size)
     enlargement = scene.to_photo.box(box).height / source_height
     blur, sharpen = matched_detail(scene.view, box, cutout)
@@ -71,6 +74,7 @@ def _moved_into_view(box: Box, size: Size) -> Box:
 
 
 def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
+    """The colour network's transform, corrected for backlight, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
     body = body_samples(cutout[..., :3], cutout[..., 3] > 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, box)
@@ -93,7 +97,10 @@ def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
 
 
 def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
-    """Haze and flare lift everything in one part of a photo, so lift the person's blacks to the blackest nearby."""
+    """`colour`, with the person's blacks lifted to the darkest of the (h, w, 3) uint8 pixels nearby, as haze would.
+
+    `body` is (SAMPLES, 3) from 0 to 1.
+    """
     black = np.percentile(nearby[::3, ::3].reshape(-1, 3), 0.5, axis=0) / 255
     own = np.percentile(recolour(body, colour), 3, axis=0)
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.

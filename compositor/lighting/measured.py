@@ -1,4 +1,4 @@
-"""How much real people darken the ground, and how much light models them. `passerby train shading` measures it."""
+"""Strengths of contact shadow, shading and detail, measured on real people by `passerby train shading`."""
 
 from functools import cache
 
@@ -8,5 +8,5 @@ from compositor.networks import weights
 
 @cache
 def measured() -> dict[str, Array]:
-    """See `research.training.shading` for each entry."""
+    """`contact`, (5,), and `modelling`, (2,), for a `Light`; and `crispest`, (1,), the most `crispness` to aim for."""
     return weights.SHADING.read()[0]

@@ -11,9 +11,10 @@ _BANDS = 16
 
 
 def shading_slope(rgba: Array, pattern: Array) -> tuple[float, float]:
-    """Regresses a uint8 cut-out's log brightness on an (h, w) pattern: the sums whose ratio is the slope.
+    """Regress an (h, w, 4) uint8 cut-out's log brightness on an (h, w) pattern.
 
-    Clothes differ mostly from top to bottom, so each level band of the body is compared only with itself.
+    Returns their covariance and the pattern's variance, whose ratio is the slope. Clothes differ mostly from top to
+    bottom, so each horizontal band of the body has its own mean taken out.
     """
     inside = rgba[..., 3] > 0.85 * rgba[..., 3].max()
     bands = (np.nonzero(inside)[0] * _BANDS // len(rgba)).astype(int)
@@ -26,7 +27,7 @@ def shading_slope(rgba: Array, pattern: Array) -> tuple[float, float]:
 
 
 def side_light(cutout: Array) -> float:
-    """How much brighter, in log units, a surface that faces right is than one that faces the camera."""
+    """For an (h, w, 4) uint8 cut-out: how much brighter, in log units, its surfaces are facing right than facing us."""
     small = shrink(cutout, _DETAIL)
     product, square = shading_slope(small, normals(small[..., 3] / np.float32(255))[..., 0])
     return product / (square + 1e-3)

@@ -18,10 +18,12 @@ _HIGHEST_SOLE = 0.11
 
 
 class Footing(NamedTuple):
+    """Where a person's outline meets the ground."""
+
     soles: Array
     """(h, w) float32: 1 along the soles that touch the ground."""
     ground: Array
-    """(w,): the row of the ground under each column. Each foot is on its own, and it runs evenly between them."""
+    """(w,): the row of the ground under each column: that of each sole, and interpolated between them."""
 
 
 def normals(alpha: Array) -> Array:
@@ -43,7 +45,7 @@ def normals(alpha: Array) -> Array:
 
 
 def facing_light(surface: Array, to_light: Array) -> Array:
-    """(h, w) from 0 to 1: how much of a distant light falls on (h, w, 3) normals, as the eye sees it.
+    """(h, w), from about 0 to 1: the brightness of (h, w, 3) normals, lit from the unit vector `to_light`.
 
     It rises quickly past the edge of the shadow and then levels off, as encoded brightness does.
     """
@@ -51,7 +53,7 @@ def facing_light(surface: Array, to_light: Array) -> Array:
 
 
 def footing(alpha: Array, squash: float = 0) -> Footing:
-    """For an (h, w) outline from 0 to 1 that spans the person. `squash` is the ground's foreshortening."""
+    """Find the soles in an (h, w) alpha from 0 to 1 that spans the person. `squash` is as in `Perspective`."""
     height = len(alpha)
     solid = alpha >= min(0.5, alpha.max())
     lowest = np.where(solid.any(0), height - np.argmax(solid[::-1], 0), 0).astype(np.float32)

@@ -9,15 +9,17 @@ from compositor.core.geometry import Array
 
 
 def luma(rgb: Any) -> Any:
+    """From (..., 3) encoded RGB to (...) brightness on the same scale, with Rec. 601's weights."""
     return 0.299 * rgb[..., 0] + 0.587 * rgb[..., 1] + 0.114 * rgb[..., 2]
 
 
 def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any) -> Any:
-    """See `document.Colour`. Values run from 0 to 1, and the settings broadcast against (..., 3)."""
+    """(..., 3) RGB from 0 to 1, changed as `document.Colour` says. The settings broadcast against it."""
     grey = luma(rgb)[..., None]
     return (lift + gain * (grey + saturation * (rgb - grey)).clip(1e-4, None) ** gamma).clip(0, 1)
 
 
 def recolour(rgb: Array, colour: Colour) -> Array:
+    """Apply a `Colour` to (..., 3) RGB from 0 to 1."""
     gain, lift = np.array([colour.gain, colour.lift], np.float32)
     return transform(rgb, gain, lift, colour.gamma, colour.saturation)

@@ -8,17 +8,16 @@ from compositor.core.geometry import Array
 _REACHES = (0.008, 0.025, 0.07, 0.18)
 """The sigmas, in heights of the person, of the four blurs of the soles that the darkening is a sum of."""
 _OFFSET = 0.2
-"""In heights."""
+"""How far the fifth shape is moved away from the light, in heights of the person."""
 _SOLE_DEPTH = 0.03
 """A shoe covers about this many heights of ground, towards and away from the camera."""
 
 
 def contact_shapes(soles: Array, height: float, squash: float, direction: float) -> Array:
-    """(5, h, w), each at most 1: the soles, an (h, w) mask, blurred ever more along the ground.
+    """(5, h, w) from 0 to 1: the shapes that `Light.contact_profile` weights, from an (h, w) mask of the soles.
 
-    The last is the widest again, moved away from the main light, whose shadows fall towards `direction` degrees.
-
-    `height` is the person's in the mask's pixels, and `squash` the ground's foreshortening.
+    Four are ever wider blurs along the ground. The fifth is the widest again, moved towards `direction`, in degrees as
+    in `Light`. `height` is the person's, in the mask's pixels, and `squash` is as in `Perspective`.
     """
     shapes = []
     for reach in _REACHES:

@@ -27,6 +27,8 @@ _FILLS = {"white": 1.0, "dark": 0.14}
 
 
 class Layer(NamedTuple):
+    """Pixels to paint over a window of the photo."""
+
     window: Box
     """Whole pixels of the photo."""
     alpha: Array
@@ -36,17 +38,19 @@ class Layer(NamedTuple):
 
     @property
     def rgba(self) -> Array:
+        """(h, w, 4) uint8, with straight alpha."""
         return np.dstack([self.colour, self.alpha])
 
 
 def styled(person: Person, style: Style) -> Person:
+    """The person with the opacity that the style gives them."""
     if style != "translucent":
         return person
     return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
 
 
 def tinted(person: Person, cutout: Array, style: Style) -> Array:
-    """(h, w, 4) float32 sRGB with straight alpha: the cut-out, flipped and in the person's colours."""
+    """(h, w, 4) float32 sRGB with straight alpha: a uint8 cut-out, flipped and recoloured as the person is."""
     source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
     colour = _FILLS[style] if style in _FILLS else recolour(source[..., :3], person.look.colour)
     gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
@@ -61,7 +65,10 @@ def outline(person: Person, cutout: Array, box: Box) -> Array:
 
 
 def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-    """None if the person is outside the photo."""
+    """Draw a person from their (h, w, 4) uint8 cut-out: recoloured, relit, scaled, leaning, and blurred or sharpened.
+
+    `profile` is the photo's ICC profile, or None for sRGB. Returns None if the person is outside the photo.
+    """
     look = person.look
     smear = round(person.retouch.motion * person.height) | 1
     blur = math.hypot(look.blur, min(person.retouch.sharpness, 0) * _MOST_BLUR * person.height)
@@ -112,7 +119,7 @@ def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
 
 
 def reduced(cutout: Array, height: float) -> Array:
-    """A cut-out of many megapixels, brought near the size at which it is drawn before it is coloured."""
+    """An (h, w, 4) uint8 cut-out, shrunk if it is several times the `height` in pixels at which it will be drawn."""
     times = int(len(cutout) / max(1.5 * height, _SMALL))
     if times < 2:
         return cutout
@@ -121,8 +128,10 @@ def reduced(cutout: Array, height: float) -> Array:
 
 
 def to_bytes(values: Array) -> Array:
+    """From floats of 0 to 1 to uint8, clipped and rounded."""
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
 def straight(premultiplied: Array) -> Array:
+    """From (..., 4) premultiplied float RGBA to (..., 3) colours that are not premultiplied."""
     return premultiplied[..., :3] / np.maximum(premultiplied[..., 3:], 1e-3)

@@ -17,6 +17,8 @@ from compositor.render.stage import Stage
 
 
 class Figure(NamedTuple):
+    """A person's whole layer, and the mask of the objects in front of them."""
+
     person: Person
     whole: Layer
     unhidden: Array | None
@@ -24,11 +26,15 @@ class Figure(NamedTuple):
 
     @property
     def shown(self) -> Layer:
+        """The layer without the parts that objects hide."""
         return self.whole._replace(alpha=_masked(self.whole.alpha, self.unhidden))
 
 
 class Renderer:
-    """With `remember`, it keeps that many people's layers and shadows, and so redraws only what changed."""
+    """Draws documents. `cutout` gives the (h, w, 4) uint8 pixels of a cut-out or patch from its stored name.
+
+    It caches the layers, shadows and reflections of `remember` people, and so redraws only what changed.
+    """
 
     def __init__(self, cutout: Callable[[str], Array], remember: int = 0) -> None:
         self._cutout = cutout
@@ -37,7 +43,10 @@ class Renderer:
         self._reflection = lru_cache(remember)(self._draw_reflection)
 
     def render(self, document: Document, photo: Photo) -> Photo:
-        """All shadows, all reflections, then the people from far to near. Other pixels keep their exact values."""
+        """A copy of the photo with erasures, all shadows, all reflections, and then the people from far to near.
+
+        The photo must be of the document's size. Pixels that none of these covers keep their exact values.
+        """
         picture = self.background(document, photo)
         strength, windows = self.shadows(document)
         for window in windows:
@@ -59,13 +68,13 @@ class Renderer:
         return Photo(pixels, None if photo.alpha is None else photo.alpha.copy(), photo.profile)
 
     def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
-        """Those who are in the picture, from far to near."""
+        """A figure for each person who is inside the frame, from far to near, in the colours of the ICC `profile`."""
         for person in document.far_to_near:
             if layer := self._layer(styled(person, document.style), document.style, Stage.of(document), profile):
                 yield Figure(person, layer, unhidden_part(document, person, layer.window))
 
     def shadows(self, document: Document) -> tuple[Array, list[Box]]:
-        """The (H, W) uint8 strength of all shadows, and windows that cover them. Of two, the stronger counts."""
+        """The (H, W) uint8 strength of all shadows, and windows that cover them. In an overlap the stronger counts."""
         merged = np.zeros(document.size[::-1], np.uint8)
         windows = []
         stage = Stage.of(document)
@@ -78,7 +87,7 @@ class Renderer:
         return merged, windows
 
     def reflections(self, document: Document, profile: bytes | None) -> Iterator[Layer]:
-        """Of those who stand on wet or polished ground, from far to near."""
+        """A layer for each person who has a reflection, from far to near, without the parts that objects hide."""
         for person in document.far_to_near:
             if layer := self._reflection(styled(person, document.style), document.style, Stage.of(document), profile):
                 yield layer._replace(alpha=_masked(layer.alpha, unhidden_part(document, person, layer.window)))
@@ -105,11 +114,15 @@ def merged(layers: list[Layer]) -> Layer:
 
 
 def shadow_tint(document: Document) -> tuple[int, ...]:
+    """The red, green and blue, from 0 to 255, that a shadow of full strength multiplies by."""
     return tuple(round(255 * value) for value in (document.light or Light()).tint)
 
 
 def shadow_layer(document: Document, photo: Photo, window: Box, strength: Array) -> Layer:
-    """The ordinary layer that has the effect of multiplying the photo by the tint."""
+    """A window's shadows, as a normally blended layer that has the effect of multiplying the photo by the tint.
+
+    `strength` is (H, W) uint8, from `Renderer.shadows`.
+    """
     under = window.crop(photo.pixels)
     if photo.alpha is not None:
         under = ~_masked(~under, np.dstack([window.crop(photo.alpha)] * 3))
@@ -127,6 +140,7 @@ def _masked(values: Array, mask: Array | None) -> Array:
 
 
 def _paint(picture: Photo, layer: Layer) -> None:
+    """Blend a layer over the picture, in place."""
     cover = layer.alpha.astype(np.float32) / 255
     if picture.alpha is not None:
         below = layer.window.crop(picture.alpha)

@@ -21,7 +21,10 @@ _FADE = 0.7
 
 
 def reflection_of(person: Person, cutout: Array, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-    """None if the ground there reflects nothing, or it is outside the photo."""
+    """The reflection of a person, from their (h, w, 4) uint8 cut-out, in the colours of the ICC `profile`.
+
+    None if the ground there reflects nothing, or the reflection is outside the photo.
+    """
     light = stage.light
     strength = light.reflection * (1 if light.reflection_by_hand else person.look.gloss) if light else 0
     if not (light and strength):

@@ -1,4 +1,4 @@
-"""Gives a person a lit and a shaded side to suit the picture's light, in place of those that they came with."""
+"""Replaces the shading that a cut-out had in its own photo with that of the picture's light."""
 
 import numpy as np
 
@@ -13,10 +13,10 @@ _RIM = 0.35
 
 
 def relit(rgba: Array, person: Person, stage: Stage) -> Array:
-    """The (h, w, 3) colours of a float32 cut-out with straight alpha, as flipped, under the stage's light.
+    """(h, w, 3) from 0 to 1: the colours of `layers.tinted`'s (h, w, 4) result under the stage's light.
 
-    The body's mean brightness stays: the person's colour transform has set that. Each pixel keeps its hue but for
-    the difference between sun and sky, so skin stays skin.
+    The body's mean brightness stays, since the person's colour transform has set that. Hue changes only by the
+    difference between sunlight and skylight.
     """
     light = stage.light
     colour = rgba[..., :3]

@@ -17,15 +17,18 @@ _DETAIL = 200
 """Shadows are smooth, so they are drawn for a person at most this many pixels tall, and then resized."""
 _LARGEST_CANVAS = 900
 _THICKNESS = (0.035, 0.085)
-"""Half the depth of a leg with its shoe, and of a trunk, in heights."""
+"""Half the thickness, front to back, of a leg with its shoe and of a trunk, in heights of the person."""
 _THINNEST = 0.007
-"""Half the least that a shadow spans down the picture, in heights. A thinner one would not join the soles."""
+"""Half the least thickness of a shadow in the picture, in heights. A thinner one would not join the soles."""
 _SUBPIXEL = 4
 """Ellipses are drawn to 2 ** -_SUBPIXEL of a pixel."""
 
 
 def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] | None:
-    """A window of whole pixels in the photo, and the shadow's (h, w) uint8 strength there. None if it is outside."""
+    """A person's contact and cast shadow: a window of whole pixels in the photo, and the (h, w) uint8 strength there.
+
+    `cutout` is (h, w, 4) uint8, and the stage must have a light. None if no shadow falls inside the photo.
+    """
     light = stage.light
     assert light
     view = stage.perspective(person)
@@ -60,7 +63,10 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
 
 
 def on_photo(values: Array, span: Box, size: Size) -> tuple[Box, Array] | None:
-    """A uint8 canvas that spans a box of the photo: the window that its non-zero part covers, and its pixels there."""
+    """Resample a uint8 canvas that spans the box `span` onto a photo of `size`.
+
+    Returns the window that its non-zero part covers, and the values there; or None if that is empty.
+    """
     to_photo = Transform.into(span, size_of(values)).inverse
     window = to_photo.box(Box.around(values).padded(1, 1)).overlapping(span).snapped(size)
     if not (values.any() and window.area):
@@ -128,9 +134,10 @@ def _softened(slices: tuple[Array, Array], penumbra: float, view: Perspective) -
 
 
 def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_canvas: Transform) -> Array:
-    """Where the canvas shows no ground, it shows something upright that stands on the nearest ground below.
+    """The `cast` shadow, continued up whatever is not `ground`. All three are (h, w) from 0 to 1, on the canvas.
 
-    A point on that is in shadow if the sun's ray through it would have gone on to shadowed ground.
+    What is not ground is taken to be upright, and to stand on the nearest ground below. A point on it is in shadow if
+    the sun's ray through it would have gone on to shadowed ground.
     """
     solid = ground < 0.5
     foot = to_canvas.point(view.foot)
@@ -153,7 +160,7 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
 
 
 def _ruffled(shadow: Array, blade: float, seed: int) -> Array:
-    """The shadow as it falls on blades or lumps this many pixels high: each lifts its part of it."""
+    """An (h, w) shadow with its pixels shifted up and down at random, as on grass `blade` pixels high."""
     width, height = size_of(shadow)
     lumps = np.random.default_rng(seed).random((math.ceil(height / max(blade, 2)) + 1, width), np.float32)
     places = pixel_grid((width, height)).astype(np.float32)

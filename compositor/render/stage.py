@@ -12,18 +12,18 @@ from compositor.core.geometry import Array, Box, Size, Transform, size_of, warp
 from compositor.core.masks import Mask
 
 FORESHORTENING = (0.1, 0.9)
-"""The least is above what a level plane gives far away, since real ground is uneven and shadows there still show."""
+"""The range of `Perspective.squash`. Real ground is uneven, so distant shadows never flatten to nothing."""
 
 
 def towards_light(direction: float, length: float) -> Array:
-    """(3,): the unit vector to a light whose shadows fall so, as right, up and towards the camera."""
+    """(3,): the unit vector to the light, as right, up and towards the camera. The arguments are as in `Light`."""
     angle = math.radians(direction)
     vector = np.array([-math.cos(angle) * length, 1, -math.sin(angle) * length], np.float32)
     return vector / np.linalg.norm(vector)
 
 
 class Stage(NamedTuple):
-    """The parts of a document that all its people share. Hashable, so that what was drawn can be remembered."""
+    """The parts of a document that all its people share. It is hashable, so that it can key the renderer's caches."""
 
     size: Size
     camera: Camera
@@ -34,6 +34,7 @@ class Stage(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "Stage":
+        """A document with no ground plane gets no light, and so no shadows."""
         horizon = document.plane.horizon if document.plane else 0
         light = document.light if document.plane else None
         return cls(document.size, document.camera or Camera(), horizon, light, document.ground, document.shade)
@@ -47,6 +48,7 @@ class Stage(NamedTuple):
         return 1 if self.light.by_hand else person.look.sunlit
 
     def perspective(self, person: Person) -> "Perspective":
+        """The mapping between the photo and the ground around this person."""
         focal = self.camera.focal * max(self.size)
         squash = float(np.clip((person.foot[1] - self.horizon) / focal, *FORESHORTENING))
         return Perspective(person.foot, person.height, squash, focal, self.size[0] / 2)
@@ -62,7 +64,11 @@ class Stage(NamedTuple):
 
 
 class Perspective(NamedTuple):
-    """Between the photo's pixels and the ground around one person, measured in their heights from their feet."""
+    """Converts between the photo's pixels and the ground around one person.
+
+    Ground coordinates are `right` and `nearer`, from their feet, in their heights. `foot`, `height` and `focal` are in
+    pixels.
+    """
 
     foot: tuple[float, float]
     height: float

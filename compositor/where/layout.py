@@ -15,14 +15,16 @@ from compositor.core.spots import Sampling, Spot
 
 @dataclass(frozen=True)
 class Layout:
+    """A placer's result: a spot for each person, and perhaps fewer than were asked for."""
+
     spots: list[Spot]
     shortage: str
-    """Why there are no more."""
+    """Why there are no more spots, as the end of a sentence for the user."""
 
 
 @dataclass(frozen=True)
 class Constraints:
-    """What the user has settled, in the view's pixels."""
+    """What a placer must respect, in the view's pixels: people who stay, the plane, painted zones and erased people."""
 
     people: tuple[Box, ...] = ()
     plane: Plane | None = None
@@ -32,6 +34,7 @@ class Constraints:
 
     @classmethod
     def by(cls, document: Document, scene: Scene) -> "Constraints":
+        """The constraints that a document sets, scaled to the scene's view."""
         seen = document.resized(scene.size)
         return cls(
             people=tuple(person.box for person in seen.people),
@@ -42,7 +45,7 @@ class Constraints:
         )
 
     def permitted(self, grid: Size) -> Array:
-        """For each cell of a grid that spans the photo, whether the user lets feet be there."""
+        """(rows, columns) bool, for a grid of this size that spans the photo: where the painted zones allow feet."""
         allowed = resize(self.allowed.grid(), grid) > 127 if self.allowed else np.ones(grid[::-1], bool)
         return allowed & (resize(self.forbidden.grid(), grid) == 0) if self.forbidden else allowed
 
@@ -51,6 +54,8 @@ UNCONSTRAINED = Constraints()
 
 
 class Placer(Protocol):
+    """Chooses up to `count` spots in a scene."""
+
     def __call__(
         self, scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED
     ) -> Layout: ...

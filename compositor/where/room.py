@@ -11,7 +11,7 @@ from compositor.core.geometry import Array, Box
 ASPECT = 0.38
 """A standing person's width over their height."""
 SHORTEST = 0.06
-"""As a fraction of the photo's height."""
+"""The least height of a person who is placed, as a fraction of the photo's."""
 
 
 class Clearance(NamedTuple):
@@ -22,10 +22,11 @@ class Clearance(NamedTuple):
     stance: float
     """How far that ground must reach to each side."""
     behind: float
-    """And how far up the picture."""
+    """How far it must reach up the picture."""
     aspect: float
+    """The width of the box that is kept free."""
     margin: float
-    """Between the body and the frame."""
+    """The least distance between the body and the frame."""
     hidden: float
     """The share that one person may hide of another who is well behind them."""
 
@@ -45,13 +46,13 @@ def firm_ground(ground_map: GroundMap, clearance: Clearance) -> Array:
 
 
 def ground_behind(ground_map: GroundMap, box: Box) -> float:
-    """How far the ground goes on up the picture from a person's feet, in their heights."""
+    """From 0 to 1: how far the ground reaches up behind someone in this box of the view, in their heights."""
     rows = ground_map.to_view.inverse.box(box).crop(ground_map.ground).min(1)[::-1]
     return float(np.cumprod(rows > TIGHT.sure).sum() / len(rows))
 
 
 def room(ground_map: GroundMap, clearance: Clearance) -> Array:
-    """For each cell, whether an adult can stand there: on ground, wholly in the frame, and behind nothing."""
+    """(rows, columns) bool: where an adult can stand on ground, wholly in the frame, and behind nothing."""
     x, y = ground_map.centres
     heights = ground_map.heights
     width, height = ground_map.size

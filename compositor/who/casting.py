@@ -19,6 +19,7 @@ from compositor.who.fit import Setting, misfit
 from compositor.who.pool import Candidate, Pool, Query, search_relaxing
 
 _SHORTLIST = 120
+"""How many of the nearest segments are re-ranked."""
 _EVERYONE = 5000
 _VARIETY = 0.55
 """The scale of the seeded noise on each candidate's misfit."""
@@ -26,6 +27,8 @@ _VARIETY = 0.55
 
 @dataclass(frozen=True)
 class Placement:
+    """A person from the pool, and where they are drawn."""
+
     candidate: Candidate
     box: Box
     """Where the cut-out goes, in the view's pixels."""
@@ -39,6 +42,8 @@ class Placement:
 
 @dataclass(frozen=True)
 class CastRequest:
+    """All that a `Caster` knows of one spot to fill."""
+
     scene: Scene
     spot: Spot
     light: Light | None
@@ -52,6 +57,7 @@ class CastRequest:
 
     @property
     def setting(self) -> Setting:
+        """The spot's ground, light and size, for `misfit`."""
         return Setting.at(self.scene, self.spot, self.plane or plane(self.scene))
 
     @property
@@ -60,29 +66,31 @@ class CastRequest:
         return [*self.present, *(placement.candidate.tags for placement in self.cast)]
 
     def placement(self, candidate: Candidate, stature: float = 1, flip: bool = False) -> Placement:
+        """The candidate standing in the spot, in their own shape and at `stature` times its height."""
         height = self.spot.box.height * stature
         width = height * candidate.size[0] / candidate.size[1]
         return Placement(candidate, Box.standing(self.spot.box.foot, width, height), flip)
 
 
 Caster = Callable[[CastRequest, Query, Pool], Placement | None]
+"""Chooses a person for a spot, or returns None if the pool has nobody who may be cast."""
 
 
 def tags_of(people: list[Person], query: Query, pool: Pool) -> list[Tags]:
-    """The tags of those among these people who are still in the pool. Any query's descriptor serves to find them."""
+    """The tags of those among these people who are still in the pool. `query` may be any; its filters are lifted."""
     anyone = replace(query, min_iou=0, licences=frozenset(Licence), exclude=frozenset(), mine=False)
     return [found.tags for person in people for found in pool.search(replace(anyone, segment=person.segment))]
 
 
 def cast_nearest(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
-    """The paper's choice, with the box's centre and height."""
+    """The paper's choice: the nearest segment, or that of rank `sampling.segment`, at the box's foot and height."""
     wanted = request.sampling.segment + 1
     found = search_relaxing(pool, replace(query, limit=wanted), wanted)
     return request.placement(found[-1]) if found else None
 
 
 def cast_any(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
-    """The paper's baseline 2: anybody, whatever their shape."""
+    """The paper's baseline 2: a segment drawn at random, whatever its shape."""
     found = sorted(pool.search(replace(query, min_iou=0, limit=_EVERYONE)), key=lambda candidate: candidate.segment)
     return (
         request.placement(found[request.sampling.random(1 + len(request.cast)).integers(len(found))]) if found else None
@@ -90,7 +98,7 @@ def cast_any(request: CastRequest, query: Query, pool: Pool) -> Placement | None
 
 
 def cast_fitting(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
-    """Re-rank the nearest by how well their tags suit the place and the company."""
+    """The default choice: of the nearest segments, the one with the least `misfit`, after seeded noise."""
     setting = request.setting
     found = search_relaxing(pool, replace(query, limit=_SHORTLIST, activities=setting.activities))
     company = request.company
@@ -104,13 +112,13 @@ def cast_fitting(request: CastRequest, query: Query, pool: Pool) -> Placement | 
 
 
 def fitted(request: CastRequest, candidate: Candidate, partner: Placement | None = None) -> Placement:
-    """The candidate in the spot, in their own proportion and facing the better way."""
+    """The candidate in the spot, scaled by their stature, and flipped to suit the sun, a partner or the frame."""
     placement = request.placement(candidate, candidate.tags.stature)
     return replace(placement, flip=_should_flip(request, placement, partner))
 
 
 def _should_flip(request: CastRequest, placement: Placement, partner: Placement | None) -> bool:
-    """To turn the lit side to the sun; else to face a partner or walk their way; else to look into the picture."""
+    """Whether a flip turns their lit side to the sun; else towards a partner or their way; else into the picture."""
     tags = placement.candidate.tags
     light = request.light
     x = placement.box.centre[0]

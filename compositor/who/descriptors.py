@@ -19,6 +19,11 @@ CONTEXT = 2
 
 @dataclass(frozen=True)
 class Descriptor:
+    """One kind of embedding, and how the pool is searched by it.
+
+    `describe` gives a (length,) vector for a box of the view.
+    """
+
     name: str
     """With a version. Vectors under different names are never compared."""
     length: int
@@ -29,7 +34,10 @@ class Descriptor:
     """Whether a segment is described in its photo with the person erased."""
 
     def query(self, scene: Scene, box: Box, brief: Brief, company: Iterable[Person | Candidate]) -> Query:
-        """For the one segment nearest to a box, among those who may join this company."""
+        """A query for the one segment nearest to a box of the view.
+
+        It excludes the `company` who are in the picture already, and any licence that does not suit them or the brief.
+        """
         unit = box.height if self.frame == "height" else max(scene.size)
         others = list(company)
         return Query(
@@ -46,7 +54,7 @@ class Descriptor:
 
 
 def _dino(scene: Scene, box: Box) -> Array:
-    """Mean patches of the photo and of the context, leaving out people: the query's spot holds nobody."""
+    """(768,): the mean DINOv2 patches of the photo and of the context. People are left out, as a spot holds nobody."""
     patches = scene.patches.astype(np.float32)
     weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, 1e-4, 1)
     context = Transform.between(scene.size, size_of(patches)).box(box.grown(CONTEXT))
@@ -55,11 +63,13 @@ def _dino(scene: Scene, box: Box) -> Array:
 
 
 def _resnet(scene: Scene, box: Box) -> Array:
+    """(4096,): ResNet-50's features of the photo and of the context (Tan et al., section 5.2)."""
     whole = scene.once("resnet", "1", lambda: {"features": scene.networks.resnet(scene.view)})["features"]
     return np.concatenate([whole, scene.networks.resnet(box.grown(CONTEXT).crop(scene.view))])
 
 
 def _gist(scene: Scene, _: Box) -> Array:
+    """(512,): the GIST of the whole photo, whatever the box."""
     return scene.once("gist", "1", lambda: {"features": gist(scene.view)})["features"]
 
 

@@ -15,7 +15,7 @@ _ANGLES = 8
 
 
 def gist(image: Array) -> Array:
-    """(512,) for an (H, W, 3) uint8 image."""
+    """The (512,) descriptor of an (H, W, 3) uint8 image."""
     grey = np.log1p(cv2.cvtColor(resize(image, (_SIDE, _SIDE)), cv2.COLOR_RGB2GRAY).astype(np.float32))
     detail = grey - cv2.GaussianBlur(grey, (0, 0), 6)
     even = detail / (0.2 + np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 6)))
@@ -26,6 +26,7 @@ def gist(image: Array) -> Array:
 
 @cache
 def _filters() -> Array:
+    """(32, 160, 160): the Gabor filters, in the frequency domain."""
     frequencies = np.fft.fftfreq(_SIDE + 2 * _BORDER)
     plane = frequencies[None] + 1j * frequencies[:, None]
     radial = [np.exp(-3.5 * (np.abs(plane) / (0.3 / 1.85**scale) - 1) ** 2) for scale in range(_SCALES)]

@@ -1,4 +1,4 @@
-"""What the library asks of a pool of people."""
+"""The interface to a pool of people: queries, their results, and a search that relaxes its filters."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
@@ -12,10 +12,13 @@ Frame = Literal["height", "square"]
 """The unit of a box's sides: its own height, so that only shape counts, or the longer side of its photo."""
 Metric = Literal["cosine", "euclidean"]
 IOU_STEPS = (0.4, 0.25, 0.1, 0.0)
+"""The thresholds of the shape filter, in the order in which they are tried."""
 
 
 @dataclass(frozen=True)
 class Query:
+    """A search for the `limit` segments whose embedding `descriptor` is nearest to `vector`, among those that pass."""
+
     descriptor: str
     vector: Array
     metric: Metric
@@ -25,7 +28,7 @@ class Query:
     licences: frozenset[Licence]
     limit: int
     min_iou: float = IOU_STEPS[0]
-    """Between the wanted box and a segment's, with their centres aligned."""
+    """The least IoU between the wanted box and a segment's, with their centres aligned."""
     activities: frozenset[str] = ACTIVITIES
     exclude: frozenset[str] = frozenset()
     poses: frozenset[str] = POSES
@@ -38,6 +41,11 @@ class Query:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A segment that a search found. `size` is its cut-out's, in pixels, and `distance` is from the query's vector.
+
+    A `silhouette` is a grey shape, whose photo could not be fetched.
+    """
+
     segment: str
     cutouts: dict[str, str]
     """The stored name for each kind of matte: `soft` and `knn`; and `small`, if those are large."""
@@ -48,19 +56,25 @@ class Candidate:
     distance: float
 
     def small(self, matte: str = "soft") -> str:
+        """The stored name of the small copy of the cut-out; or if it needs none, of the cut-out with this matte."""
         return self.cutouts.get("small", self.cutouts[matte])
 
 
 class Pool(Protocol):
+    """People to cast from: the site's database, or a `MemoryPool`."""
+
     def search(self, query: Query) -> list[Candidate]:
-        """The nearest segments that pass the filters, nearest first. Those with pixels come before bare shapes."""
+        """The nearest segments that pass the filters, nearest first. Silhouettes come last."""
 
     def cutout(self, name: str) -> Array:
-        """(H, W, 4) uint8 sRGB, with straight alpha."""
+        """The stored picture of this name: (H, W, 4) uint8 sRGB, with straight alpha."""
 
 
 def search_relaxing(pool: Pool, query: Query, enough: int = 1) -> list[Candidate]:
-    """Search, loosening the shape filter in steps and then the activities, until enough are found. Never licences."""
+    """Search, loosening the shape filter in steps and then the activities, until `enough` are found.
+
+    Returns the last search's result, which may be short. The licence filter is never loosened.
+    """
     steps = [replace(query, min_iou=step) for step in IOU_STEPS if step <= query.min_iou]
     for step in [*steps, replace(query, min_iou=0, activities=ACTIVITIES)]:
         if len(found := pool.search(step)) >= enough:

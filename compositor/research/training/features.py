@@ -14,6 +14,8 @@ from compositor.networks.dino import Dino
 
 
 class Features:
+    """DINOv2's patches of pictures, each computed once and kept as a file in `folder`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -28,7 +30,7 @@ class Features:
         return self.named(name, lambda: crop.crop(photo.pixels()))
 
     def named(self, name: str, pixels: Callable[[], Array]) -> Array:
-        """The same for any (H, W, 3) uint8 picture, which is read only if the cache lacks `name`."""
+        """As `of`, for any (H, W, 3) uint8 picture. `pixels` is called only if the cache lacks `name`."""
         path = self.folder / f"{name}.npy"
         if not path.exists():
             content = io.BytesIO()

@@ -22,12 +22,13 @@ _WIDTH = 256
 
 
 def sizeable_people(photo: CocoPhoto) -> list[Instance]:
+    """Those who are taller than wide, and cover over 1,000 pixels and under 30% of the photo."""
     frame = photo.size[0] * photo.size[1]
     return [p for p in photo.people if 1000 < p.area < 0.3 * frame and p.box.height > p.box.width]
 
 
 def bodies(photo: CocoPhoto) -> Iterator[tuple[Array, Array, Array]]:
-    """For each sizeable person: the photo's pixels, a mask safely inside them, and samples of their surroundings."""
+    """For each sizeable person: the (H, W, 3) uint8 photo, their eroded (H, W) bool mask, and their `scene_samples`."""
     people = sizeable_people(photo)
     pixels = photo.pixels() if people else np.empty(0)
     for person in people:
@@ -39,12 +40,16 @@ def bodies(photo: CocoPhoto) -> Iterator[tuple[Array, Array, Array]]:
 
 
 def relight(samples: Array, random: np.random.Generator, amount: float = 1) -> Array:
-    """Give each of (N, ..., 3) a random exposure, white balance, black level, gamma and saturation."""
+    """Give each row of (N, ..., 3) samples a random exposure, white balance, black level, gamma and saturation.
+
+    Values run from 0 to 1. `amount` is the standard deviation of the change, in units of the network's outputs.
+    """
     outputs = amount * random.normal(size=(len(samples), *[1] * (samples.ndim - 2), harmonize.OUTPUTS))
     return transform(samples, *harmonize.settings(outputs.astype(np.float32)))
 
 
 def train(photos: list[CocoPhoto], weights: Weights, epochs: int = EPOCHS) -> None:
+    """Train on the photos' people, and write the network to `weights`."""
     examples = np.stack(
         [
             np.concatenate([body_samples(pixels, inside), around])

@@ -21,7 +21,11 @@ _DECAY = 0.3
 
 
 def fit(features: Array, jaccard: Array, epochs: int = 30) -> dict[str, Array]:
-    """A smoothed structured hinge with margin rescaling (Tsochantaridis et al., 2005), on (..., proposals) sets."""
+    """The ranker's tensors, from (..., proposals, F) features and the (..., proposals) Jaccard of each proposal.
+
+    The loss is a smoothed structured hinge with margin rescaling (Tsochantaridis et al., 2005), plus a regression on
+    the Jaccard.
+    """
     sets = inputs(features.reshape(-1, *features.shape[-2:]))
     mean = sets.mean((0, 1))
     spread = sets.std((0, 1)) + 1e-3
@@ -47,12 +51,12 @@ def fit(features: Array, jaccard: Array, epochs: int = 30) -> dict[str, Array]:
 
 
 def chosen(found: Examples, tensors: dict[str, Array] | None = None) -> Array:
-    """(people, cases): the Jaccard of the ranker's choice."""
+    """(people, cases): the Jaccard of the proposal that the ranker picks. `tensors` default to the shipped ones."""
     return np.take_along_axis(found.jaccard, scores(found.features, tensors).argmax(-1)[..., None], -1)[..., 0]
 
 
 def cross_validated(found: Examples) -> Array:
-    """The same, from rankers that never saw the person's photo."""
+    """As `chosen`, with each person scored by a ranker that was trained without their photo."""
     folds = np.unique(found.photos, return_inverse=True)[1] % FOLDS
     result = np.zeros(found.jaccard.shape[:2])
     for held in (folds == fold for fold in np.unique(folds)):
@@ -61,6 +65,7 @@ def cross_validated(found: Examples) -> Array:
 
 
 def train(photos: list[CocoPhoto], cache: Path, weights: Weights, epochs: int = 30) -> None:
+    """Train on the photos' outlined people, and write the ranker to `weights`. Proposals are kept under `cache`."""
     found = examples(photos, cache / "proposals", Networks())
     if not len(found.photos):
         raise CocoError("Nobody in these photos has an outline by COCO's annotators.")

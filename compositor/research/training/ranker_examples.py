@@ -21,9 +21,11 @@ class Examples(NamedTuple):
     """One row for each person, and one column for each case."""
 
     features: Array
+    """(people, cases, proposals, F)."""
     jaccard: Array
     """(people, cases, proposals). The first proposal is SAM's own choice."""
     photos: Array
+    """(people,): the id of each one's photo."""
     clean: Array
     """(people,) bool: whole, and passing the three filters of Tan et al."""
 
@@ -54,7 +56,7 @@ def jittered(photo: CocoPhoto, person: Instance) -> list[Box]:
 
 
 def examples(photos: list[CocoPhoto], folder: Path, networks: Networks) -> Examples:
-    """Cached in a folder, a file for each person."""
+    """The proposals for everybody who is outlined and tall enough. Each person's are cached as a file in `folder`."""
     people = [(o, p) for o in photos for p in o.people if p.outlined and p.box.height >= _MIN_HEIGHT[p.is_whole]]
     rows = []
     for photo, person in tqdm(people, "Proposing masks"):
@@ -69,7 +71,11 @@ def examples(photos: list[CocoPhoto], folder: Path, networks: Networks) -> Examp
 
 
 def _propose(photo: CocoPhoto, person: Instance, networks: Networks) -> dict[str, Array]:
-    """The four cases share one look, around the tight box. No feature tells where in that window a mask lies."""
+    """One person's `features` and `jaccard`.
+
+    The four cases share one pass of SAM's encoder, around the tight box. No feature tells where in that window a mask
+    lies, so the window gives nothing away.
+    """
     boxes = jittered(photo, person)
     window = window_around(boxes[-1], photo.size)
     whole = photo.mask(person)

@@ -25,6 +25,7 @@ from compositor.who.manifest import Entry, Manifest
 
 
 def build(photos: list[CocoPhoto], cache: Path, manifest: Manifest) -> None:
+    """Matte, tag and embed the photos' reviewed people, and write them to `manifest`. `cache` keeps slow steps."""
     review = reviewed()
     kept = [
         Erased(photo, person, cache / "erased") for photo, person in candidates(photos) if photo.key(person) in review

@@ -25,7 +25,7 @@ class Mattes:
         return Sam()
 
     def of(self, photo: CocoPhoto, person: Instance) -> Array:
-        """(H, W) uint8 alpha that spans the photo."""
+        """The person's (H, W) uint8 alpha, which spans the photo."""
         path = self.folder / f"{photo.key(person)}.png"
         if not path.exists():
             pixels = photo.pixels()

@@ -26,14 +26,16 @@ _PENALTY = 0.05
 
 
 class Labelled(NamedTuple):
+    """The tagger's examples: (N, F) appearance features, N sets of labels, and (N,) photo ids."""
+
     features: Array
     labels: list[dict[str, str]]
-    """Only what is known of each."""
+    """For each example, the value of each tag that is known."""
     photos: Array
 
 
 def cutouts(photo: CocoPhoto) -> Iterator[tuple[Instance, Box, Array]]:
-    """Each person with keypoints who is tall enough, and the box and RGBA pixels of their annotated mask."""
+    """For each tall enough person with keypoints: them, their mask's box, and the (h, w, 4) uint8 pixels in it."""
     people = [p for p in photo.people if p.box.height >= MIN_HEIGHT and p.keypoints.any() and p.segmentation]
     pixels = photo.pixels() if people else None
     for person in people:
@@ -44,6 +46,7 @@ def cutouts(photo: CocoPhoto) -> Iterator[tuple[Instance, Box, Array]]:
 
 
 def labels_of(photo: CocoPhoto, person: Instance) -> dict[str, str]:
+    """The tags that COCO's annotations imply for a person. The starter pool's review overrules them."""
     labels = {"whole": "yes" if person.is_whole else "no"}
     if person.is_whole and person.has_frame:
         labels |= {"pose": person.pose, "facing": person.facing}
@@ -57,6 +60,7 @@ def labels_of(photo: CocoPhoto, person: Instance) -> dict[str, str]:
 
 
 def labelled(photos: list[CocoPhoto], networks: Networks, mirror: bool) -> Labelled:
+    """An example for each of the photos' `cutouts`. With `mirror`, a mirrored one too where the facing is known."""
     rows = []
     for photo in tqdm(photos, "Describing people"):
         for person, _, rgba in cutouts(photo):
@@ -69,6 +73,7 @@ def labelled(photos: list[CocoPhoto], networks: Networks, mirror: bool) -> Label
 
 
 def fit(features: Array, labels: list[dict[str, str]]) -> dict[str, Array]:
+    """The features' `mean` and `spread`, and for each tag an (F + 1, classes) logistic probe, with its bias last."""
     probes = {"mean": features.mean(0), "spread": features.std(0) + 1e-3}
     scaled = torch.tensor(np.column_stack([(features - probes["mean"]) / probes["spread"], np.full(len(labels), 10)]))
     for name, classes in CLASSES.items():
@@ -95,5 +100,6 @@ def _logistic(inputs: torch.Tensor, true: torch.Tensor, classes: int) -> Array:
 
 
 def train(photos: list[CocoPhoto], weights: Weights) -> None:
+    """Train on the photos' people, and write the probes to `weights`."""
     found = labelled(photos, Networks(), mirror=True)
     weights.write(fit(found.features, found.labels), set(found.photos.tolist()), people=len(found.labels))
