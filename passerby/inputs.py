@@ -4,12 +4,10 @@ import os
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from compositor.core.decoding import colour
 from compositor.core.geometry import Array, Size
-from compositor.core.metadata import Tags
-from compositor.core.photo import MAX_PIXELS, MAX_SIDE, Photo, PhotoError, read
+from compositor.core.photo import MAX_PIXELS, MAX_SIDE, Photo, PhotoError, from_image, read
 from compositor.editing.masked import brightness
 
 FilePath = str | os.PathLike[str]
@@ -52,13 +50,4 @@ def _from_image(image: Image.Image) -> Photo:
         image.load()
     except OSError as error:
         raise PhotoError(f"The image is truncated or damaged ({error}).") from error
-    tags = Tags(image)
-    upright = ImageOps.exif_transpose(image)
-    profile = image.info.get("icc_profile") or None
-    return Photo(
-        pixels=np.asarray(colour.to_rgb(upright, profile)),
-        alpha=np.asarray(upright.convert("RGBA").getchannel("A")) if upright.has_transparency_data else None,
-        profile=profile if colour.space_of(profile) == "RGB" else None,
-        metadata=tags.metadata(),
-        focal_length=tags.focal_length(),
-    )
+    return from_image(image.copy())

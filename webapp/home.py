@@ -8,15 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 _LONGEST_SOCKET_FOLDER = 80
-
-
-def find_home() -> Path:
-    home = Path(os.environ.get("PASSERBY_HOME") or user_data_path("passerby")).expanduser().resolve()
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return home
 
 
 def socket_folder(home: Path) -> Path:

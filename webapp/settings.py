@@ -6,15 +6,15 @@ from urllib.parse import unquote, urlsplit
 
 import dj_database_url
 
-from compositor.assets import ASSETS
-from webapp.home import find_home, secret_key, socket_folder
+from compositor.core import locations
+from webapp.home import secret_key, socket_folder
 
 PACKAGE = Path(__file__).parent
-PASSERBY_HOME = find_home()
+PASSERBY_HOME = locations.home()
 SOCKETS = socket_folder(PASSERBY_HOME)
-COCO_DIR = Path(folder).expanduser().resolve() if (folder := os.environ.get("PASSERBY_COCO_DIR")) else None
-COCO_URL = os.environ.get("PASSERBY_COCO_URL") or "https://s3.amazonaws.com/images.cocodataset.org"
-STARTER_DIR = Path(os.environ.get("PASSERBY_STARTER_DIR") or ASSETS / "starter")
+COCO_DIR = locations.coco_dir()
+COCO_URL = locations.coco_url()
+STARTER_DIR = locations.starter_dir()
 PUBLIC_URL = os.environ.get("PASSERBY_PUBLIC_URL", "").rstrip("/")
 DATABASE_URL = os.environ.get("DATABASE_URL", "")
 REDIS_URL = os.environ.get("REDIS_URL", "")

@@ -80,19 +80,23 @@ def check(file: IO[bytes]) -> None:
 def decode(file: IO[bytes]) -> Photo:
     """The first frame. RGB keeps its values and its profile; grey, CMYK, linear light and HDR become sRGB."""
     with _opened(file) as header:
-        image, notes = header.load()
-        tags = Tags(image)
-        ImageOps.exif_transpose(image, in_place=True)
-        profile = image.info.get("icc_profile") or None
-        image = _eight_bit(image)
-        return Photo(
-            pixels=np.asarray(colour.to_rgb(image, profile)),
-            alpha=np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None,
-            profile=profile if colour.space_of(profile) == "RGB" else None,
-            metadata=tags.metadata(),
-            notes=notes,
-            focal_length=tags.focal_length(),
-        )
+        return from_image(*header.load())
+
+
+def from_image(image: Image.Image, notes: tuple[str, ...] = ()) -> Photo:
+    """From a loaded PIL image, which is turned upright in place. `notes` say what was left out in loading it."""
+    tags = Tags(image)
+    ImageOps.exif_transpose(image, in_place=True)
+    profile = image.info.get("icc_profile") or None
+    image = _eight_bit(image)
+    return Photo(
+        pixels=np.asarray(colour.to_rgb(image, profile)),
+        alpha=np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None,
+        profile=profile if colour.space_of(profile) == "RGB" else None,
+        metadata=tags.metadata(),
+        notes=notes,
+        focal_length=tags.focal_length(),
+    )
 
 
 def read(path: Path) -> Photo:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from django.conf import settings
 from PIL import Image, ImageCms
 
 from compositor.who import memory_sources
@@ -145,12 +144,3 @@ def test_bad_input_is_named(library, lawn, tmp_path):
         library.erase(lawn, np.zeros((9, 9), bool))
     with pytest.raises(ValueError, match=r"\.png"):
         library.cutout(np.pad(drawings.figure(), [(20, 20), (20, 20), (0, 0)]))[0].save(tmp_path / "a.jpg")
-
-
-def test_the_library_and_the_site_read_the_environment_alike():
-    from compositor.core import locations
-
-    assert locations.home() == settings.PASSERBY_HOME
-    assert locations.coco_dir() == settings.COCO_DIR
-    assert locations.coco_url() == settings.COCO_URL
-    assert locations.starter_dir() == settings.STARTER_DIR

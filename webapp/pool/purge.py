@@ -106,3 +106,6 @@ def _delete_download(sha256: str) -> None:
     for file in (settings.PASSERBY_HOME / "downloads").glob("*.jpg"):
         if hashlib.sha256(file.read_bytes()).hexdigest() == sha256:
             file.unlink(missing_ok=True)
+    # The library keeps the cut-outs that it has made.
+    for file in (settings.PASSERBY_HOME / "cache" / "cutouts").glob(f"{sha256}-*"):
+        file.unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from webapp.commands.batch import add_batch_arguments, for_each_photo, output_st
 
 
 class Command(PasserbyCommand):
-    help = "Show where people can stand, and how tall they would be. Writes STEM.png and STEM.npz for each photo."
+    help = "Show where people can stand, how tall they would be, and the sun. Writes STEM.png, .npz and .json."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_batch_arguments(parser)

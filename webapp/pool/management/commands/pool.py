@@ -14,6 +14,7 @@ from compositor.core.licences import Licence
 from webapp.accounts.management.users import owner_named
 from webapp.accounts.models import Owner
 from webapp.commands.base import PasserbyCommand, whole_number
+from webapp.commands.outputs import check_file
 from webapp.jobs.models import Job
 from webapp.pool import archive, coco_sets, intake
 from webapp.pool.management.paths import files_in
@@ -45,6 +46,10 @@ class Command(PasserbyCommand):
         actions.add_parser("export", help="Write the common pool as one archive.").add_argument("file", type=Path)
         actions.add_parser("embed", help="Bring embeddings and tags up to date after a new model.")
         actions.add_parser("purge", help="Remove a person for good, from every picture too.").add_argument("key")
+
+    def check_outputs(self, options: dict[str, Any]) -> None:
+        if options["action"] == "export":
+            check_file(options["file"])
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         with self.runtime.services():
