@@ -50,4 +50,4 @@ def _from_image(image: Image.Image) -> Photo:
         image.load()
     except OSError as error:
         raise PhotoError(f"The image is truncated or damaged ({error}).") from error
-    return from_image(image.copy())
+    return from_image(image)

@@ -80,13 +80,13 @@ def check(file: IO[bytes]) -> None:
 def decode(file: IO[bytes]) -> Photo:
     """The first frame. RGB keeps its values and its profile; grey, CMYK, linear light and HDR become sRGB."""
     with _opened(file) as header:
-        return from_image(*header.load())
+        return from_image(*header.load(), in_place=True)
 
 
-def from_image(image: Image.Image, notes: tuple[str, ...] = ()) -> Photo:
-    """From a loaded PIL image, which is turned upright in place. `notes` say what was left out in loading it."""
+def from_image(image: Image.Image, notes: tuple[str, ...] = (), in_place: bool = False) -> Photo:
+    """From a loaded PIL image. `notes` say what was left out of it. `in_place` turns it upright without a copy."""
     tags = Tags(image)
-    ImageOps.exif_transpose(image, in_place=True)
+    image = ImageOps.exif_transpose(image, in_place=in_place) or image
     profile = image.info.get("icc_profile") or None
     image = _eight_bit(image)
     return Photo(
