@@ -89,14 +89,16 @@ def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
     chances = surfaces_without(scene, erased)
     grid = (scene.size[0] // CELL, scene.size[1] // CELL)
     found = detections(scene, erased)
+    ground = resize(_standable(chances), grid) * resize(scene.opacity, grid)
+    upright = resize(ground_of(chances), grid) < 0.4
     return GroundMap(
         size=scene.size,
         plane=plane(scene, erased),
-        ground=resize(_standable(chances), grid) * resize(scene.opacity, grid) * _shows_anything(scene),
+        ground=ground if _shows_anything(scene) else np.zeros_like(ground),
         road=resize(chances[..., ROAD].copy(), grid),
         rough=resize(chances[..., GRASS] * (_LAWN + (1 - _LAWN) * trait(scene, "long grass")), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
-        bases=resize(base_rows(scene, plane(scene)), grid) * (resize(ground_of(chances), grid) < 0.4),
+        bases=np.where(upright, resize(base_rows(scene, plane(scene)), grid), 0),
         people=[box for name, box in found if name == "person"],
         things=[box for name, box in found if name != "person"],
     )

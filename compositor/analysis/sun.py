@@ -18,6 +18,8 @@ _USUAL_SHADOW = np.array([0.46, 0.49, 0.56])
 """Shaded over sunlit ground, in encoded sRGB."""
 _ENOUGH_EDGE = 150
 """With this many pixels along the edges of shadows, their own colour counts as much as the usual one. By eye."""
+_SHADE_ODDS = 8
+"""By eye, on the tuning photos."""
 _LEAST_STEP = 0.3
 """Shade is at least this much darker than sunlit ground, in log units. By eye."""
 _SOME_SUN = 0.01
@@ -81,7 +83,7 @@ def _shadows(scene: Scene) -> Arrays:
             return {"shade": np.zeros(scene.size[::-1], np.uint8), "colour": _USUAL_SHADOW}
         colours = np.log(cv2.GaussianBlur(scene.view, (0, 0), 0.8).astype(np.float32) + 4)
         ground = resize(ground_of(surfaces(scene)), scene.size) > 0.6
-        likely = guided(resize(trait(scene, "shade"), scene.size), luma(colours), 14, 0.08)
+        likely = guided(resize(_shade_chances(scene), scene.size), luma(colours), 14, 0.08)
         shaded = (0.5 + 3 * (likely - 0.5)).clip(0, 1) * ground
         if (lit := ground & (likely < 0.3)).mean() > _SOME_SUN:
             darker = np.median(luma(colours)[lit]) - cv2.GaussianBlur(luma(colours), (0, 0), 1.5)
@@ -90,6 +92,12 @@ def _shadows(scene: Scene) -> Arrays:
         return {"shade": (255 * shaded).astype(np.uint8), "colour": colour.round(3)}
 
     return scene.derived("shadows", measure)
+
+
+def _shade_chances(scene: Scene) -> Array:
+    """(rows, columns): the network's, with their odds raised. The real photos with labels of shade have none."""
+    chances = trait(scene, "shade")
+    return _SHADE_ODDS * chances / (1 + (_SHADE_ODDS - 1) * chances)
 
 
 def _step_across_edges(colours: Array, shaded: Array, lit: Array) -> Array:

@@ -141,7 +141,7 @@ class Delete(Edit):
 
     def apply(self, document: Document, context: EditContext) -> Document:
         gone = person_in(document, self.person)
-        return with_people(document, [person for person in document.people if person != gone])
+        return with_people(document, context, [person for person in document.people if person != gone])
 
 
 class Shuffle(Edit):
@@ -165,9 +165,11 @@ def check_room(document: Document) -> None:
         raise EditError(f"A picture holds at most {MAX_PEOPLE} people.")
 
 
-def with_people(document: Document, people: list[Person]) -> Document:
+def with_people(document: Document, context: EditContext, people: list[Person]) -> Document:
     """The document with these people, and without its note on how many were placed."""
-    return document.but(people=people, notes=[note for note in document.notes if note == SILHOUETTE_NOTE])
+    return document.but(
+        people=people, notes=[note for note in document.notes if note in (SILHOUETTE_NOTE, *context.scene.notes)]
+    )
 
 
 def with_newcomer(document: Document, context: EditContext, box: Box, segment: str | None = None) -> Document:
@@ -175,7 +177,7 @@ def with_newcomer(document: Document, context: EditContext, box: Box, segment: s
 
     def cast(context: EditContext) -> Document:
         person = cast_in(document, context, box, document.people, segment, None, next_id(document.people))
-        return with_people(document, [*document.people, person])
+        return with_people(document, context, [*document.people, person])
 
     return cast(context) if segment else without_erased(document, context, cast)
 

@@ -91,7 +91,7 @@ class Effects(Edit):
 
     def apply(self, document: Document, context: EditContext) -> Document:
         settings = self.model_dump(exclude={"op"}, exclude_none=True)
-        if self.reflection is not None:
+        if settings.keys() & {"reflection", "roughness"}:
             settings["reflection_by_hand"] = True
         return document.but(light=(document.light or Light()).but(**settings))
 

@@ -75,7 +75,7 @@ def _hidden(scene: Scene, box: Box, inside: Array) -> float:
 
 
 def _not_person(scene: Scene, box: Box, inside: Array) -> float:
-    """The share of the mask that the ground head, with a patch's leeway, does not take for a person."""
+    """The share of the mask that the scene network, with a patch's leeway, does not take for a person."""
     person = resize(cv2.dilate(surfaces(scene)[..., PERSON].copy(), np.ones((3, 3))), scene.size)
     onto = Transform.into(box, size_of(inside)).box(Box(0, 0, *scene.size))
     seen = warp(person, onto, Box(0, 0, *size_of(inside)), cv2.BORDER_REPLICATE)

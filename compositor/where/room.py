@@ -67,7 +67,7 @@ def room(ground_map: GroundMap, clearance: Clearance) -> Array:
         )
         free[row] &= cv2.dilate(nearer, np.ones((1, round(clearance.aspect * tall) | 1)))[0] < 0.08
     for person in ground_map.people:
-        free &= (y < person.y1) * covered(ground_map, person) == 0
+        free &= (y >= person.y1) | (covered(ground_map, person) == 0)
         free &= ~crowds(ground_map, person, clearance)
     for thing in ground_map.things:
         # The box of a bus or a bed takes in much free ground, so those are left to the map of obstacles.
@@ -88,4 +88,4 @@ def covered(ground_map: GroundMap, box: Box, aspect: float = ASPECT) -> Array:
 def crowds(ground_map: GroundMap, person: Box, clearance: Clearance) -> Array:
     """For each cell, whether an adult there would stand in this person, or either would hide too much of the other."""
     well_apart = np.abs(ground_map.centres[1] - person.y1) > 0.06 * person.height
-    return covered(ground_map, person, clearance.aspect) > clearance.hidden * well_apart
+    return covered(ground_map, person, clearance.aspect) > np.where(well_apart, clearance.hidden, 0)

@@ -29,7 +29,8 @@ def fit(features: Array, jaccard: Array, epochs: int = 30) -> dict[str, Array]:
     sets = inputs(features.reshape(-1, *features.shape[-2:]))
     mean = sets.mean((0, 1))
     spread = sets.std((0, 1)) + 1e-3
-    x, y = torch.tensor((sets - mean) / spread).clip(-4, 4), torch.tensor(jaccard.reshape(len(sets), -1))
+    x = torch.tensor((sets - mean) / spread).clip(-4, 4)
+    y = torch.tensor(jaccard.reshape(len(sets), -1))
     torch.manual_seed(0)
     hidden = torch.nn.Linear(x.shape[-1], _WIDTH)
     out = torch.nn.Linear(_WIDTH, 1, bias=False)

@@ -102,3 +102,10 @@ def test_someone_cut_by_the_bottom_edge_moves_along_it():
     assert edited({"op": "move", "person": 1, "foot": (300, 560)}).people[0].foot == (300, 560)
     with pytest.raises(EditError, match="outside the photo"):
         edited({"op": "move", "person": 1, "foot": (5000, 400)})
+
+
+def test_a_note_on_the_photo_outlasts_a_change_of_people(editing):
+    session = editing()
+    session.context.scene.notes = ["The gain map was left out."]
+    assert len(session.apply({"op": "shuffle", "people": 20}).notes) == 2
+    assert session.apply({"op": "delete", "person": 1}).notes == ["The gain map was left out."]
