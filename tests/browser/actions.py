@@ -1,5 +1,7 @@
 """What a user does in the browser."""
 
+import json
+
 import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
@@ -28,6 +30,17 @@ class Editor:
     def state(self):
         self.saved()
         return self.page.evaluate("fetch(editor.dataset.url).then((answer) => answer.json())")
+
+    def send(self, **edit):
+        """Make an edit through the API, and show the result."""
+        headers = {"X-CSRFToken": self.page.locator("#editor").get_attribute("data-csrf")}
+        script = """([headers, body]) => fetch(`${editor.dataset.url}/edits`, { method: "POST", headers, body })
+            .then((answer) => answer.ok)"""
+        assert self.page.evaluate(
+            script, [headers, json.dumps({"revision": self.state()["revision"], "edits": [edit]})]
+        )
+        self.page.reload()
+        self.saved()
 
     def people(self):
         return {person["id"]: person for person in self.state()["people"]}

@@ -283,11 +283,24 @@ def test_retouching_and_styles(editor, page):
     assert at(editor.picture(), point) == pytest.approx((warm + ground) / 2, abs=2)
 
 
+def test_the_camera_and_the_effects_can_be_set(editor, page):
+    for summary in ("Light and ground", "Camera"):
+        page.get_by_text(summary, exact=True).click()
+    below = round(FOOT[1]) + 12
+    before = editor.added()[below].sum()
+    editor.slide("Reflection", 1)
+    editor.slide("Roll", 10)
+    document = editor.state()["document"]
+    assert (document["light"]["reflection"], document["camera"][1]) == (1, 10)
+    assert editor.added()[below].sum() > before + 10
+
+
 def test_passing_behind_an_object(page, tmp_path):
     pixels = drawings.lawn(960, 720)
     cv2.rectangle(pixels, (400, 330), (560, 620), (190, 30, 30), -1)
     (tmp_path / "box.png").write_bytes(drawings.saved(pixels, "PNG"))
     editor = with_one_person(page, tmp_path / "box.png", (480, 540))
+    editor.send(op="scale", person=1, height=260)
     point = chest(editor.people()[1])[0], 380
     assert at(editor.added(), point)
 

@@ -37,6 +37,7 @@ def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="Review them").click()
     tile = page.locator("#grid li").first
+    expect(tile).to_be_focused()
     key = tile.get_attribute("data-key")
     for pressed, status in (("r", "rejected"), ("u", "pending")):
         page.keyboard.press(pressed)

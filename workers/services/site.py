@@ -113,7 +113,8 @@ def _usable_devices() -> list[str]:
 
 def _web(listener: socket.socket) -> subprocess.Popen[bytes]:
     web = [*_PYTHON, "gunicorn", "webapp.asgi", f"--bind=fd://{listener.fileno()}", "--workers=2"]
-    asgi = ["--worker-class=asgi", "--asgi-lifespan=off"]
+    # Clients reuse an idle connection for some seconds, and a request fails if we close it just then.
+    asgi = ["--worker-class=asgi", "--asgi-lifespan=off", "--keep-alive=75"]
     # Its warnings name the caller's address, which is not to be logged.
     quiet = ["--log-level=error", "--graceful-timeout=3", "--no-control-socket", "--preload"]
     return processes.start(_folder(), [*web, *asgi, *quiet], pass_fds=[listener.fileno()])

@@ -46,7 +46,7 @@ def test_pytorch_and_the_converted_graphs_agree(networks):
 
 
 def test_each_gpu_gets_a_worker(monkeypatch):
-    monkeypatch.setattr(site, "gpus", lambda: 2)
+    monkeypatch.setattr(site, "usable_gpus", lambda: [0, 1])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     assert [start.args[2] for start in site._workers("network").values()] == [{"CUDA_VISIBLE_DEVICES": n} for n in "35"]
     assert len(site._workers("light")) == 1

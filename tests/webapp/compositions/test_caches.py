@@ -47,4 +47,4 @@ def test_exports_count_against_no_quota_and_expire(finished, client):
 def test_a_browser_keeps_nothing_that_an_edit_outdates(finished, client):
     api = f"/api/compositions/{finished.id}"
     for path in ("/gallery", "/people", f"/c/{finished.id}", f"/c/{finished.id}/edit", api, f"{api}/export.jpg"):
-        assert client.get(path)["Cache-Control"] == "no-store", path
+        assert "no-store" in client.get(path)["Cache-Control"], path

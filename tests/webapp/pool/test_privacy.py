@@ -25,7 +25,7 @@ def test_an_owner_casts_from_their_people_alone(mine, upload, work, client):
     state = cast(upload, work, client, mine=True, use="commercial")
     assert ([person["segment"] for person in state["people"]], state["licence"]) == ([mine.key], None)
     assert "My people has nobody else" in state["notes"][0]
-    assert "your own" in client.get(f"/c/{state['id']}").text
+    assert "Own or licensed" in client.get(f"/c/{state['id']}").text
 
 
 @pytest.mark.parametrize("who", ["guest", "staff"])
