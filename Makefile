@@ -12,13 +12,18 @@ endif
 NEWEST := 3.14
 NEWEST_DIR := .venv/python$(NEWEST)
 
-.PHONY: run test test-newest lint
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+
+.PHONY: run test test-all test-newest lint
 
 run: .venv/installed
 	@exec $(BIN)/passerby up $(if $(PORT),--port $(PORT))
 
 test: .venv/installed .venv/browser
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/installed .venv/browser
+	$(PYTEST)
 
 # Compiles every file, and runs the quick tests that need neither PyTorch nor Django.
 test-newest: $(NEWEST_DIR)/installed

@@ -62,6 +62,7 @@ def take_part(url, number, kind, transport, draws):
     return answers
 
 
+@pytest.mark.slow
 def test_two_hundred_participants_fill_every_quota_and_give_back_their_rates(site, tmp_path):
     settings = {"pictures": PICTURES, "opinions": OPINIONS, "seconds": 60, "patience": PATIENCE / 60, "controls": 1}
     id, path = seed_on_the_site(kinds=list(RATES), id_parameter="PROLIFIC_PID", **settings)

@@ -61,6 +61,7 @@ def test_add_drag_scale_and_flip(editor, page):
     assert np.abs(badge.crop(editor.picture()) - badge.crop(before)).mean() > 20
 
 
+@pytest.mark.slow
 def test_the_order_of_depth_follows_a_drag(editor):
     editor.click(250, 520)
     people = editor.people()
@@ -73,6 +74,7 @@ def test_the_order_of_depth_follows_a_drag(editor):
         assert min(colours, key=lambda id: np.abs(colours[id] - seen).sum()) == nearest
 
 
+@pytest.mark.slow
 def test_candidates_are_paged_filtered_and_swapped_in(editor, page):
     before, tiles = editor.picture(), page.locator("#candidates button")
     editor.click(*chest(editor.people()[1]))
@@ -91,6 +93,7 @@ def test_candidates_are_paged_filtered_and_swapped_in(editor, page):
     assert swapped["source"] in page.evaluate("navigator.clipboard.readText()")
 
 
+@pytest.mark.slow
 def test_shuffle_keeps_the_locked_and_obeys_zones(editor, page):
     locked, before = editor.people()[1], editor.picture()
     editor.click(*chest(locked))
@@ -113,6 +116,7 @@ def test_shuffle_keeps_the_locked_and_obeys_zones(editor, page):
     assert not editor.added()[:, 750:].any()
 
 
+@pytest.mark.slow
 def test_the_horizon_and_a_reference_resize_everybody(editor, page):
     horizon, first = editor.state()["document"]["plane"][0], editor.people()[1]
     editor.choose("Scale")
@@ -127,6 +131,7 @@ def test_the_horizon_and_a_reference_resize_everybody(editor, page):
     assert_drawn(editor, editor.people()[1])
 
 
+@pytest.mark.slow
 def test_the_scale_is_the_same_in_any_order(editor, page):
     editor.choose("Scale")
     metres, revision = page.get_by_label("Height of the reference"), editor.state()["revision"]
@@ -150,6 +155,7 @@ def test_the_scale_is_the_same_in_any_order(editor, page):
     assert (horizon, slope * (700 - horizon)) == pytest.approx((400, 250), abs=4)
 
 
+@pytest.mark.slow
 def test_each_click_on_the_ground_adds_one_person(editor, page):
     page.mouse.dblclick(*editor.on_screen(200, 500))
     assert len(editor.people()) == 2
@@ -162,6 +168,7 @@ def test_each_click_on_the_ground_adds_one_person(editor, page):
     expect(page.locator("#person")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_each_sun_slider_changes_its_own_value_alone(editor, page):
     page.get_by_text("Sun and shadows").click()
     editor.slide("Strength", 0)
@@ -180,6 +187,7 @@ def test_each_sun_slider_changes_its_own_value_alone(editor, page):
     assert editor.added().any()
 
 
+@pytest.mark.slow
 def test_the_clean_up_brush(page, tmp_path):
     pixels = drawings.lawn(960, 720)
     cv2.circle(pixels, (100, 680), 8, (250, 0, 250), -1)
@@ -204,6 +212,7 @@ def test_back_and_forward_show_the_latest_revision(editor, page):
     assert (editor.picture() == latest).all()
 
 
+@pytest.mark.slow
 def test_the_editor_says_when_the_server_fails_and_recovers(editor, page):
     sent = []
     page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
@@ -233,6 +242,7 @@ def test_the_editor_says_when_the_server_fails_and_recovers(editor, page):
     expect(page.get_by_role("alert")).to_contain_text("no longer logged in")
 
 
+@pytest.mark.slow
 def test_a_keyboard_drag_ends_when_the_focus_leaves(editor, page):
     revision = editor.state()["revision"]
     editor.choose("Zones")
@@ -260,6 +270,7 @@ def test_the_sun(editor, page):
     assert at(shade(), near) < 0.05 < 0.3 < at(shade(), (2 * FOOT[0] - near[0], near[1]))
 
 
+@pytest.mark.slow
 def test_retouching_and_styles(editor, page):
     point = chest(editor.people()[1])
     ground, plain = at(editor.photo, point), at(editor.picture(), point)
@@ -295,6 +306,7 @@ def test_the_camera_and_the_effects_can_be_set(editor, page):
     assert editor.added()[below].sum() > before + 10
 
 
+@pytest.mark.slow
 def test_passing_behind_an_object(page, tmp_path):
     pixels = drawings.lawn(960, 720)
     cv2.rectangle(pixels, (400, 330), (560, 620), (190, 30, 30), -1)
@@ -350,6 +362,7 @@ def test_swapping_the_background_undo_redo_and_reload(editor, page, tmp_path):
     assert (editor.picture() == swapped).all()
 
 
+@pytest.mark.slow
 def test_a_stale_tab_overwrites_nothing(editor, page):
     other = page.context.new_page()
     other.goto(page.url)
@@ -363,6 +376,7 @@ def test_a_stale_tab_overwrites_nothing(editor, page):
     assert (editor.picture() == expected).all()
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone(editor, page):
     first, keys = editor.people()[1], page.keyboard
     page.get_by_label("Ground", exact=True).focus()
@@ -384,6 +398,7 @@ def test_the_keyboard_alone(editor, page):
     assert at(editor.added(), chest(editor.people()[2]))
 
 
+@pytest.mark.slow
 def test_touch_zoom_and_pan_on_a_phone(editor, page):
     page.set_viewport_size({"width": 360, "height": 720})
     assert page.evaluate("document.documentElement.scrollWidth") == 360

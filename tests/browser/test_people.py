@@ -3,6 +3,7 @@ import re
 from zipfile import ZipFile
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -15,6 +16,7 @@ PHOTO_SIZE = """async () => {
 }"""
 
 
+@pytest.mark.slow
 def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker, lawn):
     page = staff_page
 
@@ -84,6 +86,7 @@ def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker
     expect(page.get_by_text("Someone was taken out of this picture")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_real_person_is_erased_replaced_and_brought_back(page, walker):
     path, point = walker
     editor = Editor(page, path, 1, link=re.compile("Edit|Place by hand"))

@@ -52,6 +52,7 @@ def test_the_progress_page_says_when_the_server_is_down(page, lawn):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_picking_among_the_papers_top_8(page, lawn):
     page.locator("input[type=file]").set_input_files(lawn)
     page.get_by_label("People", exact=True).fill("1")

@@ -57,6 +57,7 @@ def downloaded(page, link):
     return list(csv.DictReader(started.value.path().read_text("utf-8-sig").splitlines()))
 
 
+@pytest.mark.slow
 def test_prolific_sends_participants_who_come_back_and_are_paid(staff_page, visitor, site):
     id, _ = seed_on_the_site(pictures=2, controls=1, opinions=1, seconds=5, id_parameter="PROLIFIC_PID")
     staff_page.goto(f"{site}/studies/{id}")

@@ -45,6 +45,7 @@ def test_compose_goes_on_after_a_bad_photo_and_overwrites_no_input(servers, lawn
     assert Image.open(tmp_path / "blank.jpg").size == (120, 90)
 
 
+@pytest.mark.slow
 def test_the_papers_top_8_are_two_places_two_sizes_and_two_people(servers, lawn, tmp_path):
     result = passerby("compose", lawn, "-n", 1, "--out", tmp_path, "--method", "paper", "--top8", "--format", "png")
     assert result.returncode == 0, result.stderr
@@ -83,6 +84,7 @@ def test_no_result_replaces_an_input_or_another_result(names):
     assert not set(results) & set(photos)
 
 
+@pytest.mark.slow
 def test_a_folder_is_resumed_into_one_coco_set(servers, lawn, tmp_path):
     folder = tmp_path / "photos"
     out = tmp_path / "out"
@@ -235,6 +237,7 @@ def test_a_photo_that_breaks_a_library_does_not_stop_the_batch(capsys):
     assert "b.jpg: Done." in printed
 
 
+@pytest.mark.slow
 def test_cutout_erase_and_match_work_on_a_rotated_photo(walker, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
@@ -265,6 +268,7 @@ def test_cutout_erase_and_match_work_on_a_rotated_photo(walker, tmp_path):
     assert (found["flow"].any(), found["matched"].all()) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_folder_is_imported_for_a_user_and_cast_from(servers, lawn, tmp_path):
     (tmp_path / "people" / "inner").mkdir(parents=True)
     (tmp_path / "people" / "inner" / "a.png").write_bytes(dressed(7))

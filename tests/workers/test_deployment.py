@@ -54,6 +54,7 @@ def s3(tmp_path):
         server.kill()
 
 
+@pytest.mark.slow
 def test_separate_homes_serve_one_site_and_its_backup_gives_the_same_pictures(s3, servers, lawn, tmp_path):
     with psycopg.connect(host=str(settings.SOCKETS), user="passerby", dbname="postgres", autocommit=True) as connection:
         connection.execute("CREATE DATABASE deployed")

@@ -9,6 +9,7 @@ from contextlib import suppress
 import httpx
 import psutil
 import psycopg
+import pytest
 import redis
 from PIL import Image
 
@@ -20,6 +21,7 @@ from workers.services.processes import wait_for
 JOBS = int(os.environ.get("PASSERBY_FAULT_JOBS", 12))
 
 
+@pytest.mark.slow
 def test_every_accepted_job_ends_once(manifest, lawn, tmp_path):
     home, token = tmp_path / "home", passerby("token", "caller", PASSERBY_HOME=str(tmp_path / "home")).stdout.strip()
     sockets = socket_folder(home)

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import httpx
 import psutil
+import pytest
 from django.conf import settings
 
 from tests.running import passerby, processes_in, up
@@ -14,6 +15,7 @@ from workers.services import site
 from workers.services.processes import wait_for
 
 
+@pytest.mark.slow
 def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_path):
     home = tmp_path / "a home with spaces"
     environment = {"PASSERBY_HOME": str(home)}

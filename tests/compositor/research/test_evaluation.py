@@ -58,6 +58,7 @@ def test_correlation_ignores_the_number_of_samples():
     assert correlation(counts, 10 * counts) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_the_report_measures_only_photos_that_were_never_seen(write_coco, lawn, tmp_path, db):
     trained_on = weights.PAPER.read()[1]["photos"][-1]
     write_coco("train2017", [[(1, 130, 50, 40, 90)], [(1, 40, 100, 50, 120), (1, 220, 20, 70, 160)]])

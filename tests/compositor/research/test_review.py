@@ -215,6 +215,7 @@ def test_the_critic_tells_swapped_figures_from_the_bare_lawn(data, erasing, db):
     assert found["value"] > 0.9
 
 
+@pytest.mark.slow
 def test_a_real_person_is_cut_out_and_erased_once(shared, tmp_path, networks):
     data = EvaluationData(shared / "coco", tmp_path, Manifest(settings.STARTER_DIR))
     data.networks = networks

@@ -38,6 +38,7 @@ def test_a_rendered_scenes_labels_agree_with_each_other_and_with_its_pixels(seed
     assert brightness[shade > 0.9].mean() < 0.85 * brightness[shade < 0.1].mean()
 
 
+@pytest.mark.slow
 def test_the_scene_network_learns_from_real_people_and_its_weights_load(write_coco, tmp_path):
     photos = read_split(write_coco("train2017", [[(1, 40, 100, 50, 120)], [(1, 220, 20, 70, 160)]]), "train")
     features, target = Features(tmp_path / "features"), Weights(tmp_path / "scene.safetensors", "test")
