@@ -165,7 +165,7 @@ def _within(labels: Labels, crop: Box, photo: CocoPhoto) -> Labels:
 
 
 def _mirrored(labels: Labels) -> Labels:
-    maps = {name: np.ascontiguousarray(getattr(labels, name)[:, ::-1]) for name in _MAPS}
+    maps = {name: getattr(labels, name)[:, ::-1].copy() for name in _MAPS}
     return replace(labels, **maps, direction=math.pi - labels.direction)
 
 
