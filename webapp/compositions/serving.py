@@ -1,7 +1,9 @@
 """Hands stored work to its owner, and to nobody else."""
 
+from collections.abc import Callable
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models.fields.files import FieldFile
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -22,13 +24,36 @@ def owned(owner: Owner | None, id: UUID) -> Composition:
 
 def previewed(revision: Revision) -> FieldFile:
     """The revision's preview, open for reading. Raises `Pending` if it has to be drawn first."""
-    if not revision.preview:
-        raise Pending(submit_once(revision, Job.Kind.PREVIEW, {}))
-    return revision.preview.open("rb")
+    if revision.preview:
+        return revision.preview.open("rb")
+
+    def stored() -> FieldFile | None:
+        drawn = Revision.objects.filter(pk=revision.pk).first()
+        return drawn.preview if drawn else None
+
+    return _open_or_queue(stored, revision, Job.Kind.PREVIEW, {})
 
 
 def exported(revision: Revision, format: str, then: str = "") -> FieldFile:
     """The revision at full size, open for reading. Raises `Pending`, with `then`, if it has to be rendered first."""
-    if export := revision.exports.filter(format=format).first():
-        return export.file.open("rb")
-    raise Pending(submit_once(revision, Job.Kind.EXPORT, {"format": format}), then)
+
+    def stored() -> FieldFile | None:
+        export = revision.exports.filter(format=format).first()
+        return export.file if export else None
+
+    return _open_or_queue(stored, revision, Job.Kind.EXPORT, {"format": format}, then)
+
+
+def _open_or_queue(
+    stored: Callable[[], FieldFile | None], base: Revision, kind: Job.Kind, arguments: dict[str, str], then: str = ""
+) -> FieldFile:
+    """The file that `stored` finds, open for reading. If it finds none, raises `Pending` for the job that makes it."""
+    if file := stored():
+        return file.open("rb")
+    with transaction.atomic():
+        job = submit_once(base, kind, arguments)
+        # An identical job may have ended since the first look, and then the new one is not needed.
+        if file := stored():
+            transaction.set_rollback(True)
+            return file.open("rb")
+    raise Pending(job, then)
