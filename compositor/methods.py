@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from compositor.analysis.scene import Scene
-from compositor.core.document import Document, Look, Person
+from compositor.core.document import Document, Person
 from compositor.core.geometry import Array, Box
+from compositor.core.light import Look
 from compositor.lighting.daylight import with_scene_light, without_light
 from compositor.lighting.look import matched_look
 from compositor.people.tags import Tags

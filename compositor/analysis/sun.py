@@ -9,9 +9,9 @@ import numpy as np
 from compositor.analysis.prediction import prediction, trait
 from compositor.analysis.scene import Arrays, Scene
 from compositor.analysis.surfaces import ground_of, surfaces
-from compositor.core.document import Rgb
 from compositor.core.filters import guided
 from compositor.core.geometry import Array, Box, resize, size_of
+from compositor.core.light import Rgb
 from compositor.render.colour import luma
 
 _USUAL_SHADOW = np.array([0.46, 0.49, 0.56])

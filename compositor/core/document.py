@@ -1,32 +1,25 @@
 """A composition as a document: everything that the renderer needs, besides the photo and the pinned cut-outs.
 
-Geometry is in the upright photo's pixels. Colours run from 0 to 1.
+Geometry is in the upright photo's pixels.
 """
 
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import model_validator
 
 from compositor.core.camera import Camera
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Point, Size, Transform
 from compositor.core.licences import Licence, Use, combined
+from compositor.core.light import Light, Look
 from compositor.core.masks import Mask
 from compositor.core.plane import Plane
 
 MAX_PEOPLE = 20
 MAX_SEED = 2**31 - 1
-Rgb = tuple[float, float, float]
 Style = Literal["photographic", "white", "dark", "translucent"]
 Keypoints = tuple[tuple[float, float, int], ...]
 """COCO's 17: x and y as fractions of the cut-out, and 0 for unlabelled, 1 for hidden, 2 for visible."""
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with some fields changed, validated as a new instance would be."""
-        return self.model_validate(self.__dict__ | changes)
 
 
 class Brief(Frozen):
@@ -52,38 +45,6 @@ class Credit(Frozen):
 
     def __str__(self) -> str:
         return f"{self.origin} ({', '.join(filter(None, [self.licence, self.licence.url]))})"
-
-
-class Colour(Frozen):
-    """Applied to encoded sRGB: scale the saturation, then `lift + gain * value ** gamma`."""
-
-    gain: Rgb = (1, 1, 1)
-    lift: Rgb = (0, 0, 0)
-    gamma: float = 1
-    saturation: float = 1
-
-
-class Look(Frozen):
-    """What was matched to the place where a person stands."""
-
-    colour: Colour = Colour()
-    blur: float = 0
-    """A Gaussian's sigma, in pixels."""
-    sharpen: float = 0
-    """The amount of an unsharp mask."""
-    grain: float = 0
-    """The standard deviation of added noise."""
-    sunlit: float = 1
-    """How much of the sun reaches them: 0 in the shade."""
-    side_light: float | None = None
-    """How much brighter, in log units, their own photo's light made a surface that faces right.
-
-    It is taken out, and the picture's light put in. With None they keep the light that they came with.
-    """
-    footing: float = 0
-    """How high grass, sand or snow covers their shoes, in heights of the person."""
-    gloss: float = 0
-    """From 0 to 1: whether the ground at their feet reflects."""
 
 
 class Retouch(Frozen):
@@ -135,37 +96,6 @@ class Person(Frozen):
         across = (0.5 - self.anchor[0]) * (-1 if self.flip else 1)
         middle = (self.foot[0] + across * width, self.foot[1] + (1 - self.anchor[1]) * self.height)
         return Box.standing(middle, width, self.height)
-
-
-class Light(Frozen):
-    """One for the whole photo."""
-
-    direction: float = 0
-    """Where shadows fall on the ground, in degrees: 0 to the right, 90 towards the camera."""
-    length: float = 0.7
-    """In heights of the person."""
-    softness: float = 0.025
-    """The blur at a shadow's far end, in heights of the person."""
-    strength: float = 0
-    """Of the cast shadow."""
-    tint: Rgb = (0, 0, 0)
-    """What a shadow of full strength multiplies the ground by."""
-    by_hand: bool = False
-    """A sun that the user set shines on everybody, and outlasts a change of background."""
-    contact: float = 1
-    """Scales the darkening around the feet."""
-    contact_profile: tuple[float, float, float, float, float] = (0.4, 0.2, 0.05, 0.03, 0)
-    """That darkening in log units, for each of `render.contact.contact_shapes`."""
-    relight: float = 1
-    """Scales the change from each person's own lit side to this light's."""
-    modelling: tuple[float, float] = (0, 0.6)
-    """How much brighter the side that faces the light is, in log units: in the shade, and in the sun."""
-    reflection: float = 0
-    """The opacity of a reflection at the feet."""
-    roughness: float = 0.02
-    """The blur at a reflection's far end, in heights of the person."""
-    reflection_by_hand: bool = False
-    """A reflection that the user set shows under everybody, and not only on ground that looks glossy."""
 
 
 class Occluder(Frozen):

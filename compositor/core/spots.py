@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.core.geometry import Box
+from compositor.core.geometry import Box, Point
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,12 @@ class Spot:
     """The index of the earlier spot that this one makes a pair with."""
     ground_behind: float = 1
     """How much higher in the picture a second foot may rest, as a share of the box's height."""
+    heading: float | None = None
+    """Which way they face, in degrees: 0 to the right, 90 towards the camera. None leaves it to casting."""
+    walking: bool | None = None
+    """None leaves it to casting."""
+    seat: Point | None = None
+    """For someone who sits: the point of the view that they rest on. `box` then only gives their scale and feet."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from pydantic import Field
 from compositor.analysis.ground_map import plane
 from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Scene
-from compositor.core.document import Document, Frozen, Person
+from compositor.core.document import Document, Person
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Box, Point
 from compositor.core.licences import Licence
 from compositor.core.photo import MAX_SIDE, Photo

@@ -7,7 +7,8 @@ from pydantic import Field
 
 from compositor.analysis.objects import ADULT
 from compositor.core.camera import FULL_FRAME, Camera
-from compositor.core.document import Document, Light, Style
+from compositor.core.document import Document, Style
+from compositor.core.light import Light
 from compositor.core.masks import brushed
 from compositor.core.plane import Plane
 from compositor.editing.context import (

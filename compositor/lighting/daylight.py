@@ -9,8 +9,9 @@ from compositor.analysis.light_features import toning
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, shade, shadow_colour
 from compositor.analysis.surfaces import ground_of, surfaces
-from compositor.core.document import Document, Light
+from compositor.core.document import Document
 from compositor.core.geometry import resize
+from compositor.core.light import Light
 from compositor.core.masks import Mask
 from compositor.lighting.measured import measured
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from compositor.core.document import Colour
 from compositor.core.geometry import Array
+from compositor.core.light import Colour
 from compositor.networks import weights
 
 OUTPUTS = 10

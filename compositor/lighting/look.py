@@ -10,8 +10,8 @@ from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, sunlit
 from compositor.analysis.surfaces import grounds_around, surfaces
-from compositor.core.document import Colour, Look
 from compositor.core.geometry import Array, Box, Size, Transform, size_of
+from compositor.core.light import Colour, Look
 from compositor.lighting.detail import matched_detail
 from compositor.lighting.harmonize import harmonize
 from compositor.lighting.side_light import side_light

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from compositor.core.document import Frozen
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of, warp
 
 _FREQUENCIES = 16

@@ -4,7 +4,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field, field_validator
 
-from compositor.core.document import Frozen, Keypoints
+from compositor.core.document import Keypoints
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Transform
 from compositor.core.skeleton import Skeleton
 

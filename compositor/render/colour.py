@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from compositor.core.document import Colour
 from compositor.core.geometry import Array
+from compositor.core.light import Colour
 
 
 def luma(rgb: Any) -> Any:
@@ -14,7 +14,7 @@ def luma(rgb: Any) -> Any:
 
 
 def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any) -> Any:
-    """(..., 3) RGB from 0 to 1, changed as `document.Colour` says. The settings broadcast against it."""
+    """(..., 3) RGB from 0 to 1, changed as `light.Colour` says. The settings broadcast against it."""
     grey = luma(rgb)[..., None]
     return (lift + gain * (grey + saturation * (rgb - grey)).clip(1e-4, None) ** gamma).clip(0, 1)
 

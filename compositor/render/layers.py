@@ -12,9 +12,9 @@ from compositor.core.document import Person, Style
 from compositor.core.geometry import Array, Box, resize, warp
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
-from compositor.render.colour import recolour
 from compositor.render.relight import relit
 from compositor.render.stage import Stage
+from compositor.render.styles import FILLS, tinted
 
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
@@ -23,7 +23,6 @@ _MOST_BLUR = 0.01
 """The sigma, in heights of the person, at a sharpness of -1."""
 _BLADES = 160
 """How many blades of grass stand side by side in a person's height: one in each centimetre."""
-_FILLS = {"white": 1.0, "dark": 0.14}
 
 
 class Layer(NamedTuple):
@@ -40,22 +39,6 @@ class Layer(NamedTuple):
     def rgba(self) -> Array:
         """(h, w, 4) uint8, with straight alpha."""
         return np.dstack([self.colour, self.alpha])
-
-
-def styled(person: Person, style: Style) -> Person:
-    """The person with the opacity that the style gives them."""
-    if style != "translucent":
-        return person
-    return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
-
-
-def tinted(person: Person, cutout: Array, style: Style) -> Array:
-    """(h, w, 4) float32 sRGB with straight alpha: a uint8 cut-out, flipped and recoloured as the person is."""
-    source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
-    colour = _FILLS[style] if style in _FILLS else recolour(source[..., :3], person.look.colour)
-    gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
-    source[..., :3] = np.minimum(colour * gain, 1)
-    return source
 
 
 def outline(person: Person, cutout: Array, box: Box) -> Array:
@@ -78,7 +61,7 @@ def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, prof
     if not window.area:
         return None
     source = tinted(person, reduced(cutout, person.height), style)
-    if style not in _FILLS:
+    if style not in FILLS:
         source[..., :3] = relit(source, person, stage)
     seed = zlib.crc32(person.segment.encode())
     if person.footing:
@@ -99,7 +82,7 @@ def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, prof
             alpha = alpha + sharpen * (alpha - soft[..., 3])
     if scale > 1 and not blur and smear == 1:
         alpha = (alpha - 0.5) * min(scale**0.6, _CRISPEST) + 0.5
-    if look.grain and style not in _FILLS:
+    if look.grain and style not in FILLS:
         colour += look.grain * np.random.default_rng(seed).standard_normal((*alpha.shape, 1), np.float32)
     return Layer(window, to_bytes(alpha.clip(0, 1) * person.retouch.opacity), from_srgb(to_bytes(colour), profile))
 

@@ -7,13 +7,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.core.document import Document, Light, Person, Style
+from compositor.core.document import Document, Person, Style
 from compositor.core.geometry import Array, Box, Transform, warp
+from compositor.core.light import Light
 from compositor.core.photo import Photo
-from compositor.render.layers import Layer, person_layer, styled
+from compositor.render.layers import Layer, person_layer
 from compositor.render.reflection import reflection_of
 from compositor.render.shadow import shadow_of
 from compositor.render.stage import Stage
+from compositor.render.styles import styled
 
 
 class Figure(NamedTuple):

@@ -9,8 +9,9 @@ from compositor.core.document import Person, Style
 from compositor.core.geometry import Array, Box, Transform, pixel_grid, resize, warp
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
-from compositor.render.layers import Layer, reduced, straight, tinted, to_bytes
+from compositor.render.layers import Layer, reduced, straight, to_bytes
 from compositor.render.stage import Stage
+from compositor.render.styles import tinted
 
 _DETAIL = 240
 """Reflections are drawn for a person at most this many pixels tall, and then resized."""

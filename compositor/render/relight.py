@@ -13,7 +13,7 @@ _RIM = 0.35
 
 
 def relit(rgba: Array, person: Person, stage: Stage) -> Array:
-    """(h, w, 3) from 0 to 1: the colours of `layers.tinted`'s (h, w, 4) result under the stage's light.
+    """(h, w, 3) from 0 to 1: the colours of `styles.tinted`'s (h, w, 4) result under the stage's light.
 
     The body's mean brightness stays, since the person's colour transform has set that. Hue changes only by the
     difference between sunlight and skylight.

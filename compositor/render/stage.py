@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from compositor.core.camera import Camera
-from compositor.core.document import Document, Light, Person
+from compositor.core.document import Document, Person
 from compositor.core.geometry import Array, Box, Size, Transform, size_of, warp
+from compositor.core.light import Light
 from compositor.core.masks import Mask
 
 FORESHORTENING = (0.1, 0.9)

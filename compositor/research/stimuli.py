@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 
 from compositor.analysis.scene import Scene
-from compositor.core.document import Brief, Colour, Document, Look, Style
+from compositor.core.document import Brief, Document, Style
 from compositor.core.geometry import Array, Box, Point, Size, resize
+from compositor.core.light import Colour, Look
 from compositor.core.photo import Photo, flatten, to_srgb
 from compositor.methods import PASTED
 from compositor.who import descriptors

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from compositor.core import zips
 from compositor.core.credits import CheckedCredit
-from compositor.core.document import Frozen
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Box, size_of
 from compositor.core.photo import MAX_BYTES, PhotoError, decode
 from compositor.people.appearance import APPEARANCE, FINGERPRINT_BITS

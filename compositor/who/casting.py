@@ -9,9 +9,10 @@ import numpy as np
 
 from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
-from compositor.core.document import Light, Person
+from compositor.core.document import Person
 from compositor.core.geometry import Box
 from compositor.core.licences import Licence
+from compositor.core.light import Light
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
 from compositor.people.tags import Tags

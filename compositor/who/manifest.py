@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import numpy as np
 from pydantic import TypeAdapter
 
-from compositor.core.document import Frozen
 from compositor.core.files import write_whole
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Box, Size
 from compositor.core.licences import Licence
 from compositor.people.tags import Tags

@@ -13,7 +13,7 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
 from compositor.core.credits import Link, Name
-from compositor.core.document import Frozen
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Transform, shrink, size_of
 from compositor.core.licences import Licence
 from compositor.editing.context import Place

@@ -15,7 +15,8 @@ from compositor.analysis.ground_map import map_ground
 from compositor.core.geometry import Array, shrink
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
-from compositor.render.layers import tinted, to_bytes
+from compositor.render.layers import to_bytes
+from compositor.render.styles import tinted
 from compositor.where.overlay import heatmap
 from webapp.accounts.models import Owner
 from webapp.api.access import Request, revision_of

@@ -8,8 +8,9 @@ from compositor.analysis.camera import camera
 from compositor.analysis.scene import Scene
 from compositor.compose import compose
 from compositor.core.camera import Camera
-from compositor.core.document import Brief, Colour, Credit, Document, Look
+from compositor.core.document import Brief, Credit, Document
 from compositor.core.geometry import Array, Box, size_of
+from compositor.core.light import Colour, Look
 from compositor.core.photo import Photo, PhotoError, flatten, read, to_srgb
 from compositor.editing.context import EditContext, EditError
 from compositor.editing.people import cast_in

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from pydantic import ValidationError
 
-from compositor.core.document import Frozen
 from compositor.core.files import write_whole
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array
 from compositor.core.photo import PhotoError, decode, read
 from compositor.research.stimuli import encoded

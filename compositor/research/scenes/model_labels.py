@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from compositor.analysis.objects import ADULT
 from compositor.assets import ASSETS
-from compositor.core.document import Frozen
+from compositor.core.frozen import Frozen
 from compositor.core.geometry import Point
 
 

@@ -5,8 +5,9 @@ import pytest
 from pydantic import TypeAdapter
 
 from compositor.compose import with_plane
-from compositor.core.document import Brief, Document, Light
+from compositor.core.document import Brief, Document
 from compositor.core.geometry import Box, size_of
+from compositor.core.light import Light
 from compositor.core.photo import Photo
 from compositor.editing import AnyEdit
 from compositor.editing.context import EditContext

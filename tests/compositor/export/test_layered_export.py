@@ -10,8 +10,9 @@ from psd_tools import PSDImage
 from psd_tools.constants import Resource
 from pycocotools.coco import COCO
 
-from compositor.core.document import Document, Light, Occluder, Retouch
+from compositor.core.document import Document, Occluder, Retouch
 from compositor.core.geometry import Box
+from compositor.core.light import Light
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo
 from compositor.export import WRITERS

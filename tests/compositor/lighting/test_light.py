@@ -6,8 +6,9 @@ from compositor.analysis.light_features import body_samples, statistics, surroun
 from compositor.analysis.texture import edge_width, grain_of
 from compositor.compose import compose
 from compositor.core.camera import Camera
-from compositor.core.document import Brief, Colour
+from compositor.core.document import Brief
 from compositor.core.geometry import Box
+from compositor.core.light import Colour
 from compositor.lighting.detail import matched_detail
 from compositor.lighting.harmonize import harmonize
 from compositor.lighting.side_light import side_light

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compositor.core.camera import Camera
-from compositor.core.document import Light, Look
 from compositor.core.geometry import Box
+from compositor.core.light import Light, Look
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo
 from compositor.render.picture import Renderer

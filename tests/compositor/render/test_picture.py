@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageCms
 
-from compositor.core.document import Light
 from compositor.core.geometry import Box
+from compositor.core.light import Light
 from compositor.core.photo import Photo, to_srgb
 from compositor.render.picture import Renderer
 from tests.drawings import document, figure, person

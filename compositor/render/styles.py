@@ -1,0 +1,26 @@
+"""A person's colours before they are relit: the picture's style, their look, and what the user retouched."""
+
+import numpy as np
+
+from compositor.core.document import Person, Style
+from compositor.core.geometry import Array
+from compositor.render.colour import recolour
+
+FILLS = {"white": 1.0, "dark": 0.14}
+"""The grey of each style that draws people flat."""
+
+
+def styled(person: Person, style: Style) -> Person:
+    """The person with the opacity that the style gives them."""
+    if style != "translucent":
+        return person
+    return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
+
+
+def tinted(person: Person, cutout: Array, style: Style) -> Array:
+    """(h, w, 4) float32 sRGB with straight alpha: a uint8 cut-out, flipped and recoloured as the person is."""
+    source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
+    colour = FILLS[style] if style in FILLS else recolour(source[..., :3], person.look.colour)
+    gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
+    source[..., :3] = np.minimum(colour * gain, 1)
+    return source
