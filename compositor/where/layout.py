@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from compositor.analysis.scene import Scene
+from compositor.core.crowds import CrowdArea
 from compositor.core.document import Document
 from compositor.core.geometry import Array, Box, Size, resize
 from compositor.core.masks import Mask
@@ -31,6 +32,9 @@ class Constraints:
     allowed: Mask | None = None
     forbidden: Mask | None = None
     erased: tuple[Box, ...] = ()
+    areas: tuple[CrowdArea, ...] = ()
+    poses: frozenset[str] | None = None
+    """The values of the `pose` tag that the user asked for, which decide who gets a seat. None allows all."""
 
     @classmethod
     def by(cls, document: Document, scene: Scene) -> "Constraints":
