@@ -6,16 +6,19 @@ from pydantic import Field, field_validator
 
 from compositor.core.document import Keypoints
 from compositor.core.frozen import Frozen
-from compositor.core.geometry import Box, Transform
+from compositor.core.geometry import Box, Point, Transform
 from compositor.core.skeleton import Skeleton
 
 Activity = Literal["everyday", "tennis", "baseball", "snow", "field"]
-Pose = Literal["standing", "walking", "gesturing", "action"]
+Pose = Literal["standing", "walking", "gesturing", "action", "sitting"]
 Facing = Literal["front", "back", "left", "right"]
 Clothing = Literal["summer", "mild", "winter", "formal", "barefoot", "kit"]
 Lighting = Literal["sun", "soft", "indoor"]
 Elevation = Literal["level", "high", "low"]
-Foot = tuple[Annotated[float, Field(ge=0, le=1)], Annotated[float, Field(ge=0.5, le=1)]]
+Presents = Literal["woman", "man", "unclear"]
+Carries = Literal["none", "bag", "luggage", "umbrella", "bicycle", "dog", "pram", "board", "other"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Foot = tuple[Fraction, Annotated[float, Field(ge=0.5, le=1)]]
 CHOICES: dict[str, tuple[str, ...]] = {
     "activity": get_args(Activity),
     "pose": get_args(Pose),
@@ -28,6 +31,20 @@ CHOICES: dict[str, tuple[str, ...]] = {
 ACTIVITIES: frozenset[str] = frozenset(get_args(Activity))
 POSES: frozenset[str] = frozenset(get_args(Pose))
 FACINGS: frozenset[str] = frozenset(get_args(Facing))
+
+
+class Companions(Frozen):
+    """A person's place among those whom they were with in their photo.
+
+    The unit of length is the standing height of the group's first member.
+    """
+
+    group: str = Field(max_length=100)
+    """The key of the first member, which all members share."""
+    offset: tuple[Annotated[float, Field(ge=-10, le=10)], Annotated[float, Field(ge=-10, le=10)]]
+    """From the first member's foot point to this person's: to the right, and down the photo."""
+    height: float = Field(ge=0.1, le=10)
+    """This person's standing height, as it appears in the photo."""
 
 
 class Tags(Frozen):
@@ -57,19 +74,26 @@ class Tags(Frozen):
         Annotated[list[Annotated[float, Field(gt=-100, lt=100)]], Field(min_length=66, max_length=66)] | None
     ) = None
     """The light in the source photo, as `analysis.light_features.surroundings` gives it."""
+    seat: tuple[Fraction, Fraction] | None = None
+    """For someone sitting, the point that rests on the seat, as fractions of the cut-out."""
+    posed: bool = False
+    """Whether they strike a fashion pose, or plainly pose for the camera."""
+    presents: Presents = "unclear"
+    """How they look at a glance. It serves only to balance a cast, and says nothing of who they are."""
+    carries: Carries = "none"
+    """The largest thing in the cut-out that they carry, push or lead."""
+    companions: Companions | None = None
 
     def moved(self, old: Box, new: Box) -> "Tags":
-        """For a cut-out whose box changed: the foot point and keypoints stay at their places in the photo.
+        """For a cut-out whose box changed: the foot point, seat and keypoints stay at their places in the photo.
 
         A foot point on the lowest row stays on the lowest row.
         """
-        in_photo = Transform.into(old, (1, 1)).inverse.point(self.foot)
-        x, y = Transform.into(new, (1, 1)).point(in_photo)
-        if self.foot[1] == 1:
-            y = 1
-        foot = (round(min(max(x, 0), 1), 3), round(min(max(y, 0.5), 1), 3))
+        x, y = _moved(self.foot, old, new)
+        foot = (x, 1 if self.foot[1] == 1 else max(y, 0.5))
+        seat = _moved(self.seat, old, new) if self.seat else None
         keypoints = Skeleton.within(old, self.keypoints).relative_to(new) if self.keypoints else ()
-        return self.but(foot=foot, keypoints=keypoints)
+        return self.but(foot=foot, seat=seat, keypoints=keypoints)
 
     @field_validator("keypoints")
     @classmethod
@@ -77,3 +101,10 @@ class Tags(Frozen):
         if len(joints) not in {0, 17} or any(max(abs(x), abs(y)) > 100 or not 0 <= seen <= 2 for x, y, seen in joints):
             raise ValueError("There must be 17 keypoints near the cut-out, or none.")
         return joints
+
+
+def _moved(point: Point, old: Box, new: Box) -> Point:
+    """From fractions of one box to the nearest fractions, from 0 to 1, of another."""
+    in_photo = Transform.into(old, (1, 1)).inverse.point(point)
+    x, y = Transform.into(new, (1, 1)).point(in_photo)
+    return round(min(max(x, 0), 1), 3), round(min(max(y, 0), 1), 3)
