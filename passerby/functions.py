@@ -34,7 +34,7 @@ def compose(
 
     Args:
         photo: A path, a PIL image, or a uint8 array: (H, W) grey, (H, W, 3) RGB or (H, W, 4) RGBA.
-        people: How many to add, from 1 to 20.
+        people: How many to add, from 1 to 500.
         seed: One seed gives one picture.
         method: "default", "paper", or one of the paper's baselines.
         use: "personal", "commercial" or "commercial-sharealike". It decides whose licences are allowed.

@@ -15,11 +15,17 @@ from compositor.core.light import Light, Look
 from compositor.core.masks import Mask
 from compositor.core.plane import Plane
 
-MAX_PEOPLE = 20
+MAX_PEOPLE = 500
 MAX_SEED = 2**31 - 1
 Style = Literal["photographic", "white", "dark", "translucent"]
 Keypoints = tuple[tuple[float, float, int], ...]
 """COCO's 17: x and y as fractions of the cut-out, and 0 for unlabelled, 1 for hidden, 2 for visible."""
+Quality = Literal["fast", "best"]
+Cast = dict[str, tuple[str, ...]]
+"""The allowed values of each tag that is named. `who.wanted` checks them."""
+TagValues = tuple[tuple[str, str], ...]
+"""Pairs of a tag's name and its value."""
+_MIRRORED = {"left": "right", "right": "left"}
 
 
 class Brief(Frozen):
@@ -32,6 +38,13 @@ class Brief(Frozen):
     silhouettes: bool = False
     mine: bool = False
     """Cast from their private people alone."""
+    quality: Quality = "fast"
+    cast: Cast = {}
+    """Only people with these tags are cast. `facing` is as they are drawn, so a flip may satisfy it."""
+    cast_list: tuple[str, ...] = ()
+    """Segments to cast first, in this order, so that several views keep the same people."""
+    avoid: tuple[str, ...] = ()
+    """Segments that were just shown. They are cast only if nobody else fits."""
 
 
 class Credit(Frozen):
@@ -70,6 +83,8 @@ class Person(Frozen):
     cutout: str
     """The stored name of an RGBA picture that never changes."""
     credit: Credit
+    tags: TagValues = ()
+    """As they are in the pool: `facing` is that of the unflipped cut-out. See `shown_tags`."""
     keypoints: Keypoints = ()
     estimated: bool = False
     """Whether the keypoints are."""
@@ -90,6 +105,14 @@ class Person(Frozen):
         return self.look.footing if self.retouch.footing is None else self.retouch.footing
 
     @property
+    def shown_tags(self) -> dict[str, str]:
+        """Their tags, with `facing` as they are drawn."""
+        tags = dict(self.tags)
+        if self.flip and tags.get("facing") in _MIRRORED:
+            tags["facing"] = _MIRRORED[tags["facing"]]
+        return tags
+
+    @property
     def box(self) -> Box:
         """Where the cut-out goes, before it leans with the photo's verticals."""
         width = self.height * self.aspect
@@ -105,6 +128,8 @@ class Occluder(Frozen):
     mask: Mask
     base: float
     """The row at which it meets the ground."""
+    automatic: bool = False
+    """Added with an arrangement, so that people can stand behind it, and dropped with that arrangement."""
 
 
 class Erasure(Frozen):
@@ -233,6 +258,7 @@ class Document(Frozen):
                 "segment": person.segment,
                 "box": [round(edge, 1) for edge in self.box_of(person)],
                 "foot": [round(value, 1) for value in person.foot],
+                "tags": person.shown_tags,
                 **person.credit.model_dump(mode="json"),
             }
             for person in self.far_to_near

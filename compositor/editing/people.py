@@ -155,6 +155,7 @@ class Shuffle(Edit):
     def apply(self, document: Document, context: EditContext) -> Document:
         seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
         brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
+        brief = brief.but(avoid=[person.segment for person in document.people if not person.locked])
         if self.mine is not None:
             brief = brief.but(mine=self.mine)
         return without_erased(document, context, lambda context: compose(context.scene, brief, context.pool, document))

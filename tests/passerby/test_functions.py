@@ -121,7 +121,7 @@ def test_bad_input_is_named(library, lawn, tmp_path):
     (tmp_path / "photos.zip").write_bytes(drawings.zipped({"a.jpg": b""}))
     (tmp_path / "broken.zip").write_bytes(drawings.zipped({"people/a.person": b"text"}))
     cases = [
-        ({"people": 21}, ValueError, "from 1 to 20"),
+        ({"people": 501}, ValueError, "from 1 to 500"),
         ({"people": 2.5}, TypeError, "integer"),
         ({"seed": -1}, ValueError, "seed"),
         ({"method": "best"}, ValueError, "default, paper"),

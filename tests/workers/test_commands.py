@@ -65,9 +65,9 @@ def test_analyze_finds_the_lawn_and_not_the_sky(lawn, tmp_path):
 
 
 def test_a_wrong_argument_is_named(lawn, tmp_path):
-    result = passerby("compose", lawn, "-n", 21, "--out", tmp_path)
+    result = passerby("compose", lawn, "-n", 501, "--out", tmp_path)
     assert result.returncode == 2
-    assert "from 1 to 20" in result.stderr
+    assert "from 1 to 500" in result.stderr
 
 
 @given(st.sets(st.from_regex(r"\A(out|in)/[aA](\.jpg|\.png|\.json|-2){1,3}\Z"), min_size=1, max_size=8))

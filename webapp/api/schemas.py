@@ -33,6 +33,7 @@ class Placed(BaseModel):
     segment: str
     box: tuple[float, float, float, float]
     foot: tuple[float, float]
+    tags: dict[str, str]
     source: str
     licence: Licence
     author: str

@@ -23,7 +23,7 @@ def test_the_upload_is_stored_untouched_under_a_name_of_ours(upload, lawn):
         ({"content": b""}, "empty"),
         ({"content": b"hello"}, "not a JPEG"),
         ({"people": 0}, "greater than or equal to 1"),
-        ({"people": 21}, "less than or equal to 20"),
+        ({"people": 501}, "less than or equal to 500"),
         ({"use": "any"}, "valid choice"),
     ],
 )

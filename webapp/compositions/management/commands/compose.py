@@ -57,7 +57,7 @@ class Command(PasserbyCommand):
         parser.add_argument("--resume", action="store_true", help="Skip photos that DIR holds finished results of.")
 
     def handle(self, *args: Any, photos: list[Path], out: Path, formats: list[str], **options: Any) -> None:
-        brief = Brief(**{name: options[name] for name in Brief.model_fields})
+        brief = Brief(**{name: options[name] for name in Brief.model_fields if name in options})
         if options["top8"] and not METHODS[brief.method].ranked:
             raise CommandError(f"The method {brief.method} has no top 8. Use --method paper, or try other seeds.")
         if brief.mine and not options["user"]:
@@ -165,7 +165,7 @@ class _Batch:
             checksum = hashlib.file_digest(file, "sha256").hexdigest()
         user = {"user": self.user, "mine": self.brief.mine} if self.user else {}
         return {
-            **self.brief.model_dump(mode="json", exclude={"mine"}),
+            **self.brief.model_dump(mode="json", exclude={"mine", "quality", "cast", "cast_list", "avoid"}),
             **user,
             "formats": sorted(self.formats),
             "photo_sha256": checksum,
