@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from compositor.core.camera import Camera
+from compositor.core.crowds import CrowdArea
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Point, Size, Transform
 from compositor.core.licences import Licence, Use, combined
@@ -165,6 +166,8 @@ class Document(Frozen):
     allowed: Mask | None = None
     """If there is one, people are placed only inside it."""
     forbidden: Mask | None = None
+    areas: list[CrowdArea] = []
+    """They are filled first, each to its density."""
     notes: list[str] = []
 
     @model_validator(mode="before")

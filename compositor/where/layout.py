@@ -46,6 +46,8 @@ class Constraints:
             allowed=seen.allowed,
             forbidden=seen.forbidden,
             erased=tuple(erasure.box for erasure in seen.erasures if erasure.of_person),
+            areas=tuple(document.areas),
+            poses=frozenset(document.brief.cast["pose"]) if "pose" in document.brief.cast else None,
         )
 
     def permitted(self, grid: Size) -> Array:
