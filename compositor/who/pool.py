@@ -1,6 +1,7 @@
 """The interface to a pool of people: queries, their results, and a search that relaxes its filters."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from compositor.core.document import Credit
@@ -11,6 +12,8 @@ from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Tags
 Frame = Literal["height", "square"]
 """The unit of a box's sides: its own height, so that only shape counts, or the longer side of its photo."""
 Metric = Literal["cosine", "euclidean"]
+TagFilter = Mapping[str, Collection[str | bool]]
+"""The allowed values for each of some fields of `Tags`."""
 IOU_STEPS = (0.4, 0.25, 0.1, 0.0)
 """The thresholds of the shape filter, in the order in which they are tried."""
 
@@ -37,6 +40,35 @@ class Query:
     """Find only this one."""
     mine: bool = False
     """Find only the asker's private people."""
+    tags: TagFilter = field(default_factory=dict)
+    """Find only those who have one of the given values for each tag named. `search_relaxing` never loosens it."""
+    segments: frozenset[str] | None = None
+    """Find only these."""
+
+    def __post_init__(self) -> None:
+        if unknown := self.tags.keys() - Tags.model_fields.keys():
+            raise ValueError(f"There is no tag named {', '.join(sorted(unknown))}.")
+
+    @property
+    def tag_filter(self) -> TagFilter:
+        """`tags`, narrowed by `activities`, `poses` and `facings`."""
+        allowed = dict(self.tags)
+        for name, wanted, every in (
+            ("activity", self.activities, ACTIVITIES),
+            ("pose", self.poses, POSES),
+            ("facing", self.facings, FACINGS),
+        ):
+            if wanted != every:
+                allowed[name] = wanted.intersection(allowed.get(name, every))
+        return allowed
+
+    @property
+    def only(self) -> frozenset[str] | None:
+        """The keys that both `segment` and `segments` allow, or None for any."""
+        if self.segment is None:
+            return self.segments
+        one = frozenset({self.segment})
+        return one if self.segments is None else one & self.segments
 
 
 @dataclass(frozen=True)
@@ -73,7 +105,7 @@ class Pool(Protocol):
 def search_relaxing(pool: Pool, query: Query, enough: int = 1) -> list[Candidate]:
     """Search, loosening the shape filter in steps and then the activities, until `enough` are found.
 
-    Returns the last search's result, which may be short. The licence filter is never loosened.
+    Returns the last search's result, which may be short. Licences, `tags` and `segments` are never loosened.
     """
     steps = [replace(query, min_iou=step) for step in IOU_STEPS if step <= query.min_iou]
     for step in [*steps, replace(query, min_iou=0, activities=ACTIVITIES)]:

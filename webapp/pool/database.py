@@ -1,5 +1,6 @@
 """The pool, in Postgres and Django's storage."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -13,7 +14,7 @@ from compositor.core.document import Credit
 from compositor.core.geometry import Array
 from compositor.core.licences import Licence
 from compositor.people.appearance import APPEARANCE
-from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Tags
+from compositor.people.tags import Tags
 from compositor.who.pool import Candidate, Query
 from webapp.pool.files import read_cutout
 from webapp.pool.models import INDEXED, Embedding, Segment
@@ -33,7 +34,7 @@ class DatabasePool:
 
     def search(self, query: Query) -> list[Candidate]:
         """Use the index if the descriptor has one, and search exactly if that finds too few."""
-        by_index = query.descriptor in INDEXED and query.segment is None and not query.mine
+        by_index = query.descriptor in INDEXED and query.only is None and not query.mine
         if by_index and Segment.objects.filter(id__gt=_FEW).exists():
             found = self.approximate(query)
             if len(found) == query.limit:
@@ -69,12 +70,10 @@ class DatabasePool:
         own = Q(owner=self.owner_id) if self.owner_id else Q(id=0)
         found = Segment.objects.filter(own if query.mine else own | Q(owner=None), status=Segment.Status.APPROVED)
         found = found.filter(licence__in=[*query.licences, ""]).exclude(key__in=query.exclude)
-        tags = {"activity": (query.activities, ACTIVITIES), "pose": (query.poses, POSES)}
-        for name, (wanted, every) in (tags | {"facing": (query.facings, FACINGS)}).items():
-            if wanted != every:
-                found = found.filter(**{f"tags__{name}__in": sorted(wanted)})
-        if query.segment is not None:
-            found = found.filter(key=query.segment)
+        for name, values in query.tag_filter.items():
+            found = found.filter(_tagged(name, values))
+        if query.only is not None:
+            found = found.filter(key__in=query.only)
         return found.alias(iou=_centred_iou(query)).filter(iou__gte=query.min_iou) if query.min_iou else found
 
 
@@ -99,6 +98,14 @@ def _candidate(distance: float, *fields: Any) -> Candidate:
     key, cutouts, source, licence, author, width, height, tags, silhouette = fields
     credit = Credit(source=source, licence=Licence(licence), author=author)
     return Candidate(key, cutouts, credit, (width, height), _tags(tags), silhouette, distance)
+
+
+def _tagged(name: str, values: Collection[str | bool]) -> Q:
+    """Whether a segment's tag has one of the values. A row that was stored without the tag has its default."""
+    matches = Q(**{f"tags__{name}__in": list(values)})
+    if Tags.model_fields[name].default in list(values):
+        return matches | ~Q(tags__has_key=name)
+    return matches
 
 
 def _centred_iou(query: Query) -> Expression:

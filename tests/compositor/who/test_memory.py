@@ -11,7 +11,7 @@ from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import MATTES, Manifest
 from compositor.who.memory_sources import archive_pool, starter_pool
-from compositor.who.pool import IOU_STEPS, Query
+from compositor.who.pool import IOU_STEPS, Query, search_relaxing
 from webapp.pool import archive
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Embedding, Segment
@@ -32,6 +32,10 @@ def queries():
             min_iou=float(random.choice(IOU_STEPS)),
             exclude=frozenset({f"figure-{random.integers(30)}"}),
             facings=frozenset(random.choice(["front", "left", "right"], 3).tolist()),
+            tags=[{}, {"facing": ["front", "left"]}, {"light": {"sun", "soft"}, "estimated": [False]}][
+                random.integers(3)
+            ],
+            segments=None if random.random() < 0.7 else frozenset(f"figure-{number}" for number in range(0, 40, 2)),
         )
 
 
@@ -74,3 +78,25 @@ def test_an_archive_is_searched_alike_with_ties_and_missing_embeddings(db, tmp_p
     with (tmp_path / "pool.zip").open("wb") as file:
         archive.write(file)
     assert_same_searches(archive_pool(tmp_path / "pool.zip"))
+
+
+@pytest.mark.parametrize("where", ["database", "memory"])
+def test_tags_and_segments_are_never_loosened(where, db, tmp_path):
+    for segment in Segment.objects.all():
+        tags = {name: value for name, value in segment.tags.items() if name != "estimated"}
+        tags["clothing"] = "formal" if segment.key in {"figure-3", "figure-4"} else "mild"
+        Segment.objects.filter(id=segment.id).update(tags=tags)
+    with (tmp_path / "pool.zip").open("wb") as file:
+        archive.write(file)
+    pool = DatabasePool() if where == "database" else archive_pool(tmp_path / "pool.zip")
+    anyone = Query(DESCRIPTORS[0].name, np.ones(768), "cosine", (5, 1), "height", frozenset(Licence), 9)
+
+    def found(**filters):
+        return {one.segment for one in search_relaxing(pool, replace(anyone, **filters), enough=9)}
+
+    assert found(tags={"clothing": {"formal"}, "estimated": {False}}) == {"figure-3", "figure-4"}
+    assert found(tags={"clothing": {"formal"}}, segments=frozenset({"figure-4", "figure-5", "gone"})) == {"figure-4"}
+    assert found(tags={"clothing": {"formal"}, "estimated": {True}}) == set()
+    assert found(segments=frozenset()) == found(tags={"clothing": ()}) == set()
+    with pytest.raises(ValueError, match="no tag named hat"):
+        found(tags={"hat": {"red"}})
