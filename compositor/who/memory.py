@@ -15,6 +15,10 @@ class Member(NamedTuple):
     candidate: Candidate
     source_side: int
     """The longer side of their photo, in pixels."""
+    photo_sha256: str = ""
+    """Of the file that they were cut from, if it is known."""
+    photo_hash: Callable[[], str | None] = lambda: None
+    """Gives that photo's perceptual hash, if it is known. It may have to read the photo."""
 
 
 class MemoryPool:
@@ -28,6 +32,7 @@ class MemoryPool:
     ) -> None:
         """`embeddings` gives a descriptor's float16 vectors by segment, and `cutout` the RGBA pixels for a name."""
         members = sorted(members, key=lambda member: member.candidate.segment)
+        self.members = members
         self._candidates = [member.candidate for member in members]
         self._rows = {candidate.segment: row for row, candidate in enumerate(self._candidates)}
         self._sizes = np.array([candidate.size for candidate in self._candidates], float).reshape(-1, 2)
