@@ -37,6 +37,10 @@ class Licence(StrEnum):
     OWN = "Own or licensed"
     UNKNOWN = "Unknown licence"
     NO_DERIVS = "NoDerivs"
+    UNSPLASH = "Unsplash License"
+    PEXELS = "Pexels License"
+    FREESTOCKS = "freestocks terms of use"
+    BURST = "Burst licence"
 
     @property
     def url(self) -> str:
@@ -46,6 +50,10 @@ class Licence(StrEnum):
         return {
             Licence.PUBLIC: "https://www.flickr.com/commons/usage/",
             Licence.CC0: "https://creativecommons.org/publicdomain/zero/1.0/",
+            Licence.UNSPLASH: "https://unsplash.com/license/",
+            Licence.PEXELS: "https://pexels.com/photo-license/",
+            Licence.FREESTOCKS: "https://freestocks.org/terms-of-use/",
+            Licence.BURST: "https://burst.shopify.com/legal/terms/",
         }.get(self, "")
 
     @property
@@ -67,7 +75,9 @@ class Licence(StrEnum):
         return next((licence for licence in cls if licence.url == f"https://{plain}"), cls.UNKNOWN)
 
 
-_FREE = (Licence.OWN, Licence.CC0, Licence.PUBLIC, Licence.BY, Licence.BY_4)
+_STOCK = (Licence.UNSPLASH, Licence.PEXELS, Licence.FREESTOCKS, Licence.BURST)
+"""Free photo sites, whose own licences allow changes and commercial use."""
+_FREE = (Licence.OWN, Licence.CC0, Licence.PUBLIC, *_STOCK, Licence.BY, Licence.BY_4)
 _SHARE_ALIKE = (*_FREE, Licence.BY_SA, Licence.BY_SA_4)
 _NON_COMMERCIAL = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.BY_NC_SA, Licence.BY_NC_SA_4)
 _UNCLEARED = (*_FREE, Licence.BY_NC, Licence.BY_NC_4, Licence.UNKNOWN)

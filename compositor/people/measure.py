@@ -5,10 +5,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from compositor.analysis.light_features import surroundings, toning
+from compositor.analysis.light_features import body_samples, statistics, surroundings, toning
 from compositor.analysis.texture import edge_width
 from compositor.core.geometry import Array, Box, Point, Transform, resize, shrink, size_of
-from compositor.core.skeleton import Skeleton
+from compositor.core.skeleton import HIPS, Skeleton
 from compositor.people.cut import Cut
 from compositor.render.colour import luma
 
@@ -23,10 +23,14 @@ _FEET_TOP = 0.88
 _SHINS_TOP = 0.8
 """Where the feet and the lower legs start, as shares of a cut-out's height from its top."""
 _LEAST_STATURE = 0.3
+_SEATED_STATURE = (0.7, 0.78)
+"""From slouching to upright, on a bench. Thighs that point at the camera would make the joints' estimate too large."""
+_HIPS_ABOVE_SEAT = 0.07
+"""As a share of a sitting person's cut-out."""
 
 
 def measure(cut: Cut, photo: Array | None) -> dict[str, Any]:
-    """The tags `lit_from`, `edge_width` and `monochrome`; and `surroundings`, if there is a `photo`.
+    """The tags `lit_from`, `edge_width`, `monochrome` and `colours`; and `surroundings`, if there is a `photo`.
 
     `photo` is the (H, W, 3) sRGB picture that the person was cut from.
     """
@@ -42,6 +46,7 @@ def measure(cut: Cut, photo: Array | None) -> dict[str, Any]:
         "lit_from": round(float((right - left) / (right + left + 1e-6)), 3),
         "edge_width": round(edge_width(pixels, grow_or_shrink(cut.rgba[..., 3], np.ones((7, 7))) > 127), 2),
         "monochrome": bool(np.percentile(np.ptp(small[inside, :3], axis=1), 99) < _GREY_RANGE),
+        "colours": statistics(body_samples(small[..., :3], inside)[:1]).astype(float).round(2).tolist(),
     }
     if photo is None:
         return measured
@@ -54,12 +59,27 @@ def measure(cut: Cut, photo: Array | None) -> dict[str, Any]:
 
 
 def from_skeleton(skeleton: Skeleton, box: Box, pose: str) -> dict[str, Any]:
-    """The tags `stature`, `rear_foot` and `keypoints`, for a cut-out that spans `box`."""
+    """The tags `seat`, `stature`, `rear_foot` and `keypoints`, for a cut-out that spans `box`."""
+    stature = 1.0
+    if pose == "action":
+        stature = max(skeleton.stature(box), _LEAST_STATURE)
+    elif pose == "sitting":
+        stature = float(np.clip(skeleton.stature(box), *_SEATED_STATURE))
     return {
-        "stature": round(max(skeleton.stature(box), _LEAST_STATURE), 3) if pose == "action" else 1,
+        "seat": _seat(skeleton, box) if pose == "sitting" else None,
+        "stature": round(stature, 3),
         "rear_foot": round(float(skeleton.stride[1] / box.height), 3) if skeleton.is_whole else 0,
         "keypoints": skeleton.relative_to(box),
     }
+
+
+def _seat(skeleton: Skeleton, box: Box) -> Point | None:
+    """Just under the hips, as fractions of `box`. None if neither hip is labelled."""
+    hips = [(x, y) for x, y, seen in np.array(skeleton.relative_to(box))[HIPS] if seen]
+    if not hips:
+        return None
+    x, y = (np.mean(hips, 0) + np.array([0, _HIPS_ABOVE_SEAT])).clip(0, 1).round(3).tolist()
+    return x, y
 
 
 def foot_point(alpha: Array) -> Point:

@@ -7,6 +7,7 @@ from pydantic import Field, field_validator
 from compositor.core.document import Keypoints
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Point, Transform
+from compositor.core.outfit import Parts, moved_parts
 from compositor.core.skeleton import Skeleton
 
 Activity = Literal["everyday", "tennis", "baseball", "snow", "field"]
@@ -19,6 +20,7 @@ Presents = Literal["woman", "man", "unclear"]
 Carries = Literal["none", "bag", "luggage", "umbrella", "bicycle", "dog", "pram", "board", "other"]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Foot = tuple[Fraction, Annotated[float, Field(ge=0.5, le=1)]]
+_Statistic = Annotated[float, Field(gt=-100, lt=100)]
 CHOICES: dict[str, tuple[str, ...]] = {
     "activity": get_args(Activity),
     "pose": get_args(Pose),
@@ -70,9 +72,7 @@ class Tags(Frozen):
     keypoints: Keypoints = ()
     estimated: bool = False
     """Whether the keypoints were transferred from other people, and not annotated."""
-    surroundings: (
-        Annotated[list[Annotated[float, Field(gt=-100, lt=100)]], Field(min_length=66, max_length=66)] | None
-    ) = None
+    surroundings: Annotated[list[_Statistic], Field(min_length=66, max_length=66)] | None = None
     """The light in the source photo, as `analysis.light_features.surroundings` gives it."""
     seat: tuple[Fraction, Fraction] | None = None
     """For someone sitting, the point that rests on the seat, as fractions of the cut-out."""
@@ -83,9 +83,13 @@ class Tags(Frozen):
     carries: Carries = "none"
     """The largest thing in the cut-out that they carry, push or lead."""
     companions: Companions | None = None
+    colours: Annotated[list[_Statistic], Field(min_length=22, max_length=22)] | None = None
+    """The cut-out's brightness, contrast and saturation, as `analysis.light_features.statistics` gives them."""
+    parts: Parts = ""
+    """Where their skin, hair and clothes are."""
 
     def moved(self, old: Box, new: Box) -> "Tags":
-        """For a cut-out whose box changed: the foot point, seat and keypoints stay at their places in the photo.
+        """For a cut-out whose box changed: the foot point, seat, keypoints and parts stay at their places in the photo.
 
         A foot point on the lowest row stays on the lowest row.
         """
@@ -93,7 +97,7 @@ class Tags(Frozen):
         foot = (x, 1 if self.foot[1] == 1 else max(y, 0.5))
         seat = _moved(self.seat, old, new) if self.seat else None
         keypoints = Skeleton.within(old, self.keypoints).relative_to(new) if self.keypoints else ()
-        return self.but(foot=foot, seat=seat, keypoints=keypoints)
+        return self.but(foot=foot, seat=seat, keypoints=keypoints, parts=moved_parts(self.parts, old, new))
 
     @field_validator("keypoints")
     @classmethod
