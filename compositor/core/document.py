@@ -9,16 +9,19 @@ from pydantic import model_validator
 
 from compositor.core.camera import Camera
 from compositor.core.crowds import CrowdArea
+from compositor.core.depth import Depth
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Box, Point, Size, Transform
+from compositor.core.known import Known
 from compositor.core.licences import Licence, Use, combined
 from compositor.core.light import Light, Look
 from compositor.core.masks import Mask
+from compositor.core.outfit import Outfit
 from compositor.core.plane import Plane
 
 MAX_PEOPLE = 500
 MAX_SEED = 2**31 - 1
-Style = Literal["photographic", "white", "dark", "translucent"]
+Style = Literal["photographic", "white", "dark", "translucent", "clay"]
 Keypoints = tuple[tuple[float, float, int], ...]
 """COCO's 17: x and y as fractions of the cut-out, and 0 for unlabelled, 1 for hidden, 2 for visible."""
 Quality = Literal["fast", "best"]
@@ -67,6 +70,7 @@ class Retouch(Frozen):
     exposure: float = 0
     """In stops."""
     warmth: float = 0
+    saturation: float = 1
     opacity: float = 1
     motion: float = 0
     """The length of a sideways blur, in heights of the person."""
@@ -98,6 +102,8 @@ class Person(Frozen):
     """The cut-out's height over the person's standing height."""
     flip: bool = False
     locked: bool = False
+    outfit: Outfit | None = None
+    """None keeps the colours of their clothes."""
     look: Look = Look()
     retouch: Retouch = Retouch()
 
@@ -149,6 +155,10 @@ class Document(Frozen):
     width: int
     height: int
     brief: Brief
+    known: Known = Known()
+    """What the user said of the photo."""
+    depth: Depth | None = None
+    """With a depth pass, whatever is nearer than a person hides them, and they can stand on other levels."""
     plane: Plane | None = None
     """None until something needs one: the paper's method does not."""
     camera: Camera | None = None
@@ -160,6 +170,8 @@ class Document(Frozen):
     shade: Mask | None = None
     """The ground that is in shadow already, and that a person's shadow adds nothing to."""
     style: Style = "photographic"
+    retouch: Retouch = Retouch()
+    """What was set for the whole cast. Whoever is added starts with it; only a person's own is drawn."""
     people: list[Person]
     occluders: list[Occluder] = []
     erasures: list[Erasure] = []
@@ -185,7 +197,13 @@ class Document(Frozen):
 
     @property
     def far_to_near(self) -> list[Person]:
-        return sorted(self.people, key=lambda person: person.foot[1])
+        return sorted(self.people, key=lambda person: self.base_at(person.foot))
+
+    @property
+    def cast_list(self) -> list[str]:
+        """Everybody's segment, once, from the largest in the picture down: a `Brief.cast_list` for another view."""
+        largest_first = sorted(self.people, key=lambda person: -person.height / person.stature)
+        return list(dict.fromkeys(person.segment for person in largest_first))
 
     @property
     def credits(self) -> list[Credit]:
@@ -223,6 +241,15 @@ class Document(Frozen):
         sources = "; ".join(map(str, self.credits))
         return f"A composite picture. People cut out and adapted from: {sources}. {self.terms}".strip()
 
+    def base_at(self, foot: Point) -> float:
+        """The row at which the ground plane is as far from the camera as these feet. Larger is nearer."""
+        return foot[1] + self.depth.rises.at(foot, self.size) if self.depth else foot[1]
+
+    def adult_at(self, foot: Point) -> float:
+        """The height in pixels of an adult who stands there. The document must have a plane."""
+        assert self.plane
+        return float(self.plane.height_at(foot[1], self.base_at(foot)))
+
     def point_of(self, person: Person, share: Point) -> Point:
         """Where in the photo a point of a person's box is drawn, given as fractions of that box."""
         x, y = Transform.into(person.box, (1, 1)).inverse.point(share)
@@ -250,7 +277,13 @@ class Document(Frozen):
         plane = self.plane and self.plane.through(change)
         erasures = [erasure.but(box=change.box(erasure.box)) for erasure in self.erasures]
         return self.but(
-            width=size[0], height=size[1], plane=plane, people=people, occluders=occluders, erasures=erasures
+            width=size[0],
+            height=size[1],
+            known=self.known.scaled(change.sy),
+            plane=plane,
+            people=people,
+            occluders=occluders,
+            erasures=erasures,
         )
 
     def summary(self) -> dict[str, Any]:
@@ -270,6 +303,7 @@ class Document(Frozen):
             "width": self.width,
             "height": self.height,
             "people": people,
+            "cast_list": self.cast_list,
             "notes": self.notes,
             "licence": self.binding_licence,
             "terms": self.terms,

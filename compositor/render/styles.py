@@ -4,6 +4,8 @@ import numpy as np
 
 from compositor.core.document import Person, Style
 from compositor.core.geometry import Array
+from compositor.render.clay import clay
+from compositor.render.clothes import dressed
 from compositor.render.colour import recolour
 
 FILLS = {"white": 1.0, "dark": 0.14}
@@ -11,16 +13,27 @@ FILLS = {"white": 1.0, "dark": 0.14}
 
 
 def styled(person: Person, style: Style) -> Person:
-    """The person with the opacity that the style gives them."""
-    if style != "translucent":
-        return person
-    return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
+    """The person with the opacity and the look that the style gives them."""
+    if style == "translucent":
+        return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
+    if style == "clay":
+        # Clay has none of their own photo's light to take out.
+        return person.but(look=person.look.but(side_light=0, sharpen=0))
+    return person
 
 
 def tinted(person: Person, cutout: Array, style: Style) -> Array:
     """(h, w, 4) float32 sRGB with straight alpha: a uint8 cut-out, flipped and recoloured as the person is."""
+    cutout = dressed(cutout, person.outfit)
     source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
-    colour = FILLS[style] if style in FILLS else recolour(source[..., :3], person.look.colour)
+    colour: Array | float
+    if style in FILLS:
+        colour = FILLS[style]
+    elif style == "clay":
+        colour = clay(source)
+    else:
+        matched = person.look.colour
+        colour = recolour(source[..., :3], matched.but(saturation=matched.saturation * person.retouch.saturation))
     gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
     source[..., :3] = np.minimum(colour * gain, 1)
     return source

@@ -56,6 +56,7 @@ class State(Summary):
     width: int | None = None
     height: int | None = None
     people: list[Placed] = []
+    cast_list: list[str] = Field([], description="Give it to another view, to keep the same people.")
     notes: list[str] = []
     licence: Licence | None = Field(None, description="The NC or ShareAlike licence that binds the picture, if any.")
     terms: str = Field("", description="What the people's licences require of the picture, besides credit.")
