@@ -18,6 +18,8 @@ class Job(models.Model):
         PREVIEW = "preview"
         CORRECT = "correct"
         IMPORT = "import"
+        GROW = "grow"
+        DATASET = "dataset"
         EMBED = "embed"
         STUDY = "study"
 
@@ -68,7 +70,7 @@ class Job(models.Model):
 
     @property
     def is_chore(self) -> bool:
-        return self.kind in {self.Kind.IMPORT, self.Kind.EMBED, self.Kind.STUDY}
+        return self.kind in {self.Kind.IMPORT, self.Kind.GROW, self.Kind.DATASET, self.Kind.EMBED, self.Kind.STUDY}
 
     @property
     def expires(self) -> bool:
