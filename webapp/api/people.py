@@ -93,6 +93,8 @@ class TagChanges(Frozen):
     light: tags.Lighting | None = None
     elevation: tags.Elevation | None = None
     foot: tags.Foot | None = None
+    stature: Annotated[float, Field(ge=0.1, le=3)] | None = None
+    seat: tuple[tags.Fraction, tags.Fraction] | None = None
 
 
 class Changes(Frozen):

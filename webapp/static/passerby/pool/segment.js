@@ -28,12 +28,15 @@ async function show(latest) {
 
   const box = rectangle(person.box);
   const view = rectangle(person.window);
-  const [footX, footY] = person.tags.foot;
   setAttributes("mask", { viewBox: Object.values(view).join(" ") });
   if (hasPhoto) setAttributes("photo", { ...view, href: photoUrl });
   setAttributes("veil", view);
   setAttributes("cutout", { ...box, href: cutoutUrl });
-  setAttributes("foot", { cx: box.x + footX * box.width, cy: box.y + footY * box.height, r: view.height / 90 });
+  for (const name of ["foot", "seat"]) {
+    const [x, y] = person.tags[name] ?? [0, 0];
+    const r = person.tags[name] ? view.height / 90 : 0;
+    setAttributes(name, { cx: box.x + x * box.width, cy: box.y + y * box.height, r });
+  }
   document.querySelectorAll(".views img").forEach((image) => (image.src = cutoutUrl));
 
   byId("status").textContent = person.status;
@@ -57,12 +60,13 @@ function setStroke(points) {
   setAttributes("stroke", { points: points ? [points[0], ...points].join(" ") : "", "stroke-width": 2 * radius() });
 }
 
-// The foot point is a fraction of the box, which a correction that is still being saved may change.
-function moveFoot([x, y]) {
+// The foot and seat points are fractions of the box, which a correction that is still being saved may change.
+function movePoint(name, [x, y]) {
   const body = () => {
     const box = rectangle(person.box);
-    const foot = [clamp((x - box.x) / box.width, 0, 1), clamp((y - box.y) / box.height, 0.5, 1)];
-    return { keys: [key], ...setting("foot", foot) };
+    const highest = name === "foot" ? 0.5 : 0;
+    const point = [clamp((x - box.x) / box.width, 0, 1), clamp((y - box.y) / box.height, highest, 1)];
+    return { keys: [key], ...setting(name, point) };
   };
   call("changes", body, show);
 }
@@ -78,7 +82,7 @@ mask.addEventListener("pointermove", (event) => {
 });
 mask.addEventListener("pointerup", (event) => {
   if (!stroke) return;
-  if (tool() === "foot") moveFoot(pointOf(event));
+  if (["foot", "seat"].includes(tool())) movePoint(tool(), pointOf(event));
   else call(`${key}/mask`, { points: stroke, radius: radius(), add: tool().endsWith("in") }, show);
   setStroke(null);
 });
