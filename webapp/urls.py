@@ -13,6 +13,7 @@ from webapp.metrics import metrics
 from webapp.pool import views as pool
 
 admin.site.site_header = admin.site.site_title = "Passerby admin"
+admin.site.index_template = "pool/admin_index.html"
 
 handler400 = error_views.bad_request
 handler403 = error_views.forbidden
@@ -33,6 +34,7 @@ urlpatterns = [
     path("people/add", pool.add, {"common": False}, name="add_people"),
     path("pool", staff_only(pool.review), {"common": True}, name="pool"),
     path("pool/add", staff_only(pool.add), {"common": True}, name="add_to_pool"),
+    path("pool/grow", pool.grow, name="grow"),
     path("pool/coverage", pool.overview, name="coverage"),
     path("pool/archive.zip", pool.export, name="pool_archive"),
     path("imports/<uuid:id>", pool.report, name="import"),

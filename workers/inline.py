@@ -13,7 +13,7 @@ from workers.heartbeat import Heartbeat
 
 
 def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> None:
-    """Wait for the site's network worker, or do the work here if there is none. `progress` is done and total."""
+    """Wait for the site's workers, and do here the jobs of any queue that has none. `progress` is done and total."""
     networks = Networks()
     heartbeat = Heartbeat()
     heartbeat.start([])
@@ -21,10 +21,12 @@ def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> 
         while True:
             done, bar.total = progress()
             bar.update(done - bar.n)
-            if not Job.objects.unfinished().filter(lane=lane).exists():
+            queues = sorted(Job.objects.unfinished().filter(lane=lane).values_list("queue", flat=True).distinct())
+            if not queues:
                 return
-            is_served = queue.live_workers().filter(queue=Job.Queue.NETWORK).exists()
-            if job := None if is_served else queue.claim(Job.Queue.NETWORK, lane):
+            served = set(queue.live_workers().values_list("queue", flat=True))
+            claims = (queue.claim(name, lane) for name in queues if name not in served)
+            if job := next(filter(None, claims), None):
                 with heartbeat.working_on(job):
                     try:
                         runner.run(job, networks)
@@ -32,5 +34,6 @@ def work_off(lane: str, title: str, progress: Callable[[], tuple[int, int]]) -> 
                         queue.put_back(job, job.queue)
                         raise
             else:
-                queue.recover(Job.Queue.NETWORK)
+                for name in queues:
+                    queue.recover(name)
                 time.sleep(0.5)

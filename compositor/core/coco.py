@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -114,7 +116,12 @@ def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
     """The photos of any COCO-format file. Keypoints come from it, or from a `person_keypoints` file beside it."""
     data = _load(file, coco_format.Set)
     beside = _sibling(file, "person_keypoints")
-    posed = [*data["annotations"], *(_load(beside, coco_format.Set)["annotations"] if beside else [])]
+    return photos_in(data, _load(beside, coco_format.Set)["annotations"] if beside else [], file.name, folder)
+
+
+def photos_in(data: coco_format.Set, posed: list[coco_format.Annotation], name: str, folder: Path) -> list[CocoPhoto]:
+    """The photos of a checked set, with keypoints from it or from `posed`. `name` is its file's, for messages."""
+    posed = [*data["annotations"], *posed]
     poses = {(a["image_id"], *a["bbox"]): a["keypoints"] for a in posed if len(a.get("keypoints") or []) == 3 * JOINTS}
     no_pose = np.zeros((JOINTS, 3), np.float32)
     categories = {c["id"]: c["name"].strip().lower() for c in data["categories"]}
@@ -122,7 +129,7 @@ def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
     instances = defaultdict(list)
     for a in data["annotations"]:
         if a["category_id"] not in categories:
-            raise CocoError(f"{file.name} uses the category {a['category_id']}, and does not list it.")
+            raise CocoError(f"{name} uses the category {a['category_id']}, and does not list it.")
         box = Box.from_xywh(*a["bbox"])
         pose = poses.get((a["image_id"], *a["bbox"]))
         shape = a.get("segmentation")
@@ -136,7 +143,7 @@ def read_set(file: Path, folder: Path) -> list[CocoPhoto]:
             outlined=bool(shape) and not a.get("model_labelled_mask"),
         )
         instances[a["image_id"]].append(instance)
-    _check_ids(file, data)
+    _check_ids(name, data)
     return [
         CocoPhoto(
             id=_number(i["id"]),
@@ -166,13 +173,13 @@ def annotations_of(folder: Path) -> Path | None:
     return file if file.is_file() else None
 
 
-def _check_ids(file: Path, data: coco_format.Set) -> None:
+def _check_ids(file_name: str, data: coco_format.Set) -> None:
     """Refuse a set in which two photos share an id, since their annotations cannot be told apart."""
     names: dict[int | str, str] = {}
     for image in data["images"]:
         name = names.setdefault(image["id"], image["file_name"])
         if name != image["file_name"]:
-            raise CocoError(f"{file.name} gives the id {image['id']} to both {name} and {image['file_name']}.")
+            raise CocoError(f"{file_name} gives the id {image['id']} to both {name} and {image['file_name']}.")
 
 
 def _number(id: int | str) -> int:
@@ -190,12 +197,19 @@ def _sibling(file: Path, kind: str) -> Path | None:
     return other if other != file and other.exists() else None
 
 
-def _load(file: Path, layout: Any) -> Any:
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turns what goes wrong while the file of this name is parsed and checked into a `CocoError`."""
     try:
-        return TypeAdapter(layout).validate_python(json.loads(file.read_bytes()))
+        yield
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the top"
-        raise CocoError(f"{file.name} is not in COCO's format: at {place}: {first['msg']}.") from error
+        raise CocoError(f"{name} is not in COCO's format: at {place}: {first['msg']}.") from error
     except (OSError, ValueError, RecursionError) as error:
-        raise CocoError(f"Cannot read {file}: {error}") from error
+        raise CocoError(f"Cannot read {name}: {error}") from error
+
+
+def _load(file: Path, layout: Any) -> Any:
+    with reading(file.name):
+        return TypeAdapter(layout).validate_python(json.loads(file.read_bytes()))

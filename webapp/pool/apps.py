@@ -21,4 +21,5 @@ class PoolConfig(AppConfig):
         holdings.REGISTERED.append(People())
         handlers.register("webapp.pool.tasks.correcting.correct", Job.Kind.CORRECT)
         handlers.register("webapp.pool.tasks.importing.step", Job.Kind.IMPORT)
+        handlers.register("webapp.pool.tasks.fetching.step", Job.Kind.GROW)
         handlers.register("webapp.pool.tasks.embedding.renew", Job.Kind.EMBED)

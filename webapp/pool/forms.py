@@ -14,7 +14,7 @@ from compositor.people.quality import FLAGS
 from compositor.people.tags import CHOICES
 from webapp.accounts.limits import admit
 from webapp.accounts.models import Owner
-from webapp.pool import intake
+from webapp.pool import growing, intake
 from webapp.pool.database import looking_like
 from webapp.pool.models import LICENCES, Embedding, Import, Segment
 
@@ -65,6 +65,10 @@ class ImportForm(FilesForm):
         first, *others = self.cleaned_data["files"]
         title = f"{first.name} and {len(others)} more" if others else first.name
         return intake.start(title, self.arrived, self.credit, None if common else sender, str(sender))
+
+
+class GrowForm(forms.Form):
+    to = forms.IntegerField(min_value=1, max_value=growing.MAX_SIZE, label="People in all")
 
 
 def _choice(label: str, values: Any) -> forms.ChoiceField:

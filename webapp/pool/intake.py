@@ -18,9 +18,9 @@ from compositor.who import archive
 from webapp.accounts.models import Owner
 from webapp.errors import RefusalError
 from webapp.jobs import queue
-from webapp.jobs.models import Job
+from webapp.jobs.models import Job, Jobs
 from webapp.pool.models import Import, Item
-from webapp.storage import new_files
+from webapp.storage import NewFiles, new_files
 
 MAX_ENTRIES = 100_000
 MAX_UNPACKED = 20_000_000_000
@@ -76,19 +76,7 @@ def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner |
         raise RefusalError("A NoDerivs licence does not allow cutting people out.", 400)
     batch = Import(owner=owner, by=by, title=plain(title), credit=credit.model_dump(mode="json"))
     with new_files() as files:
-        items = []
-        for arrival in arrived:
-            own = arrival.credit and arrival.credit.model_dump(mode="json")
-            items.append(item := Item(batch=batch, name=plain(arrival.name), people=arrival.people, credit=own))
-            try:
-                content = checked(arrival)
-            except photo.PhotoError as error:
-                item.done = True
-                item.skipped = [str(error)]
-            else:
-                item.size = len(content)
-                item.sha256 = hashlib.sha256(content).hexdigest()
-                files.add(item.file, "person" if item.name.lower().endswith(archive.SUFFIX) else "upload", content)
+        items = [stored(batch, arrival, files) for arrival in arrived]
         with transaction.atomic():
             batch.save()
             Item.objects.bulk_create(items, 1000)
@@ -96,16 +84,48 @@ def start(title: str, arrived: Iterable[Arrival], credit: Credit, owner: Owner |
     return batch
 
 
+def stored(batch: Import, arrival: Arrival, files: NewFiles) -> Item:
+    """An unsaved item whose file is stored; or one that is done, with the reason why its file cannot be used."""
+    own = arrival.credit and arrival.credit.model_dump(mode="json")
+    item = Item(batch=batch, name=plain(arrival.name), people=arrival.people, credit=own)
+    try:
+        content = checked(arrival)
+    except photo.PhotoError as error:
+        item.done = True
+        item.skipped = [str(error)]
+    else:
+        item.size = len(content)
+        item.sha256 = hashlib.sha256(content).hexdigest()
+        files.add(item.file, "person" if item.name.lower().endswith(archive.SUFFIX) else "upload", content)
+    return item
+
+
 @transaction.atomic
 def resume(batch: Import) -> None:
-    """Queue each file that is neither done nor on its way."""
-    Import.objects.filter(id=batch.id).update(cancelled=False)
+    """Queue each file that is neither done nor on its way, and the fetching of any that are still to come."""
+    row = Import.objects.filter(id=batch.id)
+    row.update(cancelled=False)
     idle = batch.items.filter(done=False).exclude(job__in=Job.objects.unfinished()).only("id", "job", "batch")
     items = list(idle)
     Job.objects.filter(lane=batch.lane, status=Job.Status.FAILED).delete()
+    queue_items(batch, items)
+    if row.filter(to_fetch__gt=0).exists() and not _fetches(batch).unfinished().exists():
+        queue_fetch(batch)
+
+
+def queue_items(batch: Import, items: list[Item]) -> None:
     for item, job in zip(items, queue.enqueue([new_job() for _ in items], batch.lane), strict=True):
         item.job = job
     Item.objects.bulk_update(items, ["job"], 500)
+
+
+def queue_fetch(batch: Import) -> None:
+    """Downloading can take minutes, so it goes to the worker for which nobody waits in a page."""
+    queue.enqueue([Job(kind=Job.Kind.GROW, arguments={"import": str(batch.id)})], batch.lane, Job.Queue.LARGE)
+
+
+def _fetches(batch: Import) -> Jobs:
+    return Job.objects.filter(lane=batch.lane, kind=Job.Kind.GROW)
 
 
 def new_job() -> Job:
@@ -132,9 +152,9 @@ def progress(batch: Import) -> dict[str, Any]:
         waiting=Count("id", filter=Q(done=False, job__status__in=[Job.Status.QUEUED, Job.Status.RUNNING])),
         people=Sum("added", default=0),
     )
-    if counts.pop("waiting"):
+    if counts.pop("waiting") or (batch.to_fetch and _fetches(batch).unfinished().exists()):
         status = "running"
-    elif counts["finished"] == counts["files"]:
+    elif counts["finished"] == counts["files"] and not batch.to_fetch:
         status = "done"
     else:
         status = "cancelled" if batch.cancelled else "stopped"
@@ -143,6 +163,8 @@ def progress(batch: Import) -> dict[str, Any]:
 
 def skipped(batch: Import) -> Iterator[dict[str, str]]:
     """Each file that was left out, wholly or in part, and why."""
+    for error in _fetches(batch).exclude(error="").values_list("error", flat=True):
+        yield {"file": batch.title, "reason": error}
     noted = batch.items.filter(~Q(skipped=[]) | Q(job__error__gt=""))
     for name, reasons, error in noted.values_list("name", "skipped", "job__error").iterator():
         yield {"file": name, "reason": " ".join([*reasons, error or ""]).strip()}

@@ -22,6 +22,8 @@ from webapp.storage import delete_files, stored_name
 LICENCES = [(licence.value, licence.value) for licence in Licence]
 INDEXED = {"dinov2-small-1": 768}
 """The descriptors that have an index, and their lengths. The paper's 4,096 are more than pgvector can index."""
+_TAG_DEFAULTS = {"foot": list(Tags.model_fields["foot"].default), "seat": None}
+"""Of the tags that a curator can change and that a stored person may lack."""
 # How much of a photo curators see around a person, in heights of that person, by eye.
 _WINDOW_WIDTH = 0.9
 _WINDOW_SIDE_MARGIN = 0.1
@@ -52,6 +54,8 @@ class Import(models.Model):
     title = models.CharField(max_length=255)
     credit = models.JSONField()
     cancelled = models.BooleanField(default=False)
+    grown = models.BooleanField(default=False, help_text="From COCO's host, and seen by the automatic curator.")
+    to_fetch = models.PositiveIntegerField(default=0, help_text="How many people it has yet to fetch from there.")
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -264,7 +268,7 @@ def flat_values(fields: dict[str, Any]) -> dict[str, Any]:
     """A segment's fields, with `tags` replaced by each tag under its own name."""
     flat = {name: value for name, value in fields.items() if name != "tags"}
     if "tags" in fields:
-        flat |= {"foot": list(Tags.model_fields["foot"].default)} | fields["tags"]
+        flat |= _TAG_DEFAULTS | fields["tags"]
     return flat
 
 

@@ -14,9 +14,10 @@ from compositor.people.tags import CHOICES
 from webapp.accounts.limits import MAX_BATCH_BYTES
 from webapp.accounts.models import Owner
 from webapp.accounts.ownership import ensure_owner, owner_of, staff_only
-from webapp.pool import archive, intake
+from webapp.errors import RefusalError
+from webapp.pool import archive, growing, intake
 from webapp.pool.coverage import ENOUGH, coverage
-from webapp.pool.forms import ImportForm, ReviewFilter
+from webapp.pool.forms import GrowForm, ImportForm, ReviewFilter
 from webapp.pool.models import LICENCES, Import, Segment
 from webapp.pool.purge import purge as purge_segment
 from webapp.responses import download
@@ -105,6 +106,20 @@ def overview(request: HttpRequest) -> HttpResponse:
     swapped = Segment.objects.common().filter(swapped_out__gt=0).order_by("-swapped_out")[:12]
     context = {"common": True, "axes": coverage(), "enough": ENOUGH, "swapped": swapped}
     return render(request, "pool/coverage.html", context)
+
+
+@staff_only
+def grow(request: HttpRequest) -> HttpResponse:
+    """GET gives the time and disk for a size, and POST starts growing to it."""
+    form = GrowForm(request.POST if request.method == "POST" else request.GET or {"to": growing.suggested_size()})
+    plan = growing.Plan.to(form.cleaned_data["to"]) if form.is_valid() else None
+    if plan and request.method == "POST":
+        try:
+            return redirect(growing.start(plan, str(owner_of(request))))
+        except RefusalError as error:
+            form.add_error(None, str(error))
+    context = {"common": True, "form": form, "plan": plan, "earlier": growing.unfinished()}
+    return render(request, "pool/grow.html", context, status=400 if form.errors and request.method == "POST" else 200)
 
 
 @staff_only

@@ -1,10 +1,6 @@
 import io
 import json
-import threading
 from datetime import timedelta
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,13 +10,12 @@ from django.utils import timezone
 from PIL import Image, ImageOps
 
 from compositor.core.credits import CheckedCredit
-from compositor.core.licences import Licence
 from tests.drawings import dressed, figure, saved, zipped
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool import coco_sets, intake
 from webapp.pool.files import read_cutout
-from webapp.pool.models import Import, Segment
+from webapp.pool.models import Import
 from webapp.pool.tasks import importing
 from workers import runner
 
@@ -123,7 +118,7 @@ def test_an_import_that_is_killed_midway_loses_and_doubles_nobody(send, work, ne
     assert (intake.progress(batch)["status"], reasons(batch)) == ("done", {})
 
 
-def test_a_coco_set_passes_the_filters_and_grows_from_a_host(write_coco, settings, work, tmp_path):
+def test_a_coco_set_passes_the_filters(write_coco):
     clear, licences = (1, 40, 100, 50, 120), {1: "by-nd", 2: "by", 3: "by", 4: "by-nc", 5: "by", 6: "by"}
     photos = [[clear], [(1, 5, 100, 50, 120)], [clear], [clear], [clear], [(1, 200, 30, 60, 180)]]
     urls = {id: f"http://creativecommons.org/licenses/{name}/2.0/" for id, name in licences.items()}
@@ -135,21 +130,6 @@ def test_a_coco_set_passes_the_filters_and_grows_from_a_host(write_coco, setting
     assert [any(word in a.refusal for word in ("NoDerivs", "edge", "child")) for a in arrived] == [True] * 3 + [
         False
     ] * 3
-
-    files = {f"annotations/{file.name}": file.read_bytes() for file in (root / "annotations").iterdir()}
-    (root / "annotations/annotations_trainval2017.zip").write_bytes(zipped(files))
-    (root / "train2017/5.jpg").unlink()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=root)) as server:
-        settings.COCO_DIR, settings.PASSERBY_HOME = None, Path(tmp_path, "home")
-        settings.COCO_URL = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        first = intake.start("grown", coco_sets.from_host(1), CheckedCredit(), None, "a test")
-        work()
-        later = [(arrival.name, arrival.refusal[-4:]) for arrival in coco_sets.from_host(5)]
-        server.shutdown()
-    assert list(first.segments.values_list("key", "status", "licence")) == [("coco-4-40-100", "pending", Licence.BY_NC)]
-    assert not Segment.objects.get(key="coco-4-40-100").tags["estimated"]
-    assert later == [("5.jpg", "404."), ("6.jpg", "")]
 
 
 def test_a_coco_set_with_names_for_ids_and_windows_paths_is_imported(write_coco, work):

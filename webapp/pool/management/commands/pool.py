@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,10 @@ from compositor.core.credits import CheckedCredit
 from compositor.core.files import whole_file
 from compositor.core.licences import Licence
 from webapp.accounts.management.users import owner_named
-from webapp.accounts.models import Owner
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.commands.outputs import check_file
 from webapp.jobs.models import Job
-from webapp.pool import archive, coco_sets, intake
+from webapp.pool import archive, coco_sets, growing, intake
 from webapp.pool.management.paths import files_in
 from webapp.pool.models import Import, Segment
 from webapp.pool.purge import purge
@@ -39,7 +38,13 @@ class Command(PasserbyCommand):
         add.add_argument("--images", type=Path, metavar="DIR", help="The photos of a COCO file (default: beside it).")
         add.add_argument("--user", help="Add them to this user's private people, and not to the common pool.")
         grow = actions.add_parser("grow", help="Fetch more people from COCO's host.")
-        grow.add_argument("--to", type=whole_number(1, 10**6), default=4100, metavar="N", help="Default: 4100 in all.")
+        grow.add_argument(
+            "--to",
+            type=whole_number(1, growing.MAX_SIZE),
+            default=growing.USUAL_SIZE,
+            metavar="N",
+            help="Default: %(default)s in all.",
+        )
         actions.add_parser("list", help="Count the common pool, and list its imports.")
         for name, text in (("resume", "Go on with an import."), ("cancel", "Stop an import.")):
             actions.add_parser(name, help=text).add_argument("id", metavar="ID")
@@ -64,16 +69,19 @@ class Command(PasserbyCommand):
                 "--source must be an http or https URL, and --author one line; both up to 200."
             ) from error
         arrived = chain.from_iterable(_arrivals(path, images, credit) for path in paths)
-        self._start(", ".join(path.resolve().name for path in paths), arrived, credit, owner_named(user))
+        title = ", ".join(path.resolve().name for path in paths)
+        self._announce_and_follow(intake.start(title, arrived, credit, owner_named(user), _BY))
 
     def _grow(self, to: int, **_: Any) -> None:
-        for batch in Import.objects.filter(owner=None, title="COCO train2017", cancelled=False, items__done=False)[:1]:
-            self._resume(str(batch.id))
-        wanted = to - Segment.objects.common().exclude(status=Segment.Status.REJECTED).count()
-        if wanted <= 0:
-            self.stdout.write(f"The pool has {to:,} people already.")
+        if earlier := growing.unfinished():
+            self.stdout.write("Going on with the growth that was begun earlier.")
+            self._resume(str(earlier.id))
+        plan = growing.Plan.to(to)
+        if plan.people:
+            self.stdout.write(f"Fetching {plan.people:,} people: about {plan.duration} and {plan.disk}.")
+            self._announce_and_follow(growing.start(plan, _BY))
         else:
-            self._start("COCO train2017", coco_sets.from_host(wanted), CheckedCredit(), None)
+            self.stdout.write(f"The pool has {to:,} people already.")
 
     def _list(self, **_: Any) -> None:
         counts = (f"{Segment.objects.common().filter(status=s).count():,} {s}" for s in Segment.Status.values)
@@ -103,8 +111,7 @@ class Command(PasserbyCommand):
             raise CommandError(f"The common pool has no {key}.")
         purge(segment, _BY)
 
-    def _start(self, title: str, arrived: Iterable[intake.Arrival], credit: CheckedCredit, owner: Owner | None) -> None:
-        batch = intake.start(title, arrived, credit, owner, _BY)
+    def _announce_and_follow(self, batch: Import) -> None:
         self.stderr.write(f"If this is stopped, go on with: passerby pool resume {batch.id}", style_func=str)
         self._follow(batch)
 
@@ -118,6 +125,9 @@ class Command(PasserbyCommand):
             self.stdout.write("{file}: {reason}".format(**row))
         state = intake.progress(Import.objects.get(id=batch.id))
         self.stdout.write(f"Added {state['people']:,} people from {state['files']:,} files.")
+        if batch.grown:
+            approved = batch.segments.filter(status=Segment.Status.APPROVED).count()
+            self.stdout.write(f"{approved:,} are approved.")
         if pending := batch.segments.filter(status=Segment.Status.PENDING).count():
             self.stdout.write(f"{pending:,} are waiting for review at /pool.")
         if state["status"] != "done":

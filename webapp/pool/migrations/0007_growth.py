@@ -1,0 +1,26 @@
+from typing import Any
+
+from django.db import migrations, models
+
+
+def mark_grown(apps: Any, _: Any) -> None:
+    imports = apps.get_model("pool", "Import").objects
+    imports.filter(owner=None, title="COCO train2017", by="the command line").update(grown=True)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("pool", "0006_fill_marks")]
+
+    operations = [
+        migrations.AddField(
+            "import",
+            "grown",
+            models.BooleanField(default=False, help_text="From COCO's host, and seen by the automatic curator."),
+        ),
+        migrations.AddField(
+            "import",
+            "to_fetch",
+            models.PositiveIntegerField(default=0, help_text="How many people it has yet to fetch from there."),
+        ),
+        migrations.RunPython(mark_grown, migrations.RunPython.noop),
+    ]
