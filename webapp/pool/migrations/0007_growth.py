@@ -2,6 +2,12 @@ from typing import Any
 
 from django.db import migrations, models
 
+LICENCES = [
+    *("No known restrictions", "CC BY 2.0", "CC BY-SA 2.0", "CC BY-NC 2.0", "CC BY-NC-SA 2.0", "CC0 1.0"),
+    *("CC BY 4.0", "CC BY-SA 4.0", "CC BY-NC 4.0", "CC BY-NC-SA 4.0", "Own or licensed", "Unknown licence", "NoDerivs"),
+    *("Unsplash License", "Pexels License", "freestocks terms of use", "Burst licence"),
+]
+
 
 def mark_grown(apps: Any, _: Any) -> None:
     imports = apps.get_model("pool", "Import").objects
@@ -12,6 +18,9 @@ class Migration(migrations.Migration):
     dependencies = [("pool", "0006_fill_marks")]
 
     operations = [
+        migrations.AlterField(
+            "segment", "licence", models.CharField(choices=[(name, name) for name in LICENCES], max_length=40)
+        ),
         migrations.AddField(
             "import",
             "grown",
