@@ -1,6 +1,7 @@
 """From a scene to a document: place, retrieve and light."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count, product
 
 from compositor.analysis.ground_map import plane
@@ -8,7 +9,9 @@ from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Document, Erasure, Occluder, Person
 from compositor.core.licences import allowed
 from compositor.core.plane import Plane
-from compositor.core.spots import Sampling
+from compositor.core.spots import Sampling, Spot
+from compositor.people.tags import Tags
+from compositor.who.roster import Roster
 from compositor.methods import METHODS
 from compositor.where.layout import Constraints
 from compositor.who.casting import CastRequest, Placement, tags_of
@@ -33,17 +36,11 @@ def compose(
     start = _carried_over(scene, brief, earlier)
     constraints = Constraints.by(start, scene)
     layout = method.place(scene, max(brief.people - len(start.people), 0), sampling, constraints)
-    placements: list[Placement] = []
+    placements = _cast(scene, start, layout.spots, pool, sampling)
     shortage = layout.shortage
-    for spot in layout.spots:
-        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(p.candidate for p in placements)])
-        present = tags_of(start.people, query, pool)
-        request = CastRequest(scene, spot, start.light, constraints.plane, present, placements, sampling)
-        placement = method.cast(request, query, pool)
-        if placement is None:
-            shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else whose licence allows this use."
-            break
-        placements.append(placement)
+    if len(placements) < len(layout.spots):
+        wanted = "with those tags " if brief.cast else ""
+        shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else {wanted}whose licence allows this use."
 
     ids = count(next_id(start.people))
     people = [*start.people, *(method.finish.person(scene, placement, pool, next(ids)) for placement in placements)]
@@ -51,6 +48,9 @@ def compose(
     if len(people) < brief.people:
         placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
         notes.append(f"{placed}: {shortage}")
+    cast = {person.segment for person in people}
+    if missing := [segment for segment in brief.cast_list[: len(people)] if segment not in cast]:
+        notes.append(f"Left out of the cast list, as not in the pool or not allowed here: {', '.join(missing)}.")
     if any(placement.candidate.silhouette for placement in placements) and not brief.silhouettes:
         notes.append(SILHOUETTE_NOTE)
     return start.but(people=people, notes=notes)
@@ -76,6 +76,30 @@ def with_plane(document: Document, scene: Scene) -> Document:
     if document.plane is None or any(document.plane == estimated(earlier) for earlier in range(len(erased))):
         return document.but(plane=estimated(len(erased)))
     return document
+
+
+def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling: Sampling) -> list[Placement]:
+    """A person for each spot that the pool has somebody for, to join those of `start`."""
+    brief = start.brief
+    method = METHODS[brief.method]
+    plane = start.plane and start.plane.through(scene.to_photo.inverse)
+    next_to = {spot.beside: spot for spot in reversed(spots)}
+    rosters: dict[object, Roster] = {}
+    present: list[Tags] | None = None
+    cast: list[Placement] = []
+    filled: dict[int | None, int] = {}
+    for index, spot in enumerate(spots):
+        query = method.descriptor.query(scene, spot.box, brief, [*start.people, *(p.candidate for p in cast)])
+        if present is None:
+            present = tags_of(start.people, query, pool)
+        place = replace(spot, beside=filled.get(spot.beside))
+        request = CastRequest(
+            scene, place, start.light, plane, present, cast, sampling, brief, next_to.get(index), rosters
+        )
+        if placement := method.cast(request, query, pool):
+            filled[index] = len(cast)
+            cast.append(placement)
+    return cast
 
 
 def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:

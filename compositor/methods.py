@@ -16,6 +16,7 @@ from compositor.where.paper_placer import place_from_prior, place_predicted
 from compositor.who import descriptors
 from compositor.who.casting import Caster, Placement, cast_any, cast_fitting, cast_nearest
 from compositor.who.pool import Pool
+from compositor.who.wanted import tag_values
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Finish:
             aspect=candidate.size[0] / candidate.size[1],
             stature=candidate.tags.stature,
             flip=placement.flip,
+            tags=tag_values(candidate.tags),
             look=self.look_of(scene, placement, pool),
         )
 

@@ -7,6 +7,7 @@ from compositor.analysis.camera import camera
 from compositor.analysis.gloss import gloss
 from compositor.analysis.light_features import toning
 from compositor.analysis.scene import Scene
+from compositor.analysis.tone import tone_of
 from compositor.analysis.sun import main_light, shade, shadow_colour
 from compositor.analysis.surfaces import ground_of, surfaces
 from compositor.core.document import Document
@@ -47,7 +48,7 @@ def light_of(scene: Scene) -> Light:
     if not main.is_sunny:
         return light
     darkening = 1 - np.array(shadow_colour(scene))
-    if toning(scene.view) is not None:
+    if tone_of(scene) is not None:
         darkening[:] = darkening.mean()
     return light.but(
         length=round(main.length, 2),

@@ -8,6 +8,7 @@ from compositor.analysis.gloss import gloss_at
 from compositor.analysis.light_features import body_samples, cast_of, statistics, surroundings, toning
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
+from compositor.analysis.tone import tone_of
 from compositor.analysis.sun import main_light, sunlit
 from compositor.analysis.surfaces import grounds_around, surfaces
 from compositor.core.geometry import Array, Box, Size, Transform, size_of
@@ -89,7 +90,7 @@ def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
         lamps = (cast_of(place) / before) ** (0.4 * indoors)
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
     colour = _no_blacker_than(box.padded(box.height, box.height / 2).crop(scene.view), body[0], colour)
-    if (tone := toning(scene.view)) is not None:
+    if (tone := tone_of(scene)) is not None:
         gain = tone[0] * luma(np.array(colour.gain))
         lift = tone[0] * luma(np.array(colour.lift)) + tone[1]
         return Colour(gain=gain.tolist(), lift=lift.tolist(), gamma=colour.gamma, saturation=0)

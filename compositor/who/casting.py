@@ -1,29 +1,50 @@
 """Chooses one person for a spot, from those that the pool finds."""
 
 import math
-import zlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from compositor.analysis.chance import gumbel_noise
 from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
-from compositor.core.document import Person
-from compositor.core.geometry import Box
+from compositor.core.document import Brief, Light, Person
+from compositor.core.geometry import Array, Box
 from compositor.core.licences import Licence
-from compositor.core.light import Light
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
-from compositor.people.tags import Tags
-from compositor.who.fit import Setting, misfit
+from compositor.people.tags import POSES, Tags
+from compositor.who.fit import LAST_RESORT, misfit
 from compositor.who.pool import Candidate, Pool, Query, search_relaxing
+from compositor.who.roster import Roster
+from compositor.who.setting import Setting
 
-_SHORTLIST = 120
-"""How many of the nearest segments are re-ranked."""
+CROWD = 20
+"""In a picture of more people than this, someone may appear again, in other clothes."""
+_SHORTLIST = 400
+"""How many of the nearest segments are weighed."""
 _EVERYONE = 5000
+_DRAWS = 4093
+"""How many values of noise are drawn for a picture. A prime, so that each spot pairs them with people anew."""
+_CLEAR_SIDE = 0.3
+"""A direction whose cosine is larger than this points to one side of the picture."""
+_LIT_SIDE = 0.08
+"""A `lit_from` beyond this shows."""
+
+# Costs, in the units of `fit`. By eye.
 _VARIETY = 0.55
-"""The scale of the seeded noise on each candidate's misfit."""
+"""The scale of the noise on each person's misfit."""
+_JUST_SHOWN = 6
+_AGAINST_THE_SUN = 8
+"""For each unit of `lit_from` on the wrong side."""
+_COMPANION = 1.5
+"""Taken off for someone whose companion could stand beside them, and three times over for that companion."""
+_REPEATED = 2.5
+_RECOGNISED = 60
+"""For a second copy, times the smaller copy's share of the photo's height; double that right beside the first."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +76,13 @@ class CastRequest:
     cast: list[Placement]
     """Those already chosen, one for each earlier spot."""
     sampling: Sampling
+    brief: Brief = field(default_factory=lambda: Brief(people=1))
+    next_to: Spot | None = None
+    """A later spot that makes a pair with this one."""
+    rosters: dict[object, Roster] = field(default_factory=dict)
+    """The searches made so far. The spots of one picture share them."""
 
-    @property
+    @cached_property
     def setting(self) -> Setting:
         """The spot's ground, light and size, for `misfit`."""
         return Setting.at(self.scene, self.spot, self.plane or plane(self.scene))
@@ -65,6 +91,11 @@ class CastRequest:
     def company(self) -> list[Tags]:
         """The tags of everybody else who has been added."""
         return [*self.present, *(placement.candidate.tags for placement in self.cast)]
+
+    @property
+    def partner(self) -> Placement | None:
+        """Whom they stand beside."""
+        return None if self.spot.beside is None else self.cast[self.spot.beside]
 
     def placement(self, candidate: Candidate, stature: float = 1, flip: bool = False) -> Placement:
         """The candidate standing in the spot, in their own shape and at `stature` times its height."""
@@ -79,8 +110,12 @@ Caster = Callable[[CastRequest, Query, Pool], Placement | None]
 
 def tags_of(people: list[Person], query: Query, pool: Pool) -> list[Tags]:
     """The tags of those among these people who are still in the pool. `query` may be any; its filters are lifted."""
-    anyone = replace(query, min_iou=0, licences=frozenset(Licence), exclude=frozenset(), mine=False)
-    return [found.tags for person in people for found in pool.search(replace(anyone, segment=person.segment))]
+    if not people:
+        return []
+    segments = frozenset(person.segment for person in people)
+    anyone = replace(query, min_iou=0, licences=frozenset(Licence), exclude=frozenset(), mine=False, tags={})
+    found = {one.segment: one.tags for one in pool.search(replace(anyone, segments=segments, limit=len(segments)))}
+    return [found[person.segment] for person in people if person.segment in found]
 
 
 def cast_nearest(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
@@ -99,35 +134,132 @@ def cast_any(request: CastRequest, query: Query, pool: Pool) -> Placement | None
 
 
 def cast_fitting(request: CastRequest, query: Query, pool: Pool) -> Placement | None:
-    """The default choice: of the nearest segments, the one with the least `misfit`, after seeded noise."""
-    setting = request.setting
-    found = search_relaxing(pool, replace(query, limit=_SHORTLIST, activities=setting.activities))
+    """The default choice: the first of `ranked`."""
+    return next(ranked(request, query, pool), None)
+
+
+def ranked(request: CastRequest, query: Query, pool: Pool) -> Iterator[Placement]:
+    """Those who could fill the spot, best first: the brief's cast list, and then by `misfit` with seeded noise."""
+    poses = frozenset({"sitting"}) if request.spot.seat else POSES - {"sitting"}
+    query = replace(query, poses=query.poses & poses, limit=_SHORTLIST)
+    listed = [segment for segment in request.brief.cast_list if segment not in query.exclude]
+    if listed:
+        found = pool.search(replace(query, segments=frozenset(listed), limit=len(listed), min_iou=0))
+        yield from (fitted(request, one) for one in sorted(found, key=lambda one: listed.index(one.segment)))
+    roster, free = _roster(request, query, pool)
+    if not free.any():
+        return
+    flips = _flips(request, roster)
+    costs = np.where(free & ~roster.among(listed), _costs(request, roster, flips), np.inf)
+    for index in np.argsort(costs)[: np.isfinite(costs).sum()]:
+        yield _placed(request, roster.candidates[index], bool(flips[index]))
+
+
+def fitted(request: CastRequest, candidate: Candidate) -> Placement:
+    """One candidate in the spot, scaled and flipped as `ranked` would."""
+    return _placed(request, candidate, bool(_flips(request, Roster([candidate]))[0]))
+
+
+def _roster(request: CastRequest, query: Query, pool: Pool) -> tuple[Roster, Array]:
+    """The nearest people, and which of them may be cast. An earlier spot's search serves while it has anyone left."""
+    if "activity" not in query.tags:
+        query = replace(query, activities=request.setting.activities & query.activities or query.activities)
+    if request.brief.people > CROWD:
+        query = replace(query, exclude=query.exclude - {placement.candidate.segment for placement in request.cast})
+
+    def free(roster: Roster) -> Array:
+        return roster.licensed(query) & ~roster.among(query.exclude)
+
+    kind = (query.activities, query.poses)
+    if kind not in request.rosters or not free(request.rosters[kind]).any():
+        request.rosters[kind] = Roster(search_relaxing(pool, query))
+    return request.rosters[kind], free(request.rosters[kind])
+
+
+def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
+    """(N,): each person's `misfit`, and what they cost beside the rest of the cast, less noise."""
+    partner = request.partner
     company = request.company
-    partner = None if request.spot.beside is None else request.cast[request.spot.beside]
+    cost = misfit(roster, request.setting, company, partner.candidate.tags if partner else None)
+    cost += _JUST_SHOWN * roster.among(set(request.brief.avoid))
+    lit_from = np.where(flips, -1, 1) * roster["lit_from"]
+    cost += _AGAINST_THE_SUN * request.setting.sun * (lit_from * _shadow_side(request)).clip(0)
+    if request.next_to:
+        cost -= _COMPANION * (roster.groups != "")
+    if partner and (companions := partner.candidate.tags.companions):
+        cost -= 3 * _COMPANION * (roster.groups == companions.group)
+    if request.brief.people > CROWD:
+        cost += _repeat_cost(request, roster)
+    noise = gumbel_noise(request.scene, request.sampling.seed, _DRAWS)
+    return cost - _VARIETY * noise[roster.numbers * (1 + len(company)) % _DRAWS]
 
-    def cost(candidate: Candidate) -> float:
-        noise = request.sampling.random(zlib.crc32(f"{len(company)} {candidate.segment}".encode())).gumbel()
-        return misfit(candidate, setting, company, partner.candidate.tags if partner else None) - _VARIETY * noise
 
-    return fitted(request, min(found, key=cost), partner) if found else None
+def _repeat_cost(request: CastRequest, roster: Roster) -> Array:
+    """(N,): for those who are in the picture already. Small copies, far apart, go unnoticed."""
+    box = request.spot.box
+    costs: dict[str, float] = {}
+    for other in request.cast:
+        smaller = min(box.height, other.box.height)
+        nearness = math.exp(-math.dist(box.foot, other.box.foot) / (3 * smaller))
+        cost = _REPEATED + _RECOGNISED * smaller / request.scene.size[1] * (1 + nearness) + LAST_RESORT * nearness**2
+        costs[other.candidate.segment] = costs.get(other.candidate.segment, 0) + cost
+    return np.array([costs.get(one.segment, 0) for one in roster.candidates])
 
 
-def fitted(request: CastRequest, candidate: Candidate, partner: Placement | None = None) -> Placement:
-    """The candidate in the spot, scaled by their stature, and flipped to suit the sun, a partner or the frame."""
-    placement = request.placement(candidate, candidate.tags.stature)
-    return replace(placement, flip=_should_flip(request, placement, partner))
-
-
-def _should_flip(request: CastRequest, placement: Placement, partner: Placement | None) -> bool:
-    """Whether a flip turns their lit side to the sun; else towards a partner or their way; else into the picture."""
-    tags = placement.candidate.tags
+def _shadow_side(request: CastRequest) -> float:
+    """1 if the sun's shadows fall to the right, -1 to the left, and 0 without a sun to one side."""
     light = request.light
-    x = placement.box.centre[0]
-    shadow_side = math.cos(math.radians(light.direction)) if light and light.strength else 0
-    if abs(shadow_side) > 0.3 and abs(tags.lit_from) > 0.08:
-        return shadow_side * tags.lit_from > 0
-    if partner:
-        towards = partner.heading if tags.pose == "walking" else np.sign(partner.box.centre[0] - x)
-        return bool(placement.heading * towards < 0)
+    across = math.cos(math.radians(light.direction)) if light and light.strength else 0
+    return math.copysign(1, across) if abs(across) > _CLEAR_SIDE else 0
+
+
+def _flips(request: CastRequest, roster: Roster) -> Array:
+    """(N,) bool. Each rule overrides those before it, for the people to whom it applies."""
+    spot = request.spot
+    x = spot.box.centre[0]
     offset = x / request.scene.size[0] - 0.5
-    return abs(offset) > 0.2 and placement.heading * offset > 0
+    into_the_picture = roster.sides * offset > 0.2
+    uses = Counter(placement.candidate.segment for placement in request.cast)
+    flips = into_the_picture ^ roster.among({segment for segment, count in uses.items() if count % 2})
+    if sun := _shadow_side(request):
+        flips = np.where(np.abs(roster["lit_from"]) > _LIT_SIDE, sun * roster["lit_from"] > 0, flips)
+    if spot.heading is not None and abs(across := math.cos(math.radians(spot.heading))) > _CLEAR_SIDE:
+        flips = np.where(roster.sides != 0, roster.sides * across < 0, flips)
+    if request.next_to and roster.groups.any():
+        flips = np.where(roster.groups != "", _mate_sides(roster) * (request.next_to.box.centre[0] - x) < 0, flips)
+    if (partner := request.partner) and (companions := partner.candidate.tags.companions):
+        flips = np.where(roster.groups == companions.group, partner.flip, flips)
+    wanted = {"left": -1, "right": 1}
+    if side := sum(wanted.get(facing, 0) for facing in request.brief.cast.get("facing", ())):
+        flips = np.where(roster.sides != 0, roster.sides * side < 0, flips)
+    return flips
+
+
+def _mate_sides(roster: Roster) -> Array:
+    """(N,): positive if a person's companions stood to their right, and negative if to their left."""
+    offsets = np.array([one.tags.companions.offset[0] if one.tags.companions else 0 for one in roster.candidates])
+    groups = np.unique(roster.groups, return_inverse=True)[1]
+    return (np.bincount(groups, offsets) / np.bincount(groups))[groups] - offsets
+
+
+def _placed(request: CastRequest, candidate: Candidate, flip: bool) -> Placement:
+    """The candidate scaled by their stature: on the spot's seat, beside their companion, or else on the spot."""
+    tags = candidate.tags
+    placement = request.placement(candidate, tags.stature, flip)
+    box = placement.box
+    mirror = -1 if flip else 1
+    partner = request.partner
+    if (seat := request.spot.seat) and tags.seat:
+        x = seat[0] + mirror * (tags.foot[0] - tags.seat[0]) * box.width
+        y = seat[1] + (tags.foot[1] - tags.seat[1]) * box.height
+        return replace(placement, box=Box.standing((x, y), box.width, box.height))
+    theirs = partner.candidate.tags.companions if partner else None
+    if partner and theirs and (own := tags.companions) and own.group == theirs.group and own != theirs:
+        unit = partner.box.height / partner.candidate.tags.stature / theirs.height
+        across, down = np.subtract(own.offset, theirs.offset) * unit
+        foot = (float(partner.box.foot[0] + mirror * across), float(partner.box.foot[1] + down))
+        height = unit * own.height * tags.stature
+        # Farther from the spot, nothing is known of the ground.
+        if abs(foot[0] - box.foot[0]) < 0.25 * box.height and abs(foot[1] - box.foot[1]) < 0.06 * box.height:
+            return replace(placement, box=Box.standing(foot, height * box.width / box.height, height))
+    return placement

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.analysis.scene import Scene
+from compositor.analysis.scene import Arrays, Scene
 from compositor.analysis.surfaces import PERSON, surfaces
 from compositor.core.document import Brief, Person
 from compositor.core.geometry import Array, Box, Transform, resize, size_of
@@ -15,6 +15,8 @@ from compositor.who.pool import Candidate, Frame, Metric, Query
 
 CONTEXT = 2
 """The local context is the box, this many times as wide and as high."""
+_SIDEWAYS = {"left", "right"}
+"""A flip turns one into the other."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,13 @@ class Descriptor:
         """A query for the one segment nearest to a box of the view.
 
         It excludes the `company` who are in the picture already, and any licence that does not suit them or the brief.
+        It asks for the tags in the brief's `cast`.
         """
         unit = box.height if self.frame == "height" else max(scene.size)
         others = list(company)
+        tags = {name: set(values) for name, values in brief.cast.items()}
+        if tags.get("facing", set()) & _SIDEWAYS:
+            tags["facing"] |= _SIDEWAYS
         return Query(
             descriptor=self.name,
             vector=self.describe(scene, box),
@@ -50,15 +56,21 @@ class Descriptor:
             exclude=frozenset(other.segment for other in others),
             limit=1,
             mine=brief.mine,
+            tags=tags,
         )
 
 
 def _dino(scene: Scene, box: Box) -> Array:
     """(768,): the mean DINOv2 patches of the photo and of the context. People are left out, as a spot holds nobody."""
-    patches = scene.patches.astype(np.float32)
-    weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, 1e-4, 1)
+    patches = scene.patches
+
+    def whole() -> Arrays:
+        weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, 1e-4, 1)
+        return {"weights": weights, "mean": np.tensordot(weights, patches.astype(np.float32))}
+
+    photo = scene.derived("mean patch", whole)
     context = Transform.between(scene.size, size_of(patches)).box(box.grown(CONTEXT))
-    means = [np.tensordot(weights, patches), np.tensordot(context.crop(weights), context.crop(patches))]
+    means = [photo["mean"], np.tensordot(context.crop(photo["weights"]), context.crop(patches).astype(np.float32))]
     return np.concatenate([mean / (np.linalg.norm(mean) + 1e-9) for mean in means])
 
 

@@ -1,32 +1,23 @@
-"""How badly a person would suit a place. A cost of 1 is a small oddity; 4 is a plain mistake.
+"""How badly each person would suit a place. A cost of 1 is a small oddity; 4 is a plain mistake.
 
 Every cost here was set by eye, but for `_USUAL_CHANGE`.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.analysis.light_features import surroundings, toning
-from compositor.analysis.scene import Scene
-from compositor.analysis.sun import sunlit, sunniness
-from compositor.analysis.surfaces import grounds_around
 from compositor.core.geometry import Array
-from compositor.core.plane import Plane
-from compositor.core.spots import Spot
 from compositor.people.tags import Tags
-from compositor.who.pool import Candidate
+from compositor.who.roster import Roster
+from compositor.who.setting import Setting
 
-VIEWING_SIZE = 1600
-"""The longer side, in pixels, at which we expect a picture to be seen."""
 _USUAL_CHANGE = 0.45
 """In the light, for a cut-out with no photo: about what those who have one pay, so that neither gains."""
-_SPORTS = {"snow": "snow", "court": "tennis", "diamond": "baseball"}
 _ELEVATIONS = {"low": -8, "level": 4, "high": 18}
 """How far down the camera looked, in degrees, for each value of that tag."""
 
-_LAST_RESORT = 20
+LAST_RESORT = 20
 """For a silhouette, or a monochrome person in a colour photo."""
 _PER_DISTANCE = 3
 """Of the cosine distance between the spot and the person's own."""
@@ -46,6 +37,7 @@ _SPARE_WIDTH = 0.07
 """In heights, as are the lengths below."""
 _PER_STEP_OFF_GROUND = 50
 _SHOE = 0.03
+_PER_SEAT_GAP = 15
 _FACING_A_WALL = 1.5
 _ARMS_LENGTH = 0.12
 _STANDING_IN_ROAD = 0.8
@@ -53,7 +45,13 @@ _OTHER_SEASON = 2.5
 _OTHER_POSE = 1.5
 _OTHER_ACTIVITY = 2
 _OTHER_HEADING = 1.5
-_POSES = {"standing": 0.0, "walking": 0.0, "gesturing": 1.5, "action": 3.0}
+_IMBALANCE = 0.5
+"""For each person by whom women already outnumber men in the cast, or men women; up to three."""
+_POSED = 6
+_POSE_SHOWS = (0.06, 0.12)
+"""A pose for the camera starts to show, and is plain, at these shares of the photo's height."""
+_POSES = {"gesturing": 1.5, "action": 3.0}
+_CARRIED = {"bicycle": 1.5, "dog": 0.5, "pram": 0.5, "umbrella": 2.5, "luggage": 1.5, "board": 4.0, "other": 1.0}
 _CLOTHES = {
     "pavement": {"barefoot": 6.0},
     "road": {"barefoot": 6.0},
@@ -67,109 +65,81 @@ _CLOTHES = {
 }
 
 
-@dataclass(frozen=True)
-class Setting:
-    grounds: dict[str, float]
-    """The share of each kind of ground around the feet."""
-    sun: float
-    """The probability of direct sunlight."""
-    light: Array
-    """See `surroundings`."""
-    looking_down: float
-    """The angle from the camera down to the person's middle, in degrees."""
-    viewed_height: float
-    """The person's height in pixels, at viewing size."""
-    aspect: float
-    """The width that is known to be free, over the height."""
-    ground_behind: float
-    monochrome: bool
-
-    @classmethod
-    def at(cls, scene: Scene, spot: Spot, plane: Plane) -> "Setting":
-        box = spot.box
-        side = max(scene.size)
-        return cls(
-            grounds=grounds_around(scene, box),
-            sun=sunniness(scene) * sunlit(scene, box),
-            light=surroundings(scene.view, box),
-            looking_down=math.degrees(math.atan((box.centre[1] - plane.horizon) / side)),
-            viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),
-            aspect=box.width / box.height,
-            ground_behind=spot.ground_behind,
-            monochrome=toning(scene.view) is not None,
-        )
-
-    @property
-    def activities(self) -> frozenset[str]:
-        """Everyday people, and a sport's only where the ground is plainly that sport's."""
-        return frozenset({"everyday", *(sport for ground, sport in _SPORTS.items() if self.grounds[ground] > 0.75)})
+def misfit(roster: Roster, setting: Setting, company: list[Tags], partner: Tags | None) -> Array:
+    """(N,): the sum of the costs. `company` is everybody else who was added, and `partner` whom they stand beside."""
+    cost = _PER_DISTANCE * roster.distances + LAST_RESORT * roster.silhouettes
+    if not setting.monochrome:
+        cost += LAST_RESORT * roster["monochrome"]
+    cost += _dress_cost(roster, setting) + _light_cost(roster, setting) + _view_cost(roster, setting)
+    return cost + _action_cost(roster, setting) + _room_cost(roster, setting) + _company_cost(roster, company, partner)
 
 
-def misfit(candidate: Candidate, setting: Setting, company: list[Tags], partner: Tags | None) -> float:
-    """The sum of the costs. `company` is everybody else who was added, and `partner` the one whom they stand beside."""
-    tags = candidate.tags
-    cost = _PER_DISTANCE * candidate.distance + _POSES[tags.pose]
-    if candidate.silhouette:
-        cost += _LAST_RESORT
-    if tags.monochrome and not setting.monochrome:
-        cost += _LAST_RESORT
-    cost += _dress_cost(tags, setting) + _light_cost(tags, setting) + _view_cost(candidate, setting)
-    return cost + _room_cost(candidate, setting) + _company_cost(tags, company, partner)
+def _dress_cost(roster: Roster, setting: Setting) -> Array:
+    costs = {"winter": _COAT_IN_SUN * setting.sun * (1 - setting.grounds["snow"])}
+    for ground, share in setting.grounds.items():
+        for clothing, cost in _CLOTHES[ground].items():
+            costs[clothing] = costs.get(clothing, 0) + share * cost
+    activities = {"everyday": _OUT_OF_KIT if len(setting.activities) > 1 else 0}
+    carried = roster.lookup("carries", _CARRIED) * (1 + 3 * setting.grounds["floor"])
+    return roster.lookup("clothing", costs) + roster.lookup("activity", activities) + carried
 
 
-def _dress_cost(tags: Tags, setting: Setting) -> float:
-    cost = sum(share * _CLOTHES[ground].get(tags.clothing, 0) for ground, share in setting.grounds.items())
-    if tags.activity == "everyday" and len(setting.activities) > 1:
-        cost += _OUT_OF_KIT
-    if tags.clothing == "winter":
-        cost += _COAT_IN_SUN * setting.sun * (1 - setting.grounds["snow"])
-    return cost
-
-
-def _light_cost(tags: Tags, setting: Setting) -> float:
+def _light_cost(roster: Roster, setting: Setting) -> Array:
     indoors = setting.grounds["floor"]
     of_kind = {
         "sun": _SUNLIT_IN_SHADE * (1 - setting.sun) + indoors,
         "soft": _SOFT_IN_SUN * setting.sun,
         "indoor": (1 + setting.sun) * (1 - indoors),
     }
-    change = float(np.abs(setting.light - tags.surroundings).mean()) if tags.surroundings else _USUAL_CHANGE
-    return of_kind[tags.light] + _PER_LIGHT_CHANGE * change
+    change = np.abs(setting.light - roster.vectors("surroundings", len(setting.light))).mean(1)
+    return roster.lookup("light", of_kind) + _PER_LIGHT_CHANGE * np.nan_to_num(change, nan=_USUAL_CHANGE)
 
 
-def _view_cost(candidate: Candidate, setting: Setting) -> float:
+def _view_cost(roster: Roster, setting: Setting) -> Array:
     """For having been photographed from another height, or with too few pixels."""
-    tags = candidate.tags
-    enlargement = setting.viewed_height * tags.stature / candidate.size[1]
-    cost = _PER_DEGREE * abs(setting.looking_down - _ELEVATIONS[tags.elevation])
-    cost += _PER_BLUR * max(enlargement * tags.edge_width - _UNNOTICED_BLUR, 0)
-    return cost + _PER_DOUBLING * max(math.log2(max(enlargement, 1e-3) / _UNNOTICED_ENLARGEMENT), 0)
+    enlargement = setting.viewed_height * roster["stature"] / roster.heights
+    cost = _PER_DEGREE * np.abs(setting.looking_down - roster.lookup("elevation", dict(_ELEVATIONS)))
+    cost += _PER_BLUR * (enlargement * roster["edge_width"] - _UNNOTICED_BLUR).clip(0)
+    return cost + _PER_DOUBLING * np.log2(enlargement.clip(1e-3) / _UNNOTICED_ENLARGEMENT).clip(0)
 
 
-def _room_cost(candidate: Candidate, setting: Setting) -> float:
-    tags = candidate.tags
-    width = tags.stature * candidate.size[0] / candidate.size[1]
-    cost = _PER_EXTRA_WIDTH * max(width - setting.aspect - _SPARE_WIDTH, 0)
-    cost += _PER_STEP_OFF_GROUND * max(tags.rear_foot + _SHOE - setting.ground_behind, 0)
-    if tags.facing == "back" and setting.ground_behind < _ARMS_LENGTH:
-        cost += _FACING_A_WALL
-    if tags.pose == "standing":
-        cost += _STANDING_IN_ROAD * setting.grounds["road"]
+def _action_cost(roster: Roster, setting: Setting) -> Array:
+    """For doing something else than the spot asks for, or facing another way."""
+    spot = setting.spot
+    cost = roster.lookup("pose", _POSES) + _POSED * np.interp(setting.share, _POSE_SHOWS, (0, 1)) * roster["posed"]
+    if spot.walking is not None:
+        cost += _OTHER_POSE * ((roster["pose"] == "walking") != spot.walking)
+    if spot.heading is not None:
+        angle = math.radians(spot.heading)
+        # Whoever is seen from the side can be flipped.
+        along = {"front": math.sin(angle), "back": -math.sin(angle)} | dict.fromkeys(
+            ("left", "right"), abs(math.cos(angle))
+        )
+        cost += _OTHER_HEADING * (1 - roster.lookup("facing", along))
     return cost
 
 
-def _company_cost(tags: Tags, company: list[Tags], partner: Tags | None) -> float:
-    cost = 0.0
-    if any({tags.clothing, other.clothing} == {"summer", "winter"} for other in company):
-        cost += _OTHER_SEASON
-    if partner and tags.pose != partner.pose:
-        cost += _OTHER_POSE
-    if partner and tags.activity != partner.activity:
-        cost += _OTHER_ACTIVITY
-    if partner and _axis(tags) != _axis(partner) and "walking" in (tags.pose, partner.pose):
-        cost += _OTHER_HEADING
+def _room_cost(roster: Roster, setting: Setting) -> Array:
+    spot = setting.spot
+    if spot.seat:
+        seat_heights = roster["stature"] * (1 - np.nan_to_num(roster.vectors("seat", 2)[:, 1], nan=0))
+        return _PER_SEAT_GAP * np.abs(seat_heights - (spot.box.y1 - spot.seat[1]) / spot.box.height)
+    widths = roster["stature"] * roster.widths / roster.heights
+    cost = _PER_EXTRA_WIDTH * (widths - spot.box.width / spot.box.height - _SPARE_WIDTH).clip(0)
+    cost += _PER_STEP_OFF_GROUND * (roster["rear_foot"] + _SHOE - spot.ground_behind).clip(0)
+    if spot.ground_behind < _ARMS_LENGTH and spot.heading is None:
+        cost += _FACING_A_WALL * (roster["facing"] == "back")
+    return cost + _STANDING_IN_ROAD * setting.grounds["road"] * (roster["pose"] == "standing")
+
+
+def _company_cost(roster: Roster, company: list[Tags], partner: Tags | None) -> Array:
+    worn = {tags.clothing for tags in company}
+    clashing = {other: _OTHER_SEASON for one, other in (("summer", "winter"), ("winter", "summer")) if one in worn}
+    surplus = np.clip(sum({"woman": 1, "man": -1}.get(tags.presents, 0) for tags in company), -3, 3)
+    cost = roster.lookup("clothing", dict(clashing))
+    cost += _IMBALANCE * roster.lookup("presents", {"woman": surplus, "man": -surplus})
+    if partner:
+        cost += _OTHER_POSE * (roster["pose"] != partner.pose) + _OTHER_ACTIVITY * (
+            roster["activity"] != partner.activity
+        )
     return cost
-
-
-def _axis(tags: Tags) -> str:
-    return "sideways" if tags.facing in {"left", "right"} else tags.facing
