@@ -10,12 +10,12 @@ from compositor.core.document import Brief, Document, Erasure, Occluder, Person
 from compositor.core.licences import allowed
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
-from compositor.people.tags import Tags
-from compositor.who.roster import Roster
 from compositor.methods import METHODS
+from compositor.people.tags import Tags
 from compositor.where.layout import Constraints
 from compositor.who.casting import CastRequest, Placement, tags_of
 from compositor.who.pool import Pool
+from compositor.who.roster import Roster
 
 SILHOUETTE_NOTE = (
     "Some people are drawn as silhouettes, because their photos could not be fetched. To get them, start Passerby "

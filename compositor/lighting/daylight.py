@@ -5,11 +5,10 @@ from scipy.special import i0e, i1e
 
 from compositor.analysis.camera import camera
 from compositor.analysis.gloss import gloss
-from compositor.analysis.light_features import toning
 from compositor.analysis.scene import Scene
-from compositor.analysis.tone import tone_of
 from compositor.analysis.sun import main_light, shade, shadow_colour
 from compositor.analysis.surfaces import ground_of, surfaces
+from compositor.analysis.tone import tone_of
 from compositor.core.document import Document
 from compositor.core.geometry import resize
 from compositor.core.light import Light

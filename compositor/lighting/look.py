@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from compositor.analysis.gloss import gloss_at
-from compositor.analysis.light_features import body_samples, cast_of, statistics, surroundings, toning
+from compositor.analysis.light_features import body_samples, cast_of, statistics, surroundings
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
-from compositor.analysis.tone import tone_of
 from compositor.analysis.sun import main_light, sunlit
 from compositor.analysis.surfaces import grounds_around, surfaces
+from compositor.analysis.tone import tone_of
 from compositor.core.geometry import Array, Box, Size, Transform, size_of
 from compositor.core.light import Colour, Look
 from compositor.lighting.detail import matched_detail
@@ -25,7 +25,7 @@ _MOST_GRAIN = 0.012
 _LEAST_BLUR = 0.3
 """A Gaussian narrower than this many pixels changes nothing."""
 _ENLARGED_SHARPEN = 0.4
-"""The amount of sharpening for an enlarged cut-out. With more, its JPEG blocks show. By eye."""
+"""The most sharpening for an enlarged cut-out. With more, its JPEG blocks show. By eye."""
 _BACKLIT = 0.2
 """Against the light a person is this much darker, in log units, than the place suggests. Measured in `train`."""
 _OWN_LIGHT = 0.6
@@ -41,13 +41,13 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     """
     box = _moved_into_view(box, scene.size)
     enlargement = scene.to_photo.box(box).height / source_height
-    blur, sharpen = matched_detail(scene.view, box, cutout)
+    blur, sharpen = matched_detail(scene, box, cutout)
     # Enlarging has blurred them already, by about half a pixel of the cut-out.
     blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
     return Look(
         colour=_colour(scene, box, tags, cutout),
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
-        sharpen=round(_ENLARGED_SHARPEN if enlargement > 1.2 and not blur else sharpen, 2),
+        sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=sunlit(scene, box),

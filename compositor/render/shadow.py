@@ -5,9 +5,10 @@ import zlib
 
 import cv2
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from compositor.core.document import Person
-from compositor.core.geometry import Array, Box, Size, Transform, pixel_grid, resize, size_of, warp
+from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, warp
 from compositor.render.body import Footing, footing
 from compositor.render.contact import contact_shapes
 from compositor.render.layers import outline, to_bytes
@@ -45,9 +46,13 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
     body = outline(person, cutout, box)
     feet = footing(body, view.squash)
 
-    onto = np.array([[box.width / body.shape[1], 0, box.x0], [0, box.height / len(body), box.y0]])
-    shapes = contact_shapes(cv2.warpAffine(feet.soles, onto, canvas), box.height, view.squash, light.direction)
-    shadow = 1 - np.exp(-light.contact * np.tensordot(np.array(light.contact_profile, np.float32), shapes, 1))
+    shadow = np.zeros(canvas[::-1], np.float32)
+    near = to_canvas.box(_extent(person, view, np.zeros(2), climbs=False)).snapped(canvas)
+    onto = np.array([[box.width / body.shape[1], 0, box.x0 - near.x0], [0, box.height / len(body), box.y0 - near.y0]])
+    soles = cv2.warpAffine(feet.soles, onto, size_of(near.crop(shadow)))
+    shapes = contact_shapes(soles, box.height, view.squash, light.direction)
+    profile = np.array(light.contact_profile, np.float32)
+    near.crop(shadow)[:] = 1 - np.exp(-light.contact * np.tensordot(profile, shapes, 1))
     if sun:
         cast = _softened(_slices(person, body, feet, view, reach, to_canvas, canvas), light.softness * box.height, view)
         if stage.ground:
@@ -124,13 +129,21 @@ def _slices(
 
 def _softened(slices: tuple[Array, Array], penumbra: float, view: Perspective) -> Array:
     """Crisp at the feet, and blurred by `penumbra` pixels at the head, as the sun's width makes it."""
-    cast, heights = slices
+    result = np.zeros_like(slices[0])
+    window = _touched(slices[0], 4 * penumbra + 3)
+    cast, heights = (window.crop(layer) for layer in slices)
 
     def blurred(layer: Array, sigma: float) -> Array:
         return cv2.GaussianBlur(layer, (0, 0), max(sigma, 0.5), sigmaY=max(sigma * view.squash, 0.5))
 
     far = blurred(heights, 2 * penumbra) / (blurred(cast, 2 * penumbra) + 1e-4)
-    return (1 - far) * blurred(cast, 0.3 * penumbra) + far * blurred(cast, penumbra)
+    window.crop(result)[:] = (1 - far) * blurred(cast, 0.3 * penumbra) + far * blurred(cast, penumbra)
+    return result
+
+
+def _touched(shadow: Array, margin: float) -> Box:
+    """The whole pixels of an (h, w) shadow that are within `margin` of its non-zero part."""
+    return Box.from_xywh(*cv2.boundingRect((shadow > 0).view(np.uint8))).padded(margin, margin).snapped(size_of(shadow))
 
 
 def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_canvas: Transform) -> Array:
@@ -143,19 +156,23 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     foot = to_canvas.point(view.foot)
     if not solid.any() or Box(*foot, *foot).padded(3, 3).crop(solid).all():
         return cast
-    columns, rows = np.moveaxis(pixel_grid(size_of(cast)).astype(np.float32), -1, 0)
-    bases = np.minimum.accumulate(np.where(solid, np.float32(len(cast)), rows)[::-1])[::-1]
+    levels = np.arange(len(cast), dtype=np.float32)[:, None]
+    bases = np.minimum.accumulate(np.where(solid, np.float32(len(cast)), levels)[::-1])[::-1]
+    # Only what stands on a row that the shadow crosses can be in its way.
+    crossed = _touched(cast, 1)
+    rows, columns = np.nonzero((ground < 1) & (bases >= crossed.y0) & (bases < crossed.y1))
+    bases = bases[rows, columns]
     to_photo = to_canvas.inverse
     right, nearer, growth = view.to_ground(
         (columns + 0.5) * to_photo.sx + to_photo.dx, (bases + 0.5) * to_photo.sy + to_photo.dy
     )
     above = (bases - rows) * to_photo.sy / (view.height * growth)
     x, y, _ = view.to_photo(right + above * reach[0], nearer + above * reach[1])
-    places = (x * to_canvas.sx + to_canvas.dx - 0.5, y * to_canvas.sy + to_canvas.dy - 0.5)
-    climbed = cv2.remap(cast, *(place.astype(np.float32) for place in places), cv2.INTER_LINEAR)
-    beyond = (right * reach[0] + nearer * reach[1] > 0) & (bases < len(cast))
+    places = [y * to_canvas.sy + to_canvas.dy - 0.5, x * to_canvas.sx + to_canvas.dx - 0.5]
+    climbed = np.zeros_like(cast)
+    climbed[rows, columns] = map_coordinates(cast, places, order=1) * (right * reach[0] + nearer * reach[1] > 0)
     # The mask's edge is rough, and would make the shadow's edge jagged.
-    climbed = cv2.GaussianBlur(climbed * beyond, (0, 0), 0.012 * view.height * to_canvas.sy + 0.3)
+    climbed = cv2.GaussianBlur(climbed, (0, 0), 0.012 * view.height * to_canvas.sy + 0.3)
     return ground * cast + (1 - ground) * climbed
 
 
@@ -163,6 +180,5 @@ def _ruffled(shadow: Array, blade: float, seed: int) -> Array:
     """An (h, w) shadow with its pixels shifted up and down at random, as on grass `blade` pixels high."""
     width, height = size_of(shadow)
     lumps = np.random.default_rng(seed).random((math.ceil(height / max(blade, 2)) + 1, width), np.float32)
-    places = pixel_grid((width, height)).astype(np.float32)
-    places[..., 1] += blade * (1.6 * resize(lumps, (width, height)) - 0.5)
-    return cv2.remap(shadow, places, None, cv2.INTER_LINEAR)
+    rows, columns = np.indices(shadow.shape, np.float32)
+    return cv2.remap(shadow, columns, rows + blade * (1.6 * resize(lumps, (width, height)) - 0.5), cv2.INTER_LINEAR)

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass
 
 from compositor.analysis.light_features import surroundings
-from compositor.analysis.tone import tone_of
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import sunlit, sunniness
 from compositor.analysis.surfaces import grounds_around
+from compositor.analysis.tone import tone_of
 from compositor.core.geometry import Array
 from compositor.core.plane import Plane
 from compositor.core.spots import Spot

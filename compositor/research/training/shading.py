@@ -14,7 +14,7 @@ from compositor.analysis.surfaces import PERSON, ground_of
 from compositor.core.coco import CocoError, CocoPhoto, Instance
 from compositor.core.geometry import Array, Box, Transform, pixel_grid, resize, warp
 from compositor.lighting.daylight import SOFT_LENGTH
-from compositor.lighting.detail import around, crispness
+from compositor.lighting.detail import around, detail_of
 from compositor.lighting.side_light import shading_slope
 from compositor.networks.bundle import Networks
 from compositor.networks.weights import Weights
@@ -43,16 +43,16 @@ class Sample(NamedTuple):
 def train(photos: list[CocoPhoto], features: Features, weights: Weights) -> None:
     """Writes `contact` and `modelling`, for the `contact_profile` and `modelling` of a `Light`.
 
-    Also `crispest`: the usual crispness of people in the crisper half of surroundings.
+    Also `detail`, as `lighting.measured` describes it.
     """
     networks = Networks()
     contact = []
-    detail: list[tuple[float, float]] = []
+    detail: list[list[float]] = []
     modelling: dict[bool, list[tuple[float, float]]] = defaultdict(list)
     for photo in tqdm(photos, "Measuring people"):
         if not any(map(_is_usable, photo.people)):
             continue
-        detail += _detail_pairs(photo)
+        detail += _detail_rows(photo)
         found = networks.scene(features.of(photo))
         label = model_labels().sunlight.get(key_of(photo.path))
         sunny = label.light == "sun" if label else found["sun"] > 0.5
@@ -68,7 +68,7 @@ def train(photos: list[CocoPhoto], features: Features, weights: Weights) -> None
         raise CocoError("These photos lack upright people in soft light, or in labelled sunlight.")
     tensors = {
         "contact": _solved(contact),
-        "crispest": np.array([np.median([own for _, own in sorted(detail)[len(detail) // 2 :]])], np.float32),
+        "detail": np.linalg.lstsq(np.array(detail)[:, :5], np.array(detail)[:, 5:])[0],
         "modelling": np.array([max(np.divide(*np.sum(modelling[sunny], 0)), 0) for sunny in (False, True)], np.float32),
     }
     people = {"for_detail": len(detail), "in_soft_light": len(contact), "in_sun": len(modelling[True])}
@@ -99,16 +99,17 @@ def _samples(photo: CocoPhoto, found: dict[str, Array]) -> Iterator[Sample]:
         yield Sample(np.dstack([colour, alpha]), free > 250, squash)
 
 
-def _detail_pairs(photo: CocoPhoto) -> Iterator[tuple[float, float]]:
-    """The crispness around each person, and their own."""
-    grey = luma(photo.pixels().astype(np.float32))
-    for person in filter(_is_usable, photo.people):
-        body = photo.mask(person).astype(np.uint8)
-        inside = cv2.erode(body, np.ones((7, 7))) > 0
-        if inside.sum() >= 100:
-            near = around(person.box)
-            outside = cv2.dilate(near.crop(body), np.ones((9, 9))) == 0
-            yield crispness(near.crop(grey), outside), crispness(person.box.crop(grey), person.box.crop(inside))
+def _detail_rows(photo: CocoPhoto) -> Iterator[list[float]]:
+    """For each person: the `detail_of` the photo and of their surroundings, without anybody; a 1; and their own."""
+    pixels = photo.pixels()
+    bodies = [photo.mask(person).astype(np.uint8) for person in photo.people]
+    free = cv2.dilate(np.max(bodies, 0), np.ones((9, 9))) == 0
+    for person, body in zip(photo.people, bodies, strict=True):
+        inside = cv2.erode(person.box.crop(body), np.ones((5, 5)), borderValue=0) > 0
+        near = around(person.box)
+        if _is_usable(person) and min(inside.sum(), near.crop(free).sum()) >= 100:
+            seen = [*detail_of(pixels, free), *detail_of(near.crop(pixels), near.crop(free))]
+            yield [*seen, 1, *detail_of(person.box.crop(pixels), inside)]
 
 
 def _contact_equations(sample: Sample, direction: float) -> list[tuple[Array, Array]]:

@@ -74,7 +74,9 @@ def test_a_person_is_blurred_only_in_a_photo_that_is():
     random = np.random.default_rng(0)
     body = drawings.figure(120, 320)
     body[..., :3] = cv2.GaussianBlur(random.integers(0, 255, (320, 120, 3), np.uint8), (0, 0), 1.6)
-    crisp, soft = (matched_detail(view, SPOT, body) for view in (LAWN, cv2.GaussianBlur(LAWN, (0, 0), 2.5)))
+    crisp, soft = (
+        matched_detail(scene(pixels=view), SPOT, body) for view in (LAWN, cv2.GaussianBlur(LAWN, (0, 0), 2.5))
+    )
     assert crisp[0] == 0 < crisp[1]
     assert soft[0] > 0.3 > soft[1]
 
