@@ -81,10 +81,8 @@ class ListPool(list):
             for c in self
             if c.credit.licence in query.licences
             and c.segment not in query.exclude
-            and query.segment in (None, c.segment)
-            and c.tags.pose in query.poses
-            and c.tags.facing in query.facings
-            and c.tags.activity in query.activities
+            and (query.only is None or c.segment in query.only)
+            and all(getattr(c.tags, tag) in values for tag, values in query.tag_filter.items())
             and Box(0, 0, c.size[0] / c.size[1], 1).iou(Box(0, 0, *query.shape)) >= query.min_iou
         ][: query.limit]
 

@@ -4,24 +4,28 @@ from typing import Annotated
 
 from pydantic import Field
 
-from compositor.editing import erasing, objects, people, setting
+from compositor.editing import erasing, finishing, objects, people, recasting, setting
 
 AnyEdit = Annotated[
     people.Add
     | people.Swap
     | people.Move
     | people.Scale
+    | people.Stature
     | people.Flip
     | people.Lock
-    | people.Adjust
     | people.Delete
-    | people.Shuffle
+    | recasting.Cast
+    | recasting.Shuffle
+    | finishing.Adjust
+    | finishing.Finish
+    | finishing.Clothes
+    | finishing.Restyle
     | setting.Horizon
     | setting.Reference
     | setting.Sun
     | setting.Effects
     | setting.Lens
-    | setting.Restyle
     | setting.Paint
     | objects.Occlude
     | objects.Brush

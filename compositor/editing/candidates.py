@@ -1,73 +1,56 @@
-"""Who else could stand where a person does."""
+"""Who else could stand or sit where a person does."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from pydantic import BaseModel
-
-from compositor.core.document import Document, Person
+from compositor.core.document import Cast, Document, Person
 from compositor.core.geometry import Box
 from compositor.core.spots import Sampling, Spot
 from compositor.editing.context import EditContext
-from compositor.people.tags import ACTIVITIES, FACINGS, POSES, Activity, Facing, Pose
 from compositor.where.room import ASPECT
-from compositor.who.casting import CastRequest, Placement, fitted, tags_of
-from compositor.who.fit import misfit
-
-_NEAREST = 300
-"""How many of the pool's nearest are ranked."""
-_SIDEWAYS = frozenset({"left", "right"})
+from compositor.who.casting import CastRequest, Placement, ranked, tags_of
 
 
-class TagFilter(BaseModel):
-    pose: Pose | None = None
-    facing: Facing | None = None
-    activity: Activity | None = None
-
-
-def cast_request(document: Document, context: EditContext, box: Box, company: list[Person]) -> CastRequest:
-    """For an adult who would fill a box of the photo, among people who are there already."""
-    to_view = context.scene.to_photo.inverse
+def cast_request(document: Document, context: EditContext, spot: Spot, company: list[Person]) -> CastRequest:
+    """For a spot of the view, among people who are there already."""
     return CastRequest(
         scene=context.scene,
-        spot=Spot(to_view.box(box)),
+        spot=spot,
         light=document.light,
-        plane=document.plane and document.plane.through(to_view),
-        present=tags_of(company, context.query(document, box, company), context.pool),
+        plane=document.plane and document.plane.through(context.scene.to_photo.inverse),
+        present=tags_of(company, context.query(document, spot, company), context.pool),
         cast=[],
         sampling=Sampling(document.brief.seed + len(document.people)),
+        brief=document.brief,
     )
 
 
-def adult_box(person: Person) -> Box:
-    """The box that a person would fill if they stood upright, with the usual width."""
+def spot_of(person: Person, document: Document, context: EditContext) -> Spot:
+    """The spot of the view that a person takes: the box that they would fill if they stood upright, and their seat."""
     height = person.height / person.stature
-    return Box.standing(person.foot, ASPECT * height, height)
+    spot = context.spot(Box.standing(person.foot, ASPECT * height, height))
+    seat = context.seat_of(document, person)
+    return replace(spot, seat=context.scene.to_photo.inverse.point(seat)) if seat else spot
 
 
-def candidates(document: Document, context: EditContext, person: Person, wanted_tags: TagFilter) -> list[Placement]:
-    """The best fitting first, among those whom the picture's use and its other people's licences allow."""
-    box = adult_box(person)
-    company = [other for other in document.people if other != person]
-    query = context.query(document, box, company)
-    facings = FACINGS
-    if wanted_tags.facing:
-        # Someone who faces the other side is flipped.
-        facings = _SIDEWAYS if wanted_tags.facing in _SIDEWAYS else frozenset({wanted_tags.facing})
-    query = replace(
-        query,
-        limit=_NEAREST,
-        exclude=query.exclude | {person.segment},
-        poses=frozenset({wanted_tags.pose} if wanted_tags.pose else POSES),
-        facings=facings,
-        activities=frozenset({wanted_tags.activity} if wanted_tags.activity else ACTIVITIES),
-    )
-    request = cast_request(document, context, box, company)
-    setting = request.setting
-    found = context.pool.search(query)
-    found.sort(key=lambda c: (c.tags.activity not in setting.activities, misfit(c, setting, request.company, None)))
-    placements = [fitted(request, candidate) for candidate in found]
-    if wanted_tags.facing in _SIDEWAYS:
-        return [
-            replace(placement, flip=placement.candidate.tags.facing != wanted_tags.facing) for placement in placements
-        ]
-    return placements
+def cast_for(spot: Spot, cast: Cast) -> Cast:
+    """The cast for a spot that the user chose. Poses that would rule it out, by sitting or by standing, are dropped."""
+    if any((pose == "sitting") == bool(spot.seat) for pose in cast.get("pose", ())):
+        return cast
+    return {tag: values for tag, values in cast.items() if tag != "pose"}
+
+
+def candidates(document: Document, context: EditContext, person: Person, wanted: Cast) -> Iterator[Placement]:
+    """The best fitting first, among those whom the picture's use, its cast and its other people's licences allow.
+
+    For each tag that it names, `wanted` takes the place of the picture's cast.
+    """
+    spot = spot_of(person, document, context)
+    if cast_for(spot, wanted) != wanted:
+        # The user wants to see sitters for someone who stands, or the reverse.
+        spot = replace(spot, seat=None if spot.seat else spot.box.centre)
+    company = [other for other in document.people if other.id != person.id]
+    document = document.but(brief=document.brief.but(cast=cast_for(spot, document.brief.cast) | wanted))
+    query = context.query(document, spot, company)
+    query = replace(query, exclude=query.exclude | {person.segment})
+    return ranked(cast_request(document, context, spot, company), query, context.pool)

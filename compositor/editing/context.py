@@ -1,5 +1,6 @@
 """What edits work with."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,18 +13,22 @@ from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Scene
 from compositor.core.document import Document, Person
 from compositor.core.frozen import Frozen
-from compositor.core.geometry import Array, Box, Point
+from compositor.core.geometry import Array, Box, Point, Transform
 from compositor.core.licences import Licence
 from compositor.core.photo import MAX_SIDE, Photo
 from compositor.core.plane import Plane
+from compositor.core.spots import Spot
 from compositor.methods import METHODS
-from compositor.who.casting import Placement
+from compositor.who.casting import CROWD, Placement
 from compositor.who.descriptors import DINO
-from compositor.who.pool import Pool, Query
+from compositor.who.pool import Candidate, Pool, Query
 
 Pixels = Annotated[float, Field(ge=-10 * MAX_SIDE, le=10 * MAX_SIDE)]
 Place = tuple[Pixels, Pixels]
 Length = Annotated[float, Field(gt=0, le=MAX_SIDE)]
+_LEAST_ADULT = 0.0025
+_LEAST_HEIGHT = 0.0005
+"""Shares of the photo's height. The second is lower, so that someone short keeps their proportion to the first."""
 
 
 class EditError(Exception):
@@ -39,24 +44,56 @@ class EditContext:
     keep: Callable[[Array], str] | None = None
     """Stores an RGBA picture for a document to pin, and gives the name that `pool.cutout` reads it by."""
 
-    def query(self, document: Document, box: Box, company: list[Person]) -> Query:
-        """A pool query for a box of the photo: people of any shape, whose licence suits the use and the company."""
-        query = DINO.query(self.scene, self.scene.to_photo.inverse.box(box), document.brief, company)
-        return replace(query, min_iou=0)
+    def spot(self, box: Box) -> Spot:
+        """The spot of the view for an adult who would fill a box of the photo."""
+        return Spot(self.scene.to_photo.inverse.box(box))
+
+    def query(self, document: Document, spot: Spot, company: list[Person]) -> Query:
+        """A pool query for people of any shape, who suit the document's cast, its use and the company's licences.
+
+        It leaves out the company. A crowd may have used up the pool, so of that it leaves out only the nearest.
+        """
+        foot = self.scene.to_photo.point(spot.box.foot)
+        nearest = sorted(company, key=lambda person: math.dist(person.foot, foot))[:CROWD]
+        query = DINO.query(self.scene, spot.box, document.brief, company)
+        return replace(query, min_iou=0, exclude=frozenset(person.segment for person in nearest))
+
+    def entry_of(self, document: Document, person: Person) -> Candidate | None:
+        """The pool's entry for a person of the picture, or None if it has none any longer."""
+        query = self.query(document, self.spot(person.box), [])
+        query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False, tags={})
+        return next(iter(self.pool.search(query)), None)
+
+    def seat_of(self, document: Document, person: Person) -> Point | None:
+        """The point of the photo on which a person sits. None if they stand."""
+        entry = self.entry_of(document, person)
+        if not (entry and entry.tags.seat and entry.tags.pose == "sitting"):
+            return None
+        x, y = entry.tags.seat
+        return Transform.into(person.box, (1, 1)).inverse.point((1 - x if person.flip else x, y))
 
     def relit(self, document: Document, person: Person) -> Person:
         """The person, with their colour, blur and grain matched to their place; unchanged if no longer in the pool."""
-        query = self.query(document, person.box, [])
-        query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False)
-        for candidate in self.pool.search(query):
-            placement = Placement(candidate, self.scene.to_photo.inverse.box(person.box), person.flip)
-            return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, placement, self.pool))
-        return person
+        if (entry := self.entry_of(document, person)) is None:
+            return person
+        placement = Placement(entry, self.scene.to_photo.inverse.box(person.box), person.flip)
+        return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, placement, self.pool))
 
 
 class Edit(Frozen):
     @abstractmethod
     def apply(self, document: Document, context: EditContext) -> Document: ...
+
+
+class PersonEdit(Edit):
+    person: int
+
+    @abstractmethod
+    def change(self, person: Person, document: Document, context: EditContext) -> Person: ...
+
+    def apply(self, document: Document, context: EditContext) -> Document:
+        changed = self.change(person_in(document, self.person), document, context)
+        return document.but(people=[changed if other.id == self.person else other for other in document.people])
 
 
 class Stroke(Edit):
@@ -83,17 +120,17 @@ def plane_of(document: Document) -> Plane:
     return document.plane
 
 
-def adult_at(document: Document, row: float) -> float:
-    """The height in pixels of an adult whose feet are on this row.
+def adult_at(document: Document, foot: Point) -> float:
+    """The height in pixels of an adult who stands at this point.
 
     It is never quite zero, so that people keep their proportions when the horizon passes their feet and comes back.
     """
-    return max(float(plane_of(document).height_at(row)), 0.01 * document.height)
+    return max(document.adult_at(foot), _LEAST_ADULT * document.height)
 
 
 def bounded(document: Document, height: float) -> float:
-    """A person's height in pixels, kept between 0.2% of the photo's and four times the photo's."""
-    return min(max(height, 0.002 * document.height), 4 * document.height)
+    """A person's height in pixels, kept between 0.05% of the photo's and four times the photo's."""
+    return min(max(height, _LEAST_HEIGHT * document.height), 4 * document.height)
 
 
 def analysed(scene: Scene) -> Scene:

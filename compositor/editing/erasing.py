@@ -49,7 +49,7 @@ class Erase(Edit):
         if not self.replace:
             return document
         body_box = Transform.between(size_of(body), photo.size).box(Box.around(body))
-        return with_newcomer(document, context, _replacement_box(document, body_box))
+        return with_newcomer(document, context, context.spot(_replacement_box(document, body_box)))
 
 
 class Clean(Stroke):
@@ -129,7 +129,7 @@ def _replacement_box(document: Document, body: Box) -> Box:
     Someone who stands in full view gives their own height. For one who sits, or whom the frame cuts off, the ground
     plane gives it. Below the bottom edge, the head stays where it was and the feet are out of view.
     """
-    adult = bounded(document, adult_at(document, body.y1))
+    adult = bounded(document, adult_at(document, body.foot))
     cut_above = body.y0 < _AT_EDGE * document.height
     cut_below = body.y1 > (1 - _AT_EDGE) * document.height
     standing = body.height > _UPRIGHT * body.width or body.height > _NEARLY_ADULT * adult

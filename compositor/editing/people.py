@@ -1,20 +1,22 @@
 """Edits to who is in the picture, and where."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from compositor.compose import SILHOUETTE_NOTE, compose, next_id
-from compositor.core.document import MAX_PEOPLE, MAX_SEED, Document, Person
+from compositor.analysis.objects import ADULT
+from compositor.compose import SILHOUETTE_NOTE, next_id
+from compositor.core.document import MAX_PEOPLE, Document, Person
 from compositor.core.geometry import Box
-from compositor.editing.candidates import adult_box, cast_request
+from compositor.core.spots import Spot
+from compositor.editing.candidates import cast_for, cast_request, spot_of
 from compositor.editing.context import (
     Edit,
     EditContext,
     EditError,
     Length,
+    PersonEdit,
     Place,
     adult_at,
     bounded,
@@ -26,8 +28,9 @@ from compositor.editing.lookalikes import without_erased
 from compositor.methods import METHODS
 from compositor.where.room import ASPECT
 from compositor.who.casting import cast_fitting, fitted
+from compositor.who.wanted import KEY
 
-Key = Annotated[str, Field(pattern=r"^[\w.-]{1,80}$")]
+Key = Annotated[str, Field(pattern=f"^{KEY}$")]
 _SMALLEST_ADDED = 0.02
 """Nobody is added where an adult is shorter than this share of the photo's height. By eye."""
 _FIRST_HEIGHT = 0.25
@@ -44,38 +47,29 @@ class Add(Edit):
     def apply(self, document: Document, context: EditContext) -> Document:
         check_room(document)
         _, row = inside(document, self.foot)
-        if adult_at(document, row) < _SMALLEST_ADDED * document.height:
+        if adult_at(document, self.foot) < _SMALLEST_ADDED * document.height:
             if document.people:
                 raise EditError("That point is at or above the horizon. Pick one below it, or drag the horizon up.")
             # The first person shows where the ground is.
             plane = plane_of(document)
             document = document.but(plane=plane._replace(horizon=row - _FIRST_HEIGHT * document.height / plane.slope))
-        height = bounded(document, adult_at(document, row))
-        return with_newcomer(document, context, Box.standing(self.foot, ASPECT * height, height), self.segment)
-
-
-class PersonEdit(Edit):
-    person: int
-
-    @abstractmethod
-    def change(self, person: Person, document: Document, context: EditContext) -> Person: ...
-
-    def apply(self, document: Document, context: EditContext) -> Document:
-        changed = self.change(person_in(document, self.person), document, context)
-        return document.but(people=[changed if other.id == self.person else other for other in document.people])
+        height = bounded(document, adult_at(document, self.foot))
+        spot = context.spot(Box.standing(self.foot, ASPECT * height, height))
+        return with_newcomer(document, context, spot, self.segment)
 
 
 class Swap(PersonEdit):
-    """Replace a person with another segment, of the same standing height."""
+    """Replace a person with another segment, of the same standing height, in the same place or seat."""
 
     op: Literal["swap"]
     segment: Key
     flip: bool | None = None
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        others = [other for other in document.people if other != person]
-        new = cast_in(document, context, adult_box(person), others, self.segment, self.flip, person.id)
-        return new.but(foot=person.foot, locked=person.locked, retouch=person.retouch)
+        others = [other for other in document.people if other.id != person.id]
+        spot = spot_of(person, document, context)
+        new = person_for(document, context, spot, others, self.segment, self.flip, person.id)
+        return new.but(foot=new.foot if spot.seat else person.foot, locked=person.locked, retouch=person.retouch)
 
 
 class Move(PersonEdit):
@@ -85,7 +79,7 @@ class Move(PersonEdit):
     foot: Place
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        growth = adult_at(document, self.foot[1]) / adult_at(document, person.foot[1])
+        growth = adult_at(document, self.foot) / adult_at(document, person.foot)
         moved = person.but(foot=self.foot, height=bounded(document, person.height * growth))
         if not moved.box.overlap(Box(0, 0, *document.size)):
             inside(document, self.foot)
@@ -100,6 +94,17 @@ class Scale(PersonEdit):
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
         return context.relit(document, person.but(height=bounded(document, self.height)))
+
+
+class Stature(PersonEdit):
+    """Set how tall they are when they stand, in metres. Their size follows from the ground at their feet."""
+
+    op: Literal["stature"]
+    metres: float = Field(ge=0.5, le=2.5)
+
+    def change(self, person: Person, document: Document, context: EditContext) -> Person:
+        standing = adult_at(document, person.foot) * self.metres / ADULT
+        return context.relit(document, person.but(height=bounded(document, standing * person.stature)))
 
 
 class Flip(PersonEdit):
@@ -119,46 +124,13 @@ class Lock(PersonEdit):
         return person.but(locked=self.locked)
 
 
-class Adjust(PersonEdit):
-    """Set any of these, and keep the others."""
-
-    op: Literal["adjust"]
-    exposure: float | None = Field(None, ge=-2, le=2)
-    warmth: float | None = Field(None, ge=-1, le=1)
-    opacity: float | None = Field(None, ge=0.05, le=1)
-    motion: float | None = Field(None, ge=0, le=0.3)
-    sharpness: float | None = Field(None, ge=-1, le=1)
-    sunlit: float | None = Field(None, ge=0, le=1)
-    footing: float | None = Field(None, ge=0, le=0.1)
-
-    def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        return person.but(retouch=person.retouch.but(**self.model_dump(exclude={"op", "person"}, exclude_none=True)))
-
-
 class Delete(Edit):
     op: Literal["delete"]
     person: int
 
     def apply(self, document: Document, context: EditContext) -> Document:
         gone = person_in(document, self.person)
-        return with_people(document, context, [person for person in document.people if person != gone])
-
-
-class Shuffle(Edit):
-    """Cast again. `people` counts the locked ones, and by default stays as it is."""
-
-    op: Literal["shuffle"]
-    people: int | None = Field(None, ge=1, le=MAX_PEOPLE)
-    seed: int | None = Field(None, ge=0, le=MAX_SEED)
-    mine: bool | None = None
-
-    def apply(self, document: Document, context: EditContext) -> Document:
-        seed = (document.brief.seed + 1) % MAX_SEED if self.seed is None else self.seed
-        brief = document.brief.but(people=self.people or len(document.people) or document.brief.people, seed=seed)
-        brief = brief.but(avoid=[person.segment for person in document.people if not person.locked])
-        if self.mine is not None:
-            brief = brief.but(mine=self.mine)
-        return without_erased(document, context, lambda context: compose(context.scene, brief, context.pool, document))
+        return with_people(document, context, [person for person in document.people if person.id != gone.id])
 
 
 def check_room(document: Document) -> None:
@@ -173,34 +145,47 @@ def with_people(document: Document, context: EditContext, people: list[Person]) 
     )
 
 
-def with_newcomer(document: Document, context: EditContext, box: Box, segment: str | None = None) -> Document:
-    """The document with one more person, in an adult's box of the photo: `segment`, or else the best fit."""
+def with_newcomer(document: Document, context: EditContext, spot: Spot, segment: str | None = None) -> Document:
+    """The document with one more person, in a spot of the view: `segment`, or else the best fit."""
 
     def cast(context: EditContext) -> Document:
-        person = cast_in(document, context, box, document.people, segment, None, next_id(document.people))
-        return with_people(document, context, [*document.people, person])
+        person = person_for(document, context, spot, document.people, segment, None, next_id(document.people))
+        return with_people(document, context, [*document.people, person.but(retouch=document.retouch)])
 
     return cast(context) if segment else without_erased(document, context, cast)
 
 
 def cast_in(
+    document: Document, context: EditContext, box: Box, company: list[Person], segment: None, flip: None, id: int
+) -> Person:
+    """`person_for`, with an adult's box of the photo."""
+    return person_for(document, context, context.spot(box), company, segment, flip, id)
+
+
+def person_for(
     document: Document,
     context: EditContext,
-    box: Box,
+    spot: Spot,
     company: list[Person],
     segment: str | None,
     flip: bool | None,
     id: int,
 ) -> Person:
-    """A lit person for an adult's box of the photo. A `segment` or `flip` that is None is chosen to fit."""
-    request = cast_request(document, context, box, company)
-    query = context.query(document, box, company)
+    """A lit person for a spot of the view. A `segment` or `flip` that is None is chosen to fit."""
+    cast = {} if segment else cast_for(spot, document.brief.cast)
+    document = document.but(brief=document.brief.but(cast=cast))
+    request = cast_request(document, context, spot, company)
+    query = context.query(document, spot, company)
     if segment is None:
         placement = cast_fitting(request, query, context.pool)
     else:
         placement = next(
             (fitted(request, found) for found in context.pool.search(replace(query, segment=segment))), None
         )
+    if placement is None and segment is None:
+        who = "who sits" if spot.seat else "who stands"
+        tags = " and has the cast's tags" if cast else ""
+        raise EditError(f"The pool has nobody else {who}{tags}, and whose licence suits this picture.")
     if placement is None:
         raise EditError("The pool has no such person who is not here already and whose licence suits this picture.")
     placement = placement if flip is None else replace(placement, flip=flip)

@@ -1,4 +1,4 @@
-"""Edits to the whole picture: its ground plane, sun, style, zones and background."""
+"""Edits to the whole picture: its ground plane, sun, zones and background."""
 
 import math
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ from pydantic import Field
 
 from compositor.analysis.objects import ADULT
 from compositor.core.camera import FULL_FRAME, Camera
-from compositor.core.document import Document, Style
+from compositor.core.document import Document
 from compositor.core.light import Light
 from compositor.core.masks import brushed
 from compositor.core.plane import Plane
@@ -112,14 +112,6 @@ class Lens(Edit):
         return document.but(camera=(document.camera or Camera())._replace(**settings))
 
 
-class Restyle(Edit):
-    op: Literal["style"]
-    style: Style
-
-    def apply(self, document: Document, context: EditContext) -> Document:
-        return document.but(style=self.style, brief=document.brief.but(silhouettes=self.style == "white"))
-
-
 class Paint(Stroke):
     """Paint where Shuffle may or may not put people's feet, or rub either out."""
 
@@ -153,6 +145,6 @@ def on_new_background(document: Document, context: EditContext) -> Document:
 def _with_new_plane(document: Document, context: EditContext, plane: Plane) -> Document:
     """The document with a new ground plane, and everybody resized as an adult in their place would be."""
     new = document.but(plane=plane)
-    growths = (adult_at(new, person.foot[1]) / adult_at(document, person.foot[1]) for person in document.people)
+    growths = (adult_at(new, person.foot) / adult_at(document, person.foot) for person in document.people)
     people = [p.but(height=bounded(new, p.height * growth)) for p, growth in zip(new.people, growths, strict=True)]
     return new.but(people=[context.relit(new, person) for person in people])

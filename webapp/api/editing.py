@@ -1,6 +1,7 @@
 """Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
 
 from datetime import timedelta
+from itertools import islice
 from typing import Any, NoReturn
 from uuid import UUID
 
@@ -9,12 +10,15 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 from ninja import Query, Router
+from ninja.errors import ValidationError
 from pydantic import BaseModel, Field
 
 from compositor.analysis.scene import NeedsNetworksError
+from compositor.core.document import Cast
 from compositor.editing import AnyEdit
-from compositor.editing.candidates import TagFilter, candidates
+from compositor.editing.candidates import candidates
 from compositor.editing.context import EditContext, EditError, analysed, person_in
+from compositor.who.wanted import FILTERS, parsed_cast, tag_values
 from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
@@ -28,6 +32,10 @@ from webapp.pool.database import DatabasePool
 
 router = Router(tags=["Editing"])
 _JUST_NOW = timedelta(minutes=1)
+_TAG_PARAMETERS = [
+    {"in": "query", "name": name, "schema": {"type": "array", "items": {"type": "string", "enum": list(values)}}}
+    for name, values in FILTERS.items()
+]
 
 
 class Change(BaseModel):
@@ -97,19 +105,24 @@ def swap_background(request: Request, id: UUID) -> NoReturn:
     raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
 
 
-@router.get("/compositions/{uuid:id}/people/{int:person}/candidates", response=Candidates, summary="Candidates")
-def list_candidates(
-    request: Request, id: UUID, person: int, wanted_tags: Query[TagFilter], page: Query[CandidatePaging]
-) -> dict[str, Any]:
-    """Who else could stand in this person's place, best first."""
+@router.get(
+    "/compositions/{uuid:id}/people/{int:person}/candidates",
+    response=Candidates,
+    summary="Candidates",
+    openapi_extra={"parameters": _TAG_PARAMETERS},
+)
+def list_candidates(request: Request, id: UUID, person: int, page: Query[CandidatePaging]) -> dict[str, Any]:
+    """Who else could take this person's place, best first. Any tag filters them, and may be given more than once."""
     revision = revision_of(request, id)
-    placements = candidates(revision.document, context_for(revision), person_in(revision.document, person), wanted_tags)
+    wanted = _wanted_tags(request)
+    ranking = candidates(revision.document, context_for(revision), person_in(revision.document, person), wanted)
+    placements = list(islice(ranking, page.end + 1))
     items = [
         {
             "segment": placement.candidate.segment,
             "flip": placement.flip,
             "image": reverse("api:segment", args=[placement.candidate.segment]),
-            **placement.candidate.tags.model_dump(include={"pose", "activity"}),
+            **dict(tag_values(placement.candidate.tags)),
             "facing": {-1: "left", 1: "right"}.get(placement.heading, placement.candidate.tags.facing),
             **placement.candidate.credit.model_dump(),
         }
@@ -131,6 +144,17 @@ def context_for(revision: Revision) -> EditContext:
             raise RefusalError("The site and its workers run different versions. Tell its admin.", 503) from None
         raise Pending(submit_once(revision, Job.Kind.EDIT, renewal)) from None
     return EditContext(scene, DatabasePool(revision.composition.owner_id), background.photo)
+
+
+def _wanted_tags(request: Request) -> Cast:
+    wanted: Cast = {}
+    for name, values in request.GET.lists():
+        if name not in CandidatePaging.model_fields:
+            try:
+                wanted |= parsed_cast(f"{name}={value}" for value in values)
+            except ValueError as error:
+                raise ValidationError([{"loc": ("query", name), "msg": str(error)}]) from error
+    return wanted
 
 
 def _current(request: Request, id: UUID, seen: int) -> Revision:

@@ -78,6 +78,10 @@ class Candidate(BaseModel):
     pose: str
     facing: str
     activity: str
+    clothing: str
+    light: str
+    elevation: str
+    carries: str
     source: str
     licence: Licence
     author: str

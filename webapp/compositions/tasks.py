@@ -16,8 +16,8 @@ from compositor.core.geometry import Array
 from compositor.core.photo import Photo, decode, shrunk
 from compositor.editing import AnyEdit
 from compositor.editing.context import EditContext, analysed
-from compositor.editing.lookalikes import without_erased
 from compositor.editing.people import Swap
+from compositor.editing.recasting import shuffled
 from compositor.editing.setting import on_new_background
 from compositor.export import WRITERS
 from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode, preview
@@ -143,8 +143,7 @@ def _documents(job: PictureJob, context: EditContext) -> list[Document]:
     if earlier is None:
         return [compose(context.scene, Brief(**job.arguments), context.pool)]
     if job.kind == Job.Kind.COMPOSE:
-        brief = Brief(**job.arguments)
-        return [without_erased(earlier, context, lambda fewer: compose(fewer.scene, brief, fewer.pool, earlier))]
+        return [shuffled(earlier, context, Brief(**job.arguments))]
     if job.kind == Job.Kind.BACKGROUND:
         return [on_new_background(earlier, context)]
     document = earlier

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from compositor.core.document import Document
 from compositor.core.geometry import Box
 from compositor.editing import AnyEdit
-from compositor.editing.candidates import TagFilter, candidates
+from compositor.editing.candidates import candidates
 from compositor.editing.context import EditError
 from compositor.editing.setting import on_new_background
 from tests.staging import SIZE
@@ -35,6 +35,10 @@ FIELDS = {
     "swap": person | {"segment": st.just("7")},
     "move": person | {"foot": places},
     "scale": person | {"height": heights},
+    "stature": person | {"metres": st.sampled_from([0.5, 2.5])},
+    "cast": {"cast": st.sampled_from([{}, {"pose": "sitting"}])},
+    "finish": {"people": st.sampled_from([None, [1]]), "saturation": st.sampled_from([0, 2])},
+    "clothes": person | {"upper": st.just("own")},
     "flip": person,
     "lock": person,
     "adjust": person | {"motion": st.just(0.3)},
@@ -45,7 +49,7 @@ FIELDS = {
     "sun": {"direction": st.sampled_from([0, 90, 180, 270]), "length": st.just(4), "strength": st.just(1)},
     "effects": {"contact": st.floats(0, 4), "reflection": st.floats(0, 1), "roughness": st.floats(0, 0.1)},
     "camera": {"focal": st.floats(8, 600), "roll": st.floats(-20, 20), "convergence": st.floats(-40, 40)},
-    "style": {"style": st.just("translucent")},
+    "style": {"style": st.sampled_from(["translucent", "clay"])},
     "paint": stroke | {"zone": st.sampled_from(["allowed", "forbidden"])},
     "occlude": {"point": places},
     "brush": stroke | {"object": st.just(1), "add": st.booleans()},
@@ -86,7 +90,7 @@ def test_anyone_has_candidates_and_can_be_given_a_new_background(editing, foot, 
     session = editing()
     start = session.apply({"op": "add", "foot": (320, 400)})
     session.document = start.but(people=[start.people[0].but(foot=foot, height=height)])
-    assert len(candidates(session.document, session.context, session.document.people[0], TagFilter())) == 7
+    assert len(list(candidates(session.document, session.context, session.document.people[0], {}))) == 7
     session.document = on_new_background(session.document, session.context)
     assert_usable(session)
 

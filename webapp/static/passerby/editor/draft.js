@@ -4,7 +4,7 @@ import { store, unsaved } from "./store.js";
 const ADULT_METRES = 1.7;
 
 // These two follow `adult_at` and `Reference` in compositor/editing. A plane is [horizon, slope].
-const adultAt = (doc, row) => Math.max(doc.plane[1] * (row - doc.plane[0]), 0.01 * doc.height);
+const adultAt = (doc, row) => Math.max(doc.plane[1] * (row - doc.plane[0]), 0.0025 * doc.height);
 export const slopeFrom = ({ foot, height, metres }, horizon) => (height * ADULT_METRES) / metres / (foot[1] - horizon);
 
 function setPlane(doc, plane) {
