@@ -19,6 +19,8 @@ from compositor.core.geometry import Array, Point, Size, size_of
 NEAREST = 0.05
 FARTHEST = 20_000
 """In metres. Anything farther is sky."""
+PRECISION = 0.0025
+"""The relative error allowed to a depth: a few steps of a half float."""
 _SKY = 2**16 - 1
 _STEP = math.log(FARTHEST / NEAREST) / _SKY
 _INVERSES = np.append(np.exp(-_STEP * np.arange(_SKY)) / NEAREST, 0).astype(np.float32)
@@ -73,6 +75,10 @@ class Rises(NamedTuple):
         whole = np.rint(shares / _RISE_UNIT).astype("<i4")
         return cls(*size_of(shares), base64.b64encode(zlib.compress(whole.tobytes())).decode())
 
+    def grid(self) -> Array:
+        """(rows, columns) floats, in photo heights."""
+        return _grid(self) * _RISE_UNIT
+
     def at(self, point: Point, size: Size) -> float:
         """The rise, in pixels, at a point of a photo of this size."""
         column = _grid(self)[:, min(max(int(point[0] / size[0] * self.width), 0), self.width - 1)]
@@ -94,6 +100,8 @@ class Depth(Frozen):
     """As in `Plane`."""
     reach: float
     """The distance in metres of the main ground one photo height below the horizon, along the camera's axis."""
+    camera_height: float
+    """In metres above that ground."""
     rises: Rises
     rays: Rays | None = None
 

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from pycocotools import mask as rle
 
-from compositor.core.geometry import Array, Box, Point, Size, Transform, size_of, size_within, warp
+from compositor.core.geometry import Array, Box, Point, Size, Transform, shrink, size_of, size_within, warp
+from compositor.core.photo import Photo, PhotoError, check_shape
 
 GRID = 2048
 """The longer side of a new mask, at most."""
@@ -40,6 +41,18 @@ def brushed(mask: Mask | None, size: Size, points: list[Point], radius: float, a
     path = np.array([to_grid.point(point) for point in [points[0], *points]], np.int32)
     cv2.polylines(grid, [path], False, 255 if add else 0, max(round(2 * radius * to_grid.sx), 1))
     return Mask.of(grid > 0) if grid.any() else None
+
+
+def ground_mask(picture: Photo, size: Size) -> Mask:
+    """From a picture that is white where people can stand. It has the shape of a photo of `size`, at any resolution."""
+    check_shape("ground mask", picture.size, size)
+    grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
+    if picture.alpha is not None:
+        grey = cv2.multiply(grey, picture.alpha, scale=1 / 255)
+    inside = shrink(grey, GRID) > 127
+    if not inside.any():
+        raise PhotoError("The ground mask has no white. Make it white where people can stand.")
+    return Mask.of(inside)
 
 
 def stability(logits: Array, step: float = 1) -> float:

@@ -1,4 +1,4 @@
-"""Turns a file, as people really save them, into upright 8-bit pixels."""
+"""Turns a file, as people really save them, into upright 8-bit pixels. Deeper samples are kept beside them."""
 
 import io
 import math
@@ -13,14 +13,18 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from compositor.core.decoding import colour, common, exr, tiff
 from compositor.core.decoding.frame import Header, UnsupportedError
-from compositor.core.geometry import Array, Size, shrink, size_of
+from compositor.core.deep import Deep
+from compositor.core.geometry import Array, Box, Size, shrink, size_of
 from compositor.core.metadata import Metadata, Tags
 
 MAX_BYTES = 60_000_000
+"""Of an upload."""
+MAX_LOCAL_BYTES = 2**30
+"""Of a file that a command or the library is given."""
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 65_500
 """JPEG's own limit, and every result is offered as JPEG."""
@@ -30,7 +34,12 @@ FORMATS = common.FORMATS
 SUFFIXES = {".exr"} | {suffix for suffix, name in Image.registered_extensions().items() if name in (*FORMATS, "MPO")}
 """Of the files that `decode` takes, in lower case."""
 TOO_MANY_BYTES = f"The file is larger than {MAX_BYTES // 10**6} MB."
+TOO_MANY_LOCAL_BYTES = "The file is larger than 1 GB."
 TOO_MANY_PIXELS = f"The photo has more than {MAX_PIXELS // 10**6} megapixels."
+
+_BAND_PIXELS = 2**21
+_SHAPE_TOLERANCE = 0.005
+"""How much a mask's or a pass's width over its height may differ from its photo's, besides a pixel of rounding."""
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
@@ -58,6 +67,8 @@ class Photo:
     """For the user: what the file held that the pixels do not."""
     focal_length: float | None = None
     """From EXIF, as a multiple of the longer side."""
+    deep: Deep | None = None
+    """The file's own 16-bit or floating-point samples, upright. Whoever changes `pixels` drops or updates these."""
 
     @property
     def size(self) -> Size:
@@ -72,40 +83,61 @@ class Photo:
 
 def check(file: IO[bytes]) -> None:
     """Refuse, from its length and header alone, a file that `decode` would not take."""
-    with _opened(file):
+    with opened(file, MAX_BYTES):
         pass
     file.seek(0)
 
 
-def decode(file: IO[bytes]) -> Photo:
+def decode(file: IO[bytes], most_bytes: int = MAX_BYTES) -> Photo:
     """The first frame. RGB keeps its values and its profile; grey, CMYK, linear light and HDR become sRGB."""
-    with _opened(file) as header:
+    with opened(file, most_bytes) as header:
         return from_image(*header.load(), in_place=True)
 
 
-def from_image(image: Image.Image, notes: tuple[str, ...] = (), in_place: bool = False) -> Photo:
+def from_image(
+    image: Image.Image, notes: tuple[str, ...] = (), deep: Deep | None = None, in_place: bool = False
+) -> Photo:
     """From a loaded PIL image. `notes` say what was left out of it. `in_place` turns it upright without a copy."""
     tags = Tags(image)
+    deep = deep and deep.upright(image.getexif().get(ExifTags.Base.Orientation))
     image = ImageOps.exif_transpose(image, in_place=in_place) or image
     profile = image.info.get("icc_profile") or None
     image = _eight_bit(image)
     return Photo(
-        pixels=np.asarray(colour.to_rgb(image, profile)),
-        alpha=np.asarray(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None,
+        pixels=_pixels(image if image.mode == "RGBA" else colour.to_rgb(image, profile)),
+        alpha=_alpha(image),
         profile=profile if colour.space_of(profile) == "RGB" else None,
         metadata=tags.metadata(),
         notes=notes,
         focal_length=tags.focal_length(),
+        deep=deep,
     )
 
 
 def read(path: Path) -> Photo:
+    with open_file(path) as file:
+        return decode(file, MAX_LOCAL_BYTES)
+
+
+def open_file(path: Path) -> IO[bytes]:
     try:
-        file = path.open("rb")
+        return path.open("rb")
     except OSError as error:
         raise PhotoError(f"The file cannot be opened: {error.strerror}.") from error
-    with file:
-        return decode(file)
+
+
+def check_shape(name: str, size: Size, photo_size: Size) -> None:
+    """Raises PhotoError unless a mask or a pass of this size could be the photo's view at another resolution."""
+    width = photo_size[0] * size[1] / photo_size[1]
+    if abs(size[0] - width) > _SHAPE_TOLERANCE * width + 1:
+        sizes = "{} × {} pixels, which is not the shape of the photo's {} × {}".format(*size, *photo_size)
+        raise PhotoError(f"The {name} is {sizes}.")
+
+
+def bands(size: Size, multiple: int = 1) -> list[Box]:
+    """Whole rows of a picture, from the top down, few enough at a time that copies of them cost little memory."""
+    rows = max(_BAND_PIXELS // size[0] // multiple, 1) * multiple
+    return [Box(0, top, size[0], min(top + rows, size[1])) for top in range(0, size[1], rows)]
 
 
 def read_srgb(path: Path) -> Array:
@@ -141,14 +173,14 @@ def from_srgb(pixels: Array, profile: bytes | None) -> Array:
 
 
 @contextmanager
-def _opened(file: IO[bytes]) -> Iterator[Header]:
+def opened(file: IO[bytes], most_bytes: int) -> Iterator[Header]:
     """Checks the limits, and turns the errors of reading, here or in the `with` block, into PhotoError."""
     length = file.seek(0, os.SEEK_END)
     file.seek(0)
     if length == 0:
         raise PhotoError("The file is empty.")
-    if length > MAX_BYTES:
-        raise PhotoError(TOO_MANY_BYTES)
+    if length > most_bytes:
+        raise PhotoError(TOO_MANY_LOCAL_BYTES if most_bytes == MAX_LOCAL_BYTES else TOO_MANY_BYTES)
     try:
         header = _header(file)
         if math.prod(header.size) > MAX_PIXELS:
@@ -176,10 +208,24 @@ def _header(file: IO[bytes]) -> Header:
     signature = file.read(4)
     file.seek(0)
     if signature == exr.SIGNATURE:
-        return exr.header(file.read())
+        return exr.header(file)
     if signature in tiff.SIGNATURES:
-        return tiff.header(file.read())
+        return tiff.header(file)
     return common.header(file)
+
+
+def _pixels(image: Image.Image) -> Array:
+    """(H, W, 3) from an RGB or RGBA image. `np.asarray` on the whole of it would hold two more copies for a moment."""
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for band in bands(image.size):
+        band.crop(pixels)[:] = np.asarray(image.crop(band))[..., :3]
+    return pixels
+
+
+def _alpha(image: Image.Image) -> Array | None:
+    if not image.has_transparency_data:
+        return None
+    return np.asarray((image if image.mode == "RGBA" else image.convert("RGBA")).getchannel("A"))
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -3,7 +3,7 @@
 import io
 import struct
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import imagecodecs
 import numpy as np
@@ -18,6 +18,8 @@ SRGB: Chromaticities = (0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06)
 SRGB_PROFILE = ImageCms.createProfile("sRGB")
 HIGHLIGHTS_NOTE = "The photo is HDR and the result is not, so its highlights were compressed."
 
+_SRGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+"""From IEC 61966-2-1."""
 _WHITE_NITS = 203
 """Diffuse white in HDR, from ITU-R BT.2408."""
 _KNEE = 0.75
@@ -33,11 +35,11 @@ _BAND_PIXELS = 2**20
 
 
 def srgb_to_linear(values: Array) -> Array:
-    return np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4)
+    return np.where(values <= 0.04045, values / 12.92, ((np.maximum(values, 0) + 0.055) / 1.055) ** 2.4)
 
 
 def linear_to_srgb(light: Array) -> Array:
-    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * np.maximum(light, 0) ** (1 / 2.4) - 0.055)
 
 
 def pq_to_linear(values: Array) -> Array:
@@ -57,6 +59,35 @@ def hlg_to_linear(values: Array) -> Array:
 def to_bytes(values: Array) -> Array:
     """From 0 to 1, to uint8."""
     return np.rint(np.clip(np.nan_to_num(values), 0, 1) * 255).astype(np.uint8)
+
+
+def to_words(values: Array) -> Array:
+    """From 0 to 1, to uint16."""
+    return np.rint(np.clip(values, 0, 1) * 65535).astype(np.uint16)
+
+
+def finite(light: Array) -> Array:
+    """A float32 copy, with NaN as 0, and nothing so bright that sums of it overflow a half float."""
+    return np.nan_to_num(light).clip(-1e4, 1e4).astype(np.float32, copy=False)
+
+
+def converted(values: Array, source: bytes | None, target: bytes | None) -> Array:
+    """(..., 3) float32 from one RGB profile's values to another's, unclipped. None stands for linear sRGB."""
+    if source == target or not values.size:
+        return values
+    linear = profile_of(SRGB, gamma=1)
+    rows = np.ascontiguousarray(values, np.float32).reshape(1, -1, 3)
+    options = {"colorspace": "rgb", "outcolorspace": "rgb", "intent": ImageCms.Intent.RELATIVE_COLORIMETRIC}
+    return imagecodecs.cms_transform(rows, source or linear, target or linear, **options).reshape(values.shape)
+
+
+def chromaticities_of(profile: bytes) -> Chromaticities | None:
+    """An RGB profile's white and primaries, adapted to D65. None unless its values are linear light."""
+    found = converted(np.vstack([np.ones(3), np.eye(3), np.full(3, 0.25)]).astype(np.float32), profile, None)
+    if not np.allclose(found[-1], found[0] / 4, atol=0.005):
+        return None
+    xyz = found[:-1] @ _SRGB_TO_XYZ.T
+    return tuple((xyz[:, :2] / xyz.sum(1, keepdims=True)).round(4).ravel().tolist())
 
 
 def is_srgb(chromaticities: Chromaticities) -> bool:
@@ -94,22 +125,32 @@ def to_rgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return (image.convert("RGBA") if image.has_transparency_data else image).convert("RGB")
 
 
-def tone_mapped(samples: Array, to_linear: Callable[[Array], Array], profile: bytes | None) -> Frame:
-    """8-bit sRGB from deep samples, (H, W, channels).
+def to_rgb_words(samples: Array, profile: bytes | None) -> Array | None:
+    """`to_rgb` for (H, W, 1) grey, (H, W, 3) RGB or (H, W, 4) CMYK uint16. None for CMYK without a profile."""
+    space = {1: "GRAY", 3: "RGB", 4: "CMYK"}[samples.shape[-1]]
+    if space == "RGB":
+        return samples
+    if space_of(profile) != space:
+        return samples.repeat(3, -1) if space == "GRAY" else None
+    convert = partial(imagecodecs.cms_transform, profile=profile, outprofile=profile_of(SRGB), outcolorspace="rgb")
+    if space == "CMYK":
+        return convert(np.ascontiguousarray(samples), colorspace="cmyk")
+    every_grey = np.arange(2**16, dtype=np.uint16).reshape(256, 256)
+    table = convert(every_grey, colorspace="gray", flags=imagecodecs.CMS.FLAGS.NOOPTIMIZE)
+    return table.reshape(-1, 3)[samples[..., 0]]
+
+
+def tone_mapped(
+    samples: Array, to_linear: Callable[[Array], Array], profile: bytes | None, words: Array | None = None
+) -> Frame:
+    """8-bit sRGB from deep samples, (H, W, channels). The same is written in 16 bits to `words`, (H, W, 3), if given.
 
     `to_linear` turns any rows of them into (h, w, 3) values with white at 1, which `profile` describes; without one
     they are linear sRGB. Light above white is compressed if there is much of it, and else clipped.
     """
-    target = profile_of(SRGB, gamma=1)
 
     def light(rows: Array) -> Array:
-        values = np.ascontiguousarray(np.nan_to_num(to_linear(rows)).clip(-1e4, 1e4), np.float32)
-        if profile:
-            intent = ImageCms.Intent.RELATIVE_COLORIMETRIC
-            values = imagecodecs.cms_transform(
-                values, profile, target, colorspace="rgb", outcolorspace="rgb", intent=intent
-            )
-        return np.maximum(values, 0)
+        return np.maximum(converted(finite(to_linear(rows)), profile, None), 0)
 
     height, width = samples.shape[:2]
     step = max(height, width) // 512 + 1
@@ -122,7 +163,10 @@ def tone_mapped(samples: Array, to_linear: Callable[[Array], Array], profile: by
     band = _BAND_PIXELS // width
     for top in range(0, height, band):
         rows = light(samples[top : top + band])
-        pixels[top : top + band] = to_bytes(linear_to_srgb(_compressed(rows, peak) if compress else rows))
+        encoded = linear_to_srgb(_compressed(rows, peak) if compress else rows)
+        pixels[top : top + band] = to_bytes(encoded)
+        if words is not None:
+            words[top : top + band] = to_words(encoded)
     return Frame(Image.fromarray(pixels), (HIGHLIGHTS_NOTE,) if compress else ())
 
 

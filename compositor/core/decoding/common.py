@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import IO, NamedTuple
 
-import cv2
 import imagecodecs
 import numpy as np
 import pillow_heif
@@ -15,6 +14,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from compositor.core.decoding import colour
 from compositor.core.decoding.frame import Frame, Header, UnsupportedError
+from compositor.core.deep import Deep
 from compositor.core.geometry import Array
 from compositor.core.metadata import TAG_DAMAGE
 
@@ -48,6 +48,8 @@ _CURVES: dict[int, Curve] = {
     18: colour.hlg_to_linear,
 }
 """By their codes in ITU-T H.273. The rest, such as gamma 2.2 and BT.709's, count as sRGB's."""
+_PNG_BIT_DEPTH = 24
+"""Its offset in the file."""
 _GAIN_MAP_MARKS = (
     b"http://ns.adobe.com/hdr-gain-map/",
     b"http://ns.apple.com/HDRGainMap/",
@@ -85,17 +87,26 @@ def _load(image: Image.Image, file: IO[bytes]) -> Frame:
         image.info["icc_profile"] = colour.profile_of(_ADOBE_RGB, _ADOBE_GAMMA)
     chromaticities, curve = _encoding(image, content)
     profile = None if colour.is_srgb(chromaticities) else colour.profile_of(chromaticities, gamma=1 if curve else None)
+    deep = _deep_png(image, content) if image.format == "PNG" and content[_PNG_BIT_DEPTH] == 16 else None
     if curve is None:
         if profile and not image.info.get("icc_profile"):
             image.info["icc_profile"] = profile
-        return Frame(image, notes)
+        return Frame(image, notes, deep)
 
     samples, white = _deep_samples(image, content)
-    converted = colour.tone_mapped(samples, lambda rows: curve(rows / np.float32(white)), profile)
+    words = deep.samples[..., :3] if deep else None
+    converted = colour.tone_mapped(samples, lambda rows: curve(rows / np.float32(white)), profile, words)
     if image.has_transparency_data:
         converted.image.putalpha(image.convert("RGBA").getchannel("A"))
     converted.image.info = {key: image.info[key] for key in image.info.keys() - {"icc_profile", "transparency"}}
-    return Frame(converted.image, notes + converted.notes)
+    return Frame(converted.image, notes + converted.notes, deep)
+
+
+def _deep_png(image: Image.Image, content: bytes) -> Deep:
+    samples = np.atleast_3d(imagecodecs.png_decode(content))
+    if samples.shape[-1] >= 3:
+        return Deep(samples)
+    return Deep(np.dstack([colour.to_rgb_words(samples[..., :1], image.info.get("icc_profile")), samples[..., 1:]]))
 
 
 def _is_adobe_rgb(image: Image.Image) -> bool:
@@ -145,14 +156,15 @@ def _png_encoding(image: Image.Image, content: bytes) -> _Encoding:
 def _deep_samples(image: Image.Image, content: bytes) -> tuple[Array, int]:
     """(H, W, 3) with all of the file's bits, of which Pillow keeps 8, and the largest value that they can hold."""
     if image.format == "PNG":
-        flags = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION
-        if (bgr := cv2.imdecode(np.frombuffer(content, np.uint8), flags)) is None:
-            raise ValueError("its pixels cannot be read")
-        return bgr[..., ::-1], np.iinfo(bgr.dtype).max
+        samples = np.atleast_3d(imagecodecs.png_decode(content))
+        return _three_channels(samples), np.iinfo(samples.dtype).max
     heif = pillow_heif.open_heif(io.BytesIO(content), convert_hdr_to_8bit=False, hdr_to_16bit=False)
     samples = np.atleast_3d(imagecodecs.avif_decode(content, index=0) if image.format == "AVIF" else np.asarray(heif))
-    rgb = samples[..., :3] if samples.shape[-1] >= 3 else samples[..., [0, 0, 0]]
-    return rgb, 2 ** heif.info["bit_depth"] - 1
+    return _three_channels(samples), 2 ** heif.info["bit_depth"] - 1
+
+
+def _three_channels(samples: Array) -> Array:
+    return samples[..., :3] if samples.shape[-1] >= 3 else samples[..., [0, 0, 0]]
 
 
 def _has_gain_map(image: Image.Image, content: bytes) -> bool:
