@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 
 from compositor.analysis.depth import base_rows
+from compositor.analysis.estimate import likely_focal
+from compositor.analysis.lens import Lens
 from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
 from compositor.analysis.plane_fit import Ruler, fit_plane
 from compositor.analysis.prediction import prediction, trait
@@ -24,12 +26,13 @@ from compositor.analysis.surfaces import (
     surfaces,
     surfaces_without,
 )
+from compositor.analysis.survey import grid_of, survey
 from compositor.analysis.texture import edge_width
-from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
+from compositor.analysis.verticals import is_tilted
+from compositor.core.depth import Rises
+from compositor.core.geometry import Array, Box, Point, Size, Transform, resize, size_of
 from compositor.core.plane import Plane
 
-CELL = 4
-"""The side of a cell of the maps, in pixels."""
 _PERSON_SPREAD = 0.08
 """The standard deviation of the log of adults' heights."""
 CALIBRATION = 0.95
@@ -46,7 +49,7 @@ _SAME_PERSON = 0.7
 
 @dataclass(frozen=True)
 class GroundMap:
-    """What placement knows of a view of `size`. Each array is (rows, columns), with about CELL pixels to a cell."""
+    """What placement knows of a view of `size`. Each array is (rows, columns), with about 4 pixels to a cell."""
 
     size: Size
     plane: Plane
@@ -62,6 +65,13 @@ class GroundMap:
     """The row at which what it shows meets the ground, or would if it reached down; 0 for the ground itself."""
     people: list[Box]
     things: list[Box]
+    rises: Rises | None = None
+    """From a depth pass: the level of the ground at each place."""
+
+    @property
+    def exact(self) -> bool:
+        """Whether it comes from a depth pass, with which the renderer hides people pixel by pixel."""
+        return self.rises is not None
 
     @property
     def to_view(self) -> Transform:
@@ -75,9 +85,22 @@ class GroundMap:
         return (columns + 0.5) * self.to_view.sx, (rows + 0.5) * self.to_view.sy
 
     @cached_property
+    def foot_bases(self) -> Array:
+        """The base row, as in `bases`, of feet in each cell. (rows, 1) if all the ground is on one level."""
+        return self.centres[1] + self.rises.grid() * self.size[1] if self.rises else self.centres[1]
+
+    @cached_property
     def heights(self) -> Array:
-        """(rows, 1): the height, in the view's pixels, of an adult whose feet are on each row of cells."""
-        return self.plane.height_at(self.centres[1])
+        """The height, in the view's pixels, of an adult whose feet are in each cell. Shaped like `foot_bases`."""
+        return self.plane.height_at(self.centres[1], self.foot_bases)
+
+    def base_at(self, foot: Point) -> float:
+        """`foot_bases`, at any point of the view."""
+        return foot[1] + self.rises.at(foot, self.size) if self.rises else foot[1]
+
+    def adult_at(self, foot: Point) -> float:
+        """`heights`, at any point of the view."""
+        return float(self.plane.height_at(foot[1], self.base_at(foot)))
 
     def height_grid(self) -> Array:
         """(rows, columns): an adult's height in each cell, as a fraction of the photo's height; at least 0.005."""
@@ -87,20 +110,27 @@ class GroundMap:
 def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
     """The scene's `GroundMap`. `erased` holds a box of the view for each real person whom the user has erased."""
     chances = surfaces_without(scene, erased)
-    grid = (scene.size[0] // CELL, scene.size[1] // CELL)
+    grid = grid_of(scene)
     found = detections(scene, erased)
-    ground = resize(_standable(chances), grid) * resize(scene.opacity, grid)
+    measured = survey(scene)
+    if measured:
+        ground = measured.standable
+    elif scene.known.ground:
+        ground = ground_of(chances)
+    else:
+        ground = resize(_standable(chances), grid) if _shows_anything(scene) else np.zeros(grid[::-1], np.float32)
     upright = resize(ground_of(chances), grid) < 0.4
     return GroundMap(
         size=scene.size,
         plane=plane(scene, erased),
-        ground=ground if _shows_anything(scene) else np.zeros_like(ground),
+        ground=ground * resize(scene.opacity, grid),
         road=resize(chances[..., ROAD].copy(), grid),
         rough=resize(chances[..., GRASS] * (_LAWN + (1 - _LAWN) * trait(scene, "long grass")), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
         bases=np.where(upright, resize(base_rows(scene, plane(scene)), grid), 0),
         people=[box for name, box in found if name == "person"],
         things=[box for name, box in found if name != "person"],
+        rises=measured and Rises.of(measured.rises),
     )
 
 
@@ -131,14 +161,35 @@ def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]
 
 
 def plane(scene: Scene, erased: Sequence[Box] = ()) -> Plane:
-    """The ground plane that best fits the network's estimate, real people, and objects of known size."""
+    """The ground plane that best fits what is known, the network's estimate, real people, and objects of known size."""
+    height = scene.size[1]
+    if measured := survey(scene):
+        return Plane(measured.lens.horizon * height, ADULT / measured.camera_height, measured.lens.tilt / height)
 
     def fit() -> Arrays:
         found = prediction(scene)
         guess = Plane(float(found["horizon"]) * scene.size[1], CALIBRATION * math.exp(found["log_slope"]))
-        return {"plane": np.array(fit_plane(guess, pivot_row(scene), scene.size[1], rulers(scene, erased)))}
+        known = scene.known
+        horizon = None if known.horizon is None else known.horizon / scene.to_photo.sy
+        slope = known.camera_height and ADULT / known.camera_height
+        fitted = fit_plane(guess, pivot_row(scene), height, rulers(scene, erased), horizon, slope)
+        if known.focal and horizon is not None and is_tilted(scene.view, horizon / height, likely_focal(scene)):
+            fitted = _tilted(scene, fitted)
+        return {"plane": np.array(fitted)}
 
     return Plane(*(fit() if erased else scene.derived("plane", fit))["plane"].tolist())
+
+
+def _tilted(scene: Scene, level: Plane) -> Plane:
+    """The plane as a camera of known focal length sees it, if that is tilted to put the horizon where it is."""
+    focal = likely_focal(scene)
+    horizon = level.horizon / scene.size[1]
+    tilted = level._replace(tilt=Lens(focal, math.atan((0.5 - horizon) / focal), horizon).tilt / scene.size[1])
+    if scene.known.camera_height:
+        return tilted
+    # The slope was fitted to heights in the picture, and those are kept.
+    row = max(pivot_row(scene), level.horizon + 1)
+    return tilted._replace(slope=float(level.slope * level.height_at(row) / tilted.height_at(row)))
 
 
 def pivot_row(scene: Scene) -> float:

@@ -23,10 +23,18 @@ class Ruler(NamedTuple):
     """The standard deviation of the log of `height`."""
 
 
-def fit_plane(guess: Plane, pivot: float, photo_height: float, rulers: Sequence[Ruler]) -> Plane:
+def fit_plane(
+    guess: Plane,
+    pivot: float,
+    photo_height: float,
+    rulers: Sequence[Ruler],
+    horizon: float | None = None,
+    slope: float | None = None,
+) -> Plane:
     """The likeliest plane, given the network's guess and the rulers. `pivot` is the row where the guess is surest.
 
     Rows and heights are in pixels. Every term has heavy tails, so that outliers such as a child count for little.
+    A `horizon` or a `slope` that is given is kept.
     """
     pivot = max(pivot, guess.horizon + 0.05 * photo_height)
     # A horizon above the frame cannot be seen, and is the less certain the higher it is.
@@ -34,8 +42,15 @@ def fit_plane(guess: Plane, pivot: float, photo_height: float, rulers: Sequence[
     steps = np.linspace(-1, 1, 161)
     horizons = guess.horizon + 16 * spread * steps * np.abs(steps)
     horizons = horizons[horizons < pivot - 1, None]
-    log_scales = 1.6 * steps[None]
-    slopes = guess.height_at(pivot) * np.exp(log_scales) / (pivot - horizons)
+    if horizon is not None:
+        horizons = np.array([[horizon]])
+        pivot = max(pivot, horizon + 0.05 * photo_height)
+    if slope is None:
+        log_scales = 1.6 * steps[None]
+        slopes = guess.height_at(pivot) * np.exp(log_scales) / (pivot - horizons)
+    else:
+        slopes = np.full_like(horizons, slope, float)
+        log_scales = np.log(slope * (pivot - horizons) / guess.height_at(pivot))
     cost = _surprise((horizons - guess.horizon) / spread) + _surprise(log_scales / SCALE_SPREAD)
     for ruler in rulers:
         heights = np.maximum(slopes * (ruler.foot[1] - horizons), 0.05 * ruler.height)

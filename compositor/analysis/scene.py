@@ -1,5 +1,6 @@
 """A photo reduced for analysis, with whatever has been worked out about it so far."""
 
+import hashlib
 import io
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING
@@ -8,6 +9,7 @@ import numpy as np
 
 from compositor.analysis.texture import grain_of
 from compositor.core.geometry import Array, Size, Transform, resize, size_of, size_with_area
+from compositor.core.known import Known
 from compositor.core.photo import Photo, flatten, to_srgb
 from compositor.networks import weights
 
@@ -45,6 +47,7 @@ class Scene:
         self.to_photo = Transform.between(self.size, self.photo_size)
         self.changed = False
         """Whether there is something new to store."""
+        self.know(Known())
 
     @classmethod
     def of(cls, photo: Photo, networks: "Networks | None") -> "Scene":
@@ -71,6 +74,21 @@ class Scene:
         np.savez(content, allow_pickle=False, **self._stored)
         return content.getvalue()
 
+    def know(self, known: Known, read: Callable[[str], Array] | None = None) -> None:
+        """Have every analysis follow what the user knows, in place of what was known before.
+
+        `read` gives a stored picture by its name, and is needed for a depth pass. `known` itself is not stored.
+        """
+        self.known = known
+        self._read = read
+        self._digest = "" if known == Known() else hashlib.sha256(known.model_dump_json().encode()).hexdigest()[:16]
+        self._passing: dict[str, Arrays] = {}
+
+    def depth_pass(self) -> Array:
+        """The stored picture of the known depth pass."""
+        assert self.known.depth and self._read, "A scene that knows of a depth pass is told how to read it."
+        return self._read(self.known.depth)
+
     @property
     def networks(self) -> "Networks":
         """Raises NeedsNetworksError if the scene was given none."""
@@ -91,8 +109,19 @@ class Scene:
         return {key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)}
 
     def derived(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        """`once`, versioned by the scene network's weights: for an analysis that depends on its outputs."""
+        """`once`, versioned by the scene network's weights: for an analysis that depends on its outputs.
+
+        What follows from `known` is stored apart from what follows from the photo alone.
+        """
+        if self._digest:
+            return self.once(f"{name} as known", f"{weights.SCENE.version} {self._digest}", compute)
         return self.once(name, weights.SCENE.version, compute)
+
+    def in_memory(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Like `derived`, for arrays that are large and quick to make again. They are not stored."""
+        if name not in self._passing:
+            self._passing[name] = compute()
+        return self._passing[name]
 
     @property
     def patches(self) -> Array:

@@ -24,6 +24,8 @@ _LEAST_STEP = 0.3
 """Shade is at least this much darker than sunlit ground, in log units. By eye."""
 _SOME_SUN = 0.01
 """The share of a photo that must be sunlit ground for shade to be checked against it."""
+_CERTAIN = 1000
+"""The `certainty` of a known direction."""
 _NEIGHBOURHOOD = 7
 """The sigma, in pixels at half the view's size, within which lit and shaded ground are taken to be of one material."""
 
@@ -46,7 +48,9 @@ class MainLight(NamedTuple):
 
 
 def main_light(scene: Scene) -> MainLight:
-    """The scene network's estimate of the light."""
+    """The known sun, or else the scene network's estimate of the light."""
+    if sun := scene.known.sun:
+        return MainLight(1, sun.direction, _CERTAIN, sun.length)
     found = prediction(scene)
     right, near = found["direction"].tolist()
     direction = math.degrees(math.atan2(near, right))

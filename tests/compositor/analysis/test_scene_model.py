@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compositor.analysis.camera import camera, fit_verticals, line_segments
+from compositor.analysis.camera import camera
 from compositor.analysis.gloss import mirror_fit
 from compositor.analysis.ground_map import map_ground
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, shade, shadow_colour, sunlit
+from compositor.analysis.verticals import fit_verticals, line_segments
 from compositor.core.camera import Camera
 from compositor.core.geometry import Box
 from compositor.core.photo import Photo, read
