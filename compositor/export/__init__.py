@@ -1,19 +1,37 @@
 """Every kind of file that a composition can be saved as."""
 
+import io
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import IO, Literal
 
-from compositor.export import coco, flat, layered
-from compositor.export.flat import ExportSource
+from compositor.export import archive, coco, exr, flat, psd
+from compositor.export.source import ExportSource
 
-Format = Literal["jpg", "png", "psd", "zip", "coco"]
-WRITERS: dict[str, Callable[[ExportSource], bytes]] = {
-    "jpg": lambda source: flat.encode(source.picture, source.document, "jpg"),
-    "png": lambda source: flat.encode(source.picture, source.document, "png"),
-    "psd": layered.psd,
-    "zip": layered.archive,
-    "coco": coco.annotate,
+Format = Literal["jpg", "png", "tif", "exr", "psd", "zip", "coco"]
+_FORMATS: dict[str, Callable[[ExportSource, IO[bytes]], object]] = {
+    "jpg": flat.write_jpeg,
+    "png": flat.write_png,
+    "tif": flat.write_tiff,
+    "exr": exr.write_exr,
+    "psd": psd.write_psd,
+    "zip": archive.write_archive,
+    "coco": lambda source, file: file.write(coco.annotate(source)),
 }
+
+
+def write(format: str, source: ExportSource, file: IO[bytes]) -> None:
+    """Write an export to an empty, seekable file. Unlike WRITERS, it never holds the whole file in memory."""
+    _FORMATS[format](source, file)
+
+
+def _content(format: str, source: ExportSource) -> bytes:
+    content = io.BytesIO()
+    write(format, source, content)
+    return content.getvalue()
+
+
+WRITERS: dict[str, Callable[[ExportSource], bytes]] = {format: partial(_content, format) for format in _FORMATS}
 
 
 def suffix(format: str) -> str:

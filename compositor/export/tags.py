@@ -11,15 +11,18 @@ from compositor.core.metadata import NAMESPACES, Metadata, xml_safe
 COMPOSITE = "http://cv.iptc.org/newscodes/digitalsourcetype/composite"
 
 
-def xmp(own: Metadata, document: Document | None) -> bytes:
-    """An XMP packet; empty if there is nothing to say. The creator and the copyright are the user's alone."""
+def xmp(own: Metadata, document: Document | None, attribution: str | None = None) -> bytes:
+    """An XMP packet; empty if there is nothing to say. The creator and the copyright are the user's alone.
+
+    `attribution` stands in for the document's.
+    """
     fields = {f"GPano:{name}": _text(value) for name, value in own.panorama}
     credit = [own.credit]
     terms = [own.usage_terms]
     rights_url = own.rights_url
     if document:
         fields |= {"Iptc4xmpExt:DigitalSourceType": COMPOSITE, "xmp:CreatorTool": "Passerby"}
-        credit.append(document.attribution)
+        credit.append(attribution or document.attribution)
         terms.append(document.terms)
         if document.binding_licence and not rights_url:
             rights_url = document.binding_licence.url

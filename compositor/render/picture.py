@@ -1,153 +1,219 @@
 """The one renderer: a pure function of a document, its photo and its cut-outs."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from compositor.core.document import Document, Person, Style
-from compositor.core.geometry import Array, Box, Transform, warp
+from compositor.core.geometry import Array, Box, warp
 from compositor.core.light import Light
-from compositor.core.photo import Photo
+from compositor.core.photo import Photo, bands
+from compositor.render.canvas import Canvas, Shadow, strongest
 from compositor.render.layers import Layer, person_layer
+from compositor.render.occlusion import unhidden_part
 from compositor.render.reflection import reflection_of
 from compositor.render.shadow import shadow_of
 from compositor.render.stage import Stage
 from compositor.render.styles import styled
 
+Reader = Callable[[str], Array]
+_PATCH_OPAQUE = 32
+"""An erasure's patch replaces the photo where its resampled alpha is above this."""
+
 
 class Figure(NamedTuple):
-    """A person's whole layer, and the mask of the objects in front of them."""
-
     person: Person
     whole: Layer
-    unhidden: Array | None
-    """See `unhidden_part`."""
+    shown: Layer
+    """The layer without the parts that objects hide."""
+
+
+@dataclass(frozen=True)
+class Layers:
+    """All that a document paints over its photo, in the order of painting. People are from far to near."""
+
+    patches: list[Layer] = field(default_factory=list)
+    shadows: list[Shadow] = field(default_factory=list)
+    tint: tuple[int, ...] = (0, 0, 0)
+    """The red, green and blue, from 0 to 255, that a shadow of full strength multiplies by."""
+    reflections: list[Layer] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
 
     @property
-    def shown(self) -> Layer:
-        """The layer without the parts that objects hide."""
-        return self.whole._replace(alpha=_masked(self.whole.alpha, self.unhidden))
+    def people(self) -> list[Layer]:
+        return [figure.shown for figure in self.figures]
+
+    def steps(self, canvas: Canvas) -> Iterator[None]:
+        """Paints the canvas, pausing after the erasures, the shadows, the reflections and the people."""
+        for patch in self.patches:
+            canvas.patch(patch)
+        yield
+        if shadow := strongest(self.shadows, canvas.window):
+            canvas.paint(canvas.shade(shadow, self.tint))
+        yield
+        for layers in (self.reflections, self.people):
+            for layer in layers:
+                canvas.paint(layer)
+            yield
+
+    def paint(self, canvas: Canvas) -> Canvas:
+        """Paints them all on the canvas, and returns it."""
+        for _ in self.steps(canvas):
+            pass
+        return canvas
+
+    def over(self, photo: Photo) -> Photo:
+        """A painted copy of the photo's 8-bit pixels."""
+        picture = Photo(photo.pixels.copy(), None if photo.alpha is None else photo.alpha.copy(), photo.profile)
+        for band in bands(photo.size):
+            self.paint(Canvas.on(picture, band))
+        return picture
 
 
 class Renderer:
-    """Draws documents. `cutout` gives the (h, w, 4) uint8 pixels of a cut-out or patch from its stored name.
+    """Draws documents. `cutout` gives the (h, w, 4) uint8 pixels of a cut-out, patch or depth pass by its stored name.
 
     It caches the layers, shadows and reflections of `remember` people, and so redraws only what changed.
     """
 
-    def __init__(self, cutout: Callable[[str], Array], remember: int = 0) -> None:
+    def __init__(self, cutout: Reader, remember: int = 0) -> None:
         self._cutout = cutout
-        self._layer = lru_cache(remember)(self._draw_layer)
-        self._shadow = lru_cache(remember)(self._draw_shadow)
-        self._reflection = lru_cache(remember)(self._draw_reflection)
+        self._depth_pass = lru_cache(1)(cutout)
+        self._drawing = lru_cache(remember)(_Drawing)
+        self._appearance = lru_cache(remember)(self._new_appearance)
+        self._setting = lru_cache(min(remember, 16))(_Setting)
 
     def render(self, document: Document, photo: Photo) -> Photo:
         """A copy of the photo with erasures, all shadows, all reflections, and then the people from far to near.
 
         The photo must be of the document's size. Pixels that none of these covers keep their exact values.
         """
-        picture = self.background(document, photo)
-        strength, windows = self.shadows(document)
-        for window in windows:
-            _paint(picture, shadow_layer(document, picture, window, strength))
-            window.crop(strength)[:] = 0
-        for reflection in self.reflections(document, photo.profile):
-            _paint(picture, reflection)
-        for figure in self.figures(document, photo.profile):
-            _paint(picture, figure.shown)
-        return picture
+        return self.layers(document, photo.profile).over(photo)
 
     def background(self, document: Document, photo: Photo) -> Photo:
         """A copy of the photo, without the people who were erased from it."""
-        pixels = photo.pixels.copy()
-        for erasure in document.erasures:
-            if (window := erasure.box.snapped(photo.size)).area:
-                patch = warp(self._cutout(erasure.patch), erasure.box, window, cv2.BORDER_REPLICATE)
-                np.copyto(window.crop(pixels), patch[..., :3], where=patch[..., 3:] > 32)
-        return Photo(pixels, None if photo.alpha is None else photo.alpha.copy(), photo.profile)
+        return Layers(self._patches(document)).over(photo)
+
+    def layers(self, document: Document, profile: bytes | None) -> Layers:
+        """What `render` paints, in the colours of the ICC `profile`."""
+        everyone = list(self._appearances(document, profile))
+        return Layers(
+            patches=self._patches(document),
+            shadows=[one.shadow for one in everyone if one.shadow],
+            tint=tuple(round(255 * value) for value in (document.light or Light()).tint),
+            reflections=[one.reflection for one in everyone if one.reflection],
+            figures=[one.figure for one in everyone if one.figure],
+        )
 
     def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
         """A figure for each person who is inside the frame, from far to near, in the colours of the ICC `profile`."""
-        for person in document.far_to_near:
-            if layer := self._layer(styled(person, document.style), document.style, Stage.of(document), profile):
-                yield Figure(person, layer, unhidden_part(document, person, layer.window))
+        return (one.figure for one in self._appearances(document, profile) if one.figure)
 
     def shadows(self, document: Document) -> tuple[Array, list[Box]]:
         """The (H, W) uint8 strength of all shadows, and windows that cover them. In an overlap the stronger counts."""
+        shadows = [one.shadow for one in self._appearances(document, None) if one.shadow]
         merged = np.zeros(document.size[::-1], np.uint8)
-        windows = []
-        stage = Stage.of(document)
-        for person in document.people if stage.light else []:
-            if shadow := self._shadow(styled(person, document.style), stage):
-                window, strength = shadow
-                strength = _masked(strength, unhidden_part(document, person, window))
-                np.maximum(window.crop(merged), strength, out=window.crop(merged))
-                windows.append(window)
-        return merged, windows
+        if together := strongest(shadows, Box(0, 0, *document.size)):
+            together.window.crop(merged)[:] = together.strength
+        return merged, [shadow.window for shadow in shadows]
 
-    def reflections(self, document: Document, profile: bytes | None) -> Iterator[Layer]:
-        """A layer for each person who has a reflection, from far to near, without the parts that objects hide."""
-        for person in document.far_to_near:
-            if layer := self._reflection(styled(person, document.style), document.style, Stage.of(document), profile):
-                yield layer._replace(alpha=_masked(layer.alpha, unhidden_part(document, person, layer.window)))
+    def unhidden(self, document: Document, person: Person, window: Box) -> Array | None:
+        """See `occlusion.unhidden_part`."""
+        return unhidden_part(document, person, window, self._depth_pass)
 
-    def _draw_layer(self, person: Person, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-        return person_layer(person, self._cutout(person.cutout), style, stage, profile)
+    def _patches(self, document: Document) -> list[Layer]:
+        patches = []
+        for erasure in document.erasures:
+            if (window := erasure.box.snapped(document.size)).area:
+                patch = warp(self._cutout(erasure.patch), erasure.box, window, cv2.BORDER_REPLICATE)
+                alpha = cv2.threshold(patch[..., 3], _PATCH_OPAQUE, 255, cv2.THRESH_BINARY)[1]
+                patches.append(Layer(window, alpha, patch[..., :3]))
+        return patches
 
-    def _draw_shadow(self, person: Person, stage: Stage) -> tuple[Box, Array] | None:
-        return shadow_of(person, self._cutout(person.cutout), stage)
+    def _appearances(self, document: Document, profile: bytes | None) -> Iterator["_Appearance"]:
+        setting = self._setting(Stage.of(document), document.style, profile, _Hiding(document))
+        return (self._appearance(person, setting) for person in document.far_to_near)
 
-    def _draw_reflection(self, person: Person, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-        return reflection_of(person, self._cutout(person.cutout), style, stage, profile)
-
-
-def merged(layers: list[Layer]) -> Layer:
-    """One layer that has the effect of painting these in turn."""
-    corners = np.array([layer.window for layer in layers])
-    window = Box(*corners[:, :2].min(0).tolist(), *corners[:, 2:].max(0).tolist())
-    alpha = np.zeros((int(window.height), int(window.width)), np.uint8)
-    canvas = Photo(np.zeros((*alpha.shape, 3), np.uint8), alpha)
-    for layer in layers:
-        _paint(canvas, layer._replace(window=Transform(1, 1, -window.x0, -window.y0).box(layer.window)))
-    return Layer(window, alpha, canvas.pixels)
+    def _new_appearance(self, person: Person, setting: "_Setting") -> "_Appearance":
+        drawing = self._drawing(person, setting.stage, setting.style, setting.profile, self._cutout)
+        return _Appearance(person, drawing, setting.hiding.document, self._depth_pass)
 
 
-def shadow_tint(document: Document) -> tuple[int, ...]:
-    """The red, green and blue, from 0 to 255, that a shadow of full strength multiplies by."""
-    return tuple(round(255 * value) for value in (document.light or Light()).tint)
+class _Hiding:
+    """A document, as a cache key: two are equal if the same things hide people in them."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self._key = (tuple(document.occluders), document.depth)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Hiding) and self._key == other._key
 
 
-def shadow_layer(document: Document, photo: Photo, window: Box, strength: Array) -> Layer:
-    """A window's shadows, as a normally blended layer that has the effect of multiplying the photo by the tint.
+@dataclass(frozen=True, eq=False)
+class _Setting:
+    """What a document's people share. It is compared once a picture, and then keys each person by its identity."""
 
-    `strength` is (H, W) uint8, from `Renderer.shadows`.
-    """
-    under = window.crop(photo.pixels)
-    if photo.alpha is not None:
-        under = ~_masked(~under, np.dstack([window.crop(photo.alpha)] * 3))
-    return Layer(window, window.crop(strength), cv2.transform(under, np.diag(shadow_tint(document)) / 255))
-
-
-def unhidden_part(document: Document, person: Person, window: Box) -> Array | None:
-    """(h, w) uint8 over a window: 0 where an object nearer than the person is. None if there is no such object."""
-    nearer = [o.mask.within(window, document.size) for o in document.occluders if o.base > person.foot[1]]
-    return 255 - np.max(nearer, 0) if nearer else None
+    stage: Stage
+    style: Style
+    profile: bytes | None
+    hiding: _Hiding
 
 
-def _masked(values: Array, mask: Array | None) -> Array:
-    return values if mask is None else cv2.multiply(values, mask, scale=1 / 255)
+class _Drawing:
+    """A person, before anything hides them. Each part is drawn when it is first needed."""
+
+    def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, read: Reader) -> None:
+        self._person = styled(person, style)
+        self._stage = stage
+        self._style = style
+        self._profile = profile
+        self._read = read
+
+    @cached_property
+    def layer(self) -> Layer | None:
+        return person_layer(self._person, self._read(self._person.cutout), self._style, self._stage, self._profile)
+
+    @cached_property
+    def shadow(self) -> tuple[Box, Array] | None:
+        return shadow_of(self._person, self._read(self._person.cutout), self._stage) if self._stage.light else None
+
+    @cached_property
+    def reflection(self) -> Layer | None:
+        return reflection_of(self._person, self._read(self._person.cutout), self._style, self._stage, self._profile)
 
 
-def _paint(picture: Photo, layer: Layer) -> None:
-    """Blend a layer over the picture, in place."""
-    cover = layer.alpha.astype(np.float32) / 255
-    if picture.alpha is not None:
-        below = layer.window.crop(picture.alpha)
-        total = cover + (1 - cover) * below / 255
-        below[:] = total * 255 + 0.5
-        cover = cover / np.maximum(total, 1e-6)
-    under = layer.window.crop(picture.pixels)
-    under[:] = cv2.blendLinear(layer.colour, under, cover, 1 - cover)
+@dataclass(frozen=True)
+class _Appearance:
+    """A drawing, without the parts that nearer things hide."""
+
+    person: Person
+    drawing: _Drawing
+    document: Document
+    depth_pass: Reader
+
+    @cached_property
+    def figure(self) -> Figure | None:
+        layer = self.drawing.layer
+        return layer and Figure(self.person, layer, layer._replace(alpha=self._shown(layer.window, layer.alpha)))
+
+    @cached_property
+    def shadow(self) -> Shadow | None:
+        shadow = self.drawing.shadow
+        return shadow and Shadow(shadow[0], self._shown(*shadow))
+
+    @cached_property
+    def reflection(self) -> Layer | None:
+        layer = self.drawing.reflection
+        return layer and layer._replace(alpha=self._shown(layer.window, layer.alpha))
+
+    def _shown(self, window: Box, values: Array) -> Array:
+        unhidden = unhidden_part(self.document, self.person, window, self.depth_pass)
+        return values if unhidden is None else cv2.multiply(values, unhidden, scale=1 / 255)

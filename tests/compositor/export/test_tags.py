@@ -88,7 +88,7 @@ def test_a_psd_keeps_the_owners_metadata():
     assert metadata(saved(PIXELS, xmp=resources.get_data(Resource.XMP_METADATA), dpi=OWN.dpi)) == OWN
 
 
-@pytest.mark.parametrize("format", ["jpg", "png", "psd", "zip"])
+@pytest.mark.parametrize("format", ["jpg", "png", "tif", "exr", "psd", "zip"])
 def test_gps_and_serial_numbers_go_while_the_creator_stays(format):
     exif = Image.Exif()
     exif[ExifTags.Base.Artist] = "Example Studio"
@@ -101,3 +101,7 @@ def test_gps_and_serial_numbers_go_while_the_creator_stays(format):
     content = exported(format, photo=decode(io.BytesIO(saved(PIXELS, exif=exif, xmp=xmp))))
     assert b"Example Studio" in content
     assert b"Telltale" not in content
+
+
+def test_a_tiff_keeps_the_owners_metadata():
+    assert metadata(exported("tif", photo=Photo(PIXELS, metadata=OWN))) == OWN
