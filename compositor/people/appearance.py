@@ -35,7 +35,7 @@ def appearance(networks: "Networks", rgba: Array) -> Appearance:
     width, height = (max(round(side * scale), 1) for side in size_of(rgba))
     canvas = np.full((*_CANVAS[::-1], 4), (_GREY, _GREY, _GREY, 0), np.uint8)
     place = Box.from_xywh((_CANVAS[0] - width) // 2, (_CANVAS[1] - height) // 2, width, height)
-    place.crop(canvas)[:] = _on_grey(rgba, (width, height))
+    place.crop(canvas)[:] = on_grey(rgba, (width, height))
     tokens = networks.dino.tokens(np.ascontiguousarray(canvas[..., :3]))
     weights = resize(canvas[..., 3], (_CANVAS[0] // _PATCH, _CANVAS[1] // _PATCH)).reshape(_BANDS, -1, 1) + 1e-3
     bands = (tokens[1:].reshape(_BANDS, -1, tokens.shape[1]) * weights).sum(1) / weights.sum(1)
@@ -48,13 +48,13 @@ def fingerprint(rgba: Array) -> str:
     It survives resizing, re-saving and a slightly different outline, needs no network, and cannot give pixels back.
     """
     solid = Box.around(rgba[..., 3] > 127).crop(rgba)
-    red, green, blue, alpha = _on_grey(solid if solid.size else rgba, (32, 64)).astype(np.float32).transpose(2, 0, 1)
+    red, green, blue, alpha = on_grey(solid if solid.size else rgba, (32, 64)).astype(np.float32).transpose(2, 0, 1)
     layers = [(red + green + blue - 3 * _GREY, 32), (red - green, 8), (blue - green, 8), (alpha, 16)]
     signs = np.concatenate([cv2.dct(layer)[:rows, :8].ravel() > 0 for layer, rows in layers])
     return "".join(map(str, signs.astype(int)))
 
 
-def _on_grey(rgba: Array, size: Size) -> Array:
+def on_grey(rgba: Array, size: Size) -> Array:
     """The cut-out resized and blended over mid-grey, with its alpha kept: (h, w, 4) uint8."""
     small = resize(cv2.cvtColor(np.ascontiguousarray(rgba), cv2.COLOR_RGBA2mRGBA), size)
     small[..., :3] = np.minimum(small[..., :3] + (255 - small[..., 3:].astype(int)) // 2, 255)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from compositor.research.clothing import Clothing
 from compositor.research.evaluation import (
+    clothes,
     colour,
     correspondence,
     critic,
@@ -50,6 +52,7 @@ class Inputs:
     """People-free photos to compose on."""
     others: list[Path]
     """More backgrounds, which stay out of the contact sheet."""
+    clothing: Clothing | None = None
 
 
 @dataclass
@@ -98,6 +101,13 @@ def _keypoints(inputs: Inputs) -> Findings:
     )
 
 
+def _clothes(inputs: Inputs) -> Findings:
+    if inputs.clothing is None:
+        return Findings()
+    table = clothes.measure(inputs.clothing, inputs.data.networks, inputs.data.limit)
+    return Findings(tables={"The clothes parser, and recolouring both garments": table})
+
+
 MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "boxes": _boxes,
     "likelihood": lambda inputs: Findings(
@@ -115,6 +125,7 @@ MEASURES: dict[str, Callable[[Inputs], Findings]] = {
         tables={"Cut-outs: mean Jaccard with COCO's outline": cutouts.measure(inputs.data)}
     ),
     "keypoints": _keypoints,
+    "clothes": _clothes,
     "tags": lambda inputs: Findings(tables={"Tags of a cut-out": correspondence.uses(inputs.data)}),
 }
 """By the name that `--only` takes."""

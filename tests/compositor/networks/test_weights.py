@@ -36,4 +36,6 @@ def test_a_damaged_file_is_an_error(stored):
 
 @pytest.mark.parametrize("shipped", weights.ALL, ids=lambda file: file.path.stem)
 def test_the_shipped_weights_saw_only_train(shipped, shared):
-    assert set() < set(shipped.read()[1]["photos"]) <= {photo.id for photo in read_split(shared / "coco", "train")}
+    seen = set(shipped.read()[1]["photos"])
+    assert seen or shipped is weights.PARSER, "Only the parser learns from no photo of COCO."
+    assert seen <= {photo.id for photo in read_split(shared / "coco", "train")}

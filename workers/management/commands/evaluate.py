@@ -22,11 +22,13 @@ class Command(PasserbyCommand):
         parser.add_argument(
             "--limit", type=whole_number(1, 10**6), metavar="N", help="Use only N photos of each split."
         )
+        parser.add_argument("--data", type=Path, metavar="DIR", help="For clothes: the folder of the other data sets.")
         parser.add_argument("--only", metavar="NAME,...", help="Run only these measures, such as critic,heights.")
 
     def handle(
         self, *args: Any, coco: Path, out: Path, photos: list[Path], limit: int | None, only: str | None, **options: Any
     ) -> None:
+        from compositor.research.clothing import Clothing
         from compositor.research.evaluation import report
         from compositor.research.evaluation.data import EvaluationData
         from compositor.research.evaluation.measures import MEASURES, Inputs
@@ -35,6 +37,7 @@ class Command(PasserbyCommand):
         for name in names:
             if name not in MEASURES:
                 raise CommandError(f"There is no measure named {name}. Choose from {', '.join(MEASURES)}.")
+        clothing = Clothing(options["data"]) if options["data"] or (only and "clothes" in names) else None
         data = EvaluationData(coco, settings.PASSERBY_HOME / "cache", Manifest(settings.STARTER_DIR), limit)
         # The full download has no `scenes`, so its people-free val photos stand in.
         scenes = (
@@ -42,7 +45,7 @@ class Command(PasserbyCommand):
         )
         with services():
             load_starter_pool()
-            inputs = Inputs(data, DatabasePool(), [scene.path for scene in scenes[:limit]], photos)
+            inputs = Inputs(data, DatabasePool(), [scene.path for scene in scenes[:limit]], photos, clothing)
             findings = report.evaluate(inputs, out, names)
         for heading, (columns, *rows) in report.text_tables(findings).items():
             self.stdout.write(f"\n{heading}")

@@ -19,7 +19,9 @@ class Command(PasserbyCommand):
         parts = [*(file.path.stem for file in weights.ALL), "pool"]
         parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
         add_coco_argument(parser)
-        parser.add_argument("--data", type=Path, metavar="DIR", help="For scene: the folder of the other data sets.")
+        parser.add_argument(
+            "--data", type=Path, metavar="DIR", help="For scene and parser: the other data sets' folder."
+        )
         parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
         parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
         parser.add_argument(
@@ -52,7 +54,8 @@ class Command(PasserbyCommand):
 def _train(
     part: str, photos: list[CocoPhoto], data: Path | None, cache: Path, target: weights.Weights, epochs: dict[str, int]
 ) -> None:
-    from compositor.research.training import erased, light, paper, ranker, scene, shading, tagger
+    from compositor.research.clothing import Clothing
+    from compositor.research.training import erased, light, paper, parser, ranker, scene, shading, tagger
     from compositor.research.training.features import Features
 
     features = Features(cache / "features")
@@ -67,6 +70,8 @@ def _train(
             ranker.train(photos, cache, target, **epochs)
         case "tagger":
             tagger.train(photos, target)
+        case "parser":
+            parser.train(Clothing(data), target, **epochs)
         case "paper":
             examples = erased.paper_examples(photos, cache / "inpainted")
             erased.erase_all(examples)
