@@ -6,18 +6,22 @@ Rgb = tuple[float, float, float]
 
 
 class Colour(Frozen):
-    """Applied to encoded sRGB: scale the saturation, then `lift + gain * value ** gamma`."""
+    """Applied to encoded sRGB: scale the saturation, then `lift + gain * value ** gamma`, then bend by `contrast`."""
 
     gain: Rgb = (1, 1, 1)
     lift: Rgb = (0, 0, 0)
     gamma: float = 1
     saturation: float = 1
+    contrast: Rgb = (0, 0, 0)
+    """From -1 to 1: an S-curve that keeps black, mid-grey and white, and steepens the middle by half this much."""
 
 
 class Look(Frozen):
     """What was matched to the place where a person stands."""
 
     colour: Colour = Colour()
+    bounce: Rgb = (0, 0, 0)
+    """How much brighter their feet are made than their head, in log units: the ground's light against the sky's."""
     blur: float = 0
     """A Gaussian's sigma, in pixels."""
     sharpen: float = 0

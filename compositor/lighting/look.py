@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from compositor.analysis.gloss import gloss_at
-from compositor.analysis.light_features import body_samples, cast_of, statistics, surroundings
+from compositor.analysis.light_features import body_samples, cast_of, surroundings
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, sunlit
@@ -14,7 +14,7 @@ from compositor.analysis.tone import tone_of
 from compositor.core.geometry import Array, Box, Size, Transform, size_of
 from compositor.core.light import Colour, Look
 from compositor.lighting.detail import matched_detail
-from compositor.lighting.harmonize import harmonize
+from compositor.lighting.harmonize import Harmony, harmonize
 from compositor.lighting.side_light import side_light
 from compositor.networks.classes import SURFACES
 from compositor.people.tags import Tags
@@ -44,8 +44,10 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     blur, sharpen = matched_detail(scene, box, cutout)
     # Enlarging has blurred them already, by about half a pixel of the cut-out.
     blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
+    colour, bounce = _colour(scene, box, tags, cutout)
     return Look(
-        colour=_colour(scene, box, tags, cutout),
+        colour=colour,
+        bounce=bounce,
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
         sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
         # Resampling averages away the cut-out's own grain, except near its own size.
@@ -74,12 +76,12 @@ def _moved_into_view(box: Box, size: Size) -> Box:
     return box if (x, y) == box.foot else Box.standing((x, y), box.width, box.height)
 
 
-def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
+def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Harmony:
     """The colour network's transform, corrected for backlight, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
     body = body_samples(cutout[..., :3], cutout[..., 3] > 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, box)
-    colour = harmonize(statistics(body), place, None if source is None else np.array(source))
+    colour, bounce = harmonize(body, place, None if source is None else np.array(source))
     light = main_light(scene)
     towards_camera = math.tanh(light.certainty * math.sin(math.radians(light.direction)) / 2)
     colour = colour.but(gain=tuple(gain * math.exp(-_BACKLIT * towards_camera) for gain in colour.gain))
@@ -93,8 +95,10 @@ def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Colour:
     if (tone := tone_of(scene)) is not None:
         gain = tone[0] * luma(np.array(colour.gain))
         lift = tone[0] * luma(np.array(colour.lift)) + tone[1]
-        return Colour(gain=gain.tolist(), lift=lift.tolist(), gamma=colour.gamma, saturation=0)
-    return colour
+        contrast = [np.mean(colour.contrast)] * 3
+        grey = colour.but(gain=gain.tolist(), lift=lift.tolist(), saturation=0, contrast=contrast)
+        return Harmony(grey, (bounce[1],) * 3)
+    return Harmony(colour, bounce)
 
 
 def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:

@@ -13,13 +13,14 @@ def luma(rgb: Any) -> Any:
     return 0.299 * rgb[..., 0] + 0.587 * rgb[..., 1] + 0.114 * rgb[..., 2]
 
 
-def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any) -> Any:
+def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any, contrast: Any) -> Any:
     """(..., 3) RGB from 0 to 1, changed as `light.Colour` says. The settings broadcast against it."""
     grey = luma(rgb)[..., None]
-    return (lift + gain * (grey + saturation * (rgb - grey)).clip(1e-4, None) ** gamma).clip(0, 1)
+    level = (lift + gain * (grey + saturation * (rgb - grey)).clip(1e-4, None) ** gamma).clip(0, 1)
+    return level + contrast * level * (1 - level) * (2 * level - 1)
 
 
 def recolour(rgb: Array, colour: Colour) -> Array:
     """Apply a `Colour` to (..., 3) RGB from 0 to 1."""
-    gain, lift = np.array([colour.gain, colour.lift], np.float32)
-    return transform(rgb, gain, lift, colour.gamma, colour.saturation)
+    gain, lift, contrast = np.array([colour.gain, colour.lift, colour.contrast], np.float32)
+    return transform(rgb, gain, lift, colour.gamma, colour.saturation, contrast)

@@ -34,6 +34,7 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
     shadow = np.log(1 - light.strength * (1 - np.array(light.tint, np.float32)) + 0.02)
     hue = shadow / luma(shadow) if sun else 1
     change = lit[..., None] * ((1 - sun) * from_sky + sun * from_sun * hue) - own[..., None]
+    change = change + np.linspace(-0.5, 0.5, len(alpha))[:, None, None] * person.look.bounce
     gain = np.exp(light.relight * change, dtype=np.float32)
     # Bright parts approach white and never clip, as in a camera's tone curve.
     colour = colour * gain / (1 + colour**3 * (gain - 1).clip(0))

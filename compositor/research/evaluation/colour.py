@@ -32,8 +32,10 @@ def measure(data: EvaluationData) -> dict[str, dict[str, Estimate | None]]:
             "colour_transfer": _transfer(true, people[random.integers(len(people))][1]),
         }
         for kind, shown in kinds.items():
-            body = statistics(body_samples(to_bytes(shown), np.ones(len(shown), bool)))
-            errors = [np.square(values - true).mean() for values in (recolour(shown, harmonize(body, place)), shown)]
+            body = body_samples(to_bytes(shown), np.ones(len(shown), bool))
+            errors = [
+                np.square(values - true).mean() for values in (recolour(shown, harmonize(body, place).colour), shown)
+            ]
             samples[kind].append((photo, errors))
             samples["colour"].append((photo, errors))
     return {

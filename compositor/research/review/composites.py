@@ -13,7 +13,7 @@ from compositor.core.geometry import Array, Box, size_of
 from compositor.core.light import Colour, Look
 from compositor.core.photo import Photo, PhotoError, flatten, read, to_srgb
 from compositor.editing.context import EditContext, EditError
-from compositor.editing.people import cast_in
+from compositor.editing.people import person_for
 from compositor.methods import METHODS
 from compositor.people.cut import Cut
 from compositor.people.measure import from_skeleton, measure
@@ -74,8 +74,9 @@ class Composites:
         place = Box.standing(real.foot, ASPECT * real.height, real.height)
         with self._data.scene_of(photo.pixels) as scene:
             document = self._empty(scene, subject)
+            context = EditContext(scene, self._pool, lambda: photo)
             try:
-                person = cast_in(document, EditContext(scene, self._pool, lambda: photo), place, [], None, None, 1)
+                person = person_for(document, context, context.spot(place), [], None, None, 1)
             except EditError as error:
                 raise ReviewError("The pool has too few people with photos to use each only once.") from error
         return subject.picture(self._render(document.but(people=[person]), photo).pixels)
@@ -105,7 +106,7 @@ class Composites:
 
 def _as_photographed(look: Look) -> Look:
     """The look without what alters the person's own pixels, which match their photo already."""
-    return look.but(colour=Colour(), blur=0, sharpen=0, grain=0, side_light=None)
+    return look.but(colour=Colour(), bounce=(0, 0, 0), blur=0, sharpen=0, grain=0, side_light=None)
 
 
 def _candidate(subject: Subject, cut: Cut) -> Candidate:

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from compositor.analysis.light_features import body_samples, statistics, surroundings
+from compositor.analysis.light_features import body_samples, surroundings
 from compositor.analysis.texture import edge_width, grain_of
 from compositor.compose import compose
 from compositor.core.camera import Camera
@@ -22,8 +22,8 @@ SKIN = np.array([[0.6, 0.45, 0.35]], np.float32)
 
 def moved_to(place, colour=(150, 115, 90)):
     body = drawings.figure(colour=colour)
-    looks = statistics(body_samples(body[..., :3], body[..., 3] > 200))
-    return harmonize(looks, surroundings(place, SPOT), surroundings(LAWN, SPOT))
+    looks = body_samples(body[..., :3], body[..., 3] > 200)
+    return harmonize(looks, surroundings(place, SPOT), surroundings(LAWN, SPOT)).colour
 
 
 @pytest.mark.parametrize("skin", [(70, 45, 35), (150, 115, 90), (235, 200, 180)])
