@@ -1,10 +1,20 @@
 """What a placer passes on to casting: a spot for each person, and the source of randomness that both use."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from compositor.core.geometry import Box, Point
+from compositor.core.masks import Mask
+
+
+class Cover(NamedTuple):
+    """Something that hides part of a person."""
+
+    mask: Mask
+    base: float
+    """The row of the view at which it meets the ground."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Spot:
     """None leaves it to casting."""
     seat: Point | None = None
     """For someone who sits: the point of the view that they rest on. `box` then only gives their scale and feet."""
+    cover: Cover | None = None
+    """What they stand behind."""
 
 
 @dataclass(frozen=True)

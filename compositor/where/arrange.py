@@ -1,34 +1,44 @@
-"""Arranges N people on free ground: spread in depth and across it, some alone and some in pairs.
+"""Arranges a few people: in the middle distance, alone or in pairs, on open ground or behind something.
 
-Every weight and threshold here was set by eye.
+Bystanders are the 135 upright people in those photos of `train` whose captions name no person. Every weight and
+threshold that does not cite them was set by eye.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from compositor.analysis.chance import Chance
 from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces_without
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.spots import Sampling, Spot
+from compositor.where.headings import with_headings
 from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
+from compositor.where.partly_hidden import behind_things, cut_by_frame
 from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
 
 Rooms = dict[Clearance, Array]
-PROMINENT = 0.2
+PROMINENT = 0.16
 """The first person is at least this share of the photo's height, wherever the ground allows."""
-_PAIRED = 0.3
+_PAIRED = 0.5
+"""52% of bystanders have somebody abreast of them."""
+_BEHIND = 0.54
+"""The share of people in those photos who are partly hidden: the chance of a spot behind something, if there is one."""
 _HEIGHT_SPREAD = 0.03
 _LEAST_GROUND = 0.01
 _PORTRAIT = 1 / 3
 """The share of a photo that its own people may cover."""
 _EFFORT = 36
 """How many people, over all attempts, are tried before settling for fewer than were asked for."""
-_PAIR_SPACING = 0.48
-"""The most that a pair stand apart, in heights."""
-_LIKED_HEIGHT = 0.3
-"""As a share of the photo's height."""
+_PAIR_SPACING = (0.26, 0.4)
+"""How far apart a pair stand, in heights: the quartiles for bystanders."""
+_LIKED_HEIGHT = 0.2
+"""As a share of the photo's height: the lower quartile of bystanders."""
+_MOST_HIDDEN = 0.3
+"""The share of a partly hidden person's box that another person's may cover."""
 
 # What counts against a spot, beside noise of scale _NOISE.
 _NOISE = 1.3
@@ -36,17 +46,42 @@ _DOUBTFUL_GROUND = 12
 _ROAD = 3.5
 _ROUGH = 4.5
 _FRAME_SIDE = 2
-_OFF_SIZE = 1.6
+_OFF_SIZE = 2.6
+"""For each square of the log of the height. It gives the spread of bystanders' heights."""
 _HIDING_SUBJECT = 4
 _SAME_PLACE = 2
 _SAME_DEPTH = 2.5
+_AMPLE = 2
+"""What ample clearance counts for a spot."""
+
+
+class _Hidden(NamedTuple):
+    """The spots whose feet do not show, and the boxes of everybody who is in the picture already."""
+
+    behind: list[Spot]
+    cut: list[Spot]
+    taken: tuple[Box, ...]
+
+    def free(self, spots: list[Spot], placed: list[Spot]) -> list[Spot]:
+        """Those of `spots` that neither stand in somebody, nor hide or are hidden by much of anybody."""
+        others = [*self.taken, *(spot.box for spot in placed)]
+
+        def clashes(box: Box, other: Box) -> bool:
+            return box.overlap(other) > _MOST_HIDDEN * min(box.area, other.area)
+
+        return [
+            spot
+            for spot in spots
+            if not any(clashes(spot.box, other) for other in others)
+            and not any(spot.box.overlap(real) and spot.box.y1 < real.y1 for real in self.taken)
+        ]
 
 
 def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
     ground_map = map_ground(scene, constraints.erased)
     ground_map = replace(ground_map, plane=constraints.plane or ground_map.plane)
     permitted = constraints.permitted(size_of(ground_map.ground))
-    random = sampling.random(0)
+    random = Chance(scene, sampling.seed)
     if not constraints.allowed:
         if (ground_map.ground > AMPLE.sure).mean() < _LEAST_GROUND:
             return Layout([], "this photo shows no ground to stand on.")
@@ -57,7 +92,14 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
         ground_map = replace(
             ground_map, ground=np.ones_like(ground_map.ground), bases=np.zeros_like(ground_map.bases), things=[]
         )
-    spots = _fullest(ground_map, permitted, constraints, count, random)
+    behind, cut = (
+        [spot for spot in spots if _permits(permitted, ground_map, spot.box)]
+        for spots in (behind_things(scene, ground_map), cut_by_frame(ground_map))
+    )
+    hidden = _Hidden(behind, cut, (*constraints.people, *ground_map.people))
+    spots = _fullest(ground_map, permitted, hidden, constraints, count, random)
+    if spots:
+        spots = with_headings(spots, scene, ground_map, random)
     if not permitted.all():
         return Layout(spots, "there is no more room where you let people stand.")
     if spots or constraints.people:
@@ -65,8 +107,14 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
     return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
 
 
+def _permits(permitted: Array, ground_map: GroundMap, box: Box) -> bool:
+    """Whether the painted zones allow these feet, or for feet below the frame, the nearest place in it."""
+    column, row = ground_map.to_view.inverse.point(box.foot)
+    return bool(permitted[min(int(row), len(permitted) - 1), int(column)])
+
+
 def _fullest(
-    ground_map: GroundMap, permitted: Array, constraints: Constraints, count: int, random: np.random.Generator
+    ground_map: GroundMap, permitted: Array, hidden: _Hidden, constraints: Constraints, count: int, random: Chance
 ) -> list[Spot]:
     """The arrangement with the most people, of several attempts."""
     rooms = {kind: room(ground_map, kind) & permitted for kind in (AMPLE, TIGHT)}
@@ -76,42 +124,78 @@ def _fullest(
     spots: list[Spot] = []
     for attempt in range(_EFFORT // max(count, 1)):
         # One person in the best spot can block the rest, so later attempts start from any spot.
-        spots = max(spots, _arrange(ground_map, rooms, scores, count, random, choosy=attempt < 3), key=len)
+        spots = max(spots, _arrange(ground_map, rooms, scores, hidden, count, random, choosy=attempt < 3), key=len)
         if len(spots) in {0, count}:
             break
     return spots
 
 
 def _arrange(
-    ground_map: GroundMap, rooms: Rooms, scores: Array, count: int, random: np.random.Generator, choosy: bool
+    ground_map: GroundMap, rooms: Rooms, scores: Array, hidden: _Hidden, count: int, random: Chance, choosy: bool
 ) -> list[Spot]:
     """Places people one at a time. If `choosy`, each gets ample clearance while there is any, and a good score."""
-    x, y = ground_map.centres
-    heights = ground_map.heights
     spots: list[Spot] = []
-    while len(spots) < count and rooms[TIGHT].any():
-        wanted = rooms[TIGHT]
-        beside = None
-        if not spots:
-            tallest = np.where(wanted, heights, 0).max()
-            wanted = wanted & (heights >= min(PROMINENT * ground_map.size[1], 0.9 * tallest))
-        elif spots[-1].beside is None and random.random() < _PAIRED:
-            last = spots[-1].box
-            abreast = np.abs(y - last.y1) < 0.025 * last.height + 2
-            next_to = abreast & (np.abs(x - last.centre[0]) < _PAIR_SPACING * last.height)
-            if (rooms[AMPLE] & next_to).any():
-                wanted = next_to
-                beside = len(spots) - 1
-        clearance = AMPLE if choosy and (rooms[AMPLE] & wanted).any() else TIGHT
-        # Coarse noise, so that a copy of the photo at another size or quality gets the same arrangement.
-        noise = resize(random.gumbel(size=(12, 16)), size_of(scores)) * (_NOISE if choosy else 3 * _NOISE)
-        best = np.where(rooms[clearance] & wanted, scores + noise, -np.inf).argmax()
-        row, column = np.unravel_index(best, noise.shape)
-        height = float(heights[row, 0] * np.clip(random.normal(1, _HEIGHT_SPREAD), 0.94, 1.04))
-        box = Box.standing((float(x[0, column]), float(y[row, 0])), clearance.aspect * height, height)
-        spots.append(Spot(box, beside, ground_behind(ground_map, box)))
-        rooms, scores = _take(ground_map, rooms, scores, box)
+    unpaired: Rooms | None = None
+    while len(spots) < count:
+        behind = hidden.free(hidden.behind, spots)
+        if not spots and rooms[TIGHT].any():
+            behind = [spot for spot in behind if spot.box.height >= PROMINENT * ground_map.size[1]]
+        if unpaired and random.uniform() < _PAIRED and (second := _abreast(ground_map, unpaired, spots, random)):
+            spot = second
+        elif behind and (random.uniform() < _BEHIND or not rooms[TIGHT].any()):
+            spot = _smallish(behind, random)
+        elif rooms[TIGHT].any():
+            spot = _in_the_open(ground_map, rooms, scores, random, choosy, is_first=not spots)
+        elif cut := hidden.free(hidden.cut, spots):
+            spot = _smallish(cut, random)
+        else:
+            break
+        unpaired = rooms if spot.beside is None and not spot.cover else None
+        spots.append(spot)
+        rooms, scores = _take(ground_map, rooms, scores, spot.box)
     return spots
+
+
+def _smallish(spots: list[Spot], random: Chance) -> Spot:
+    sizes = np.log([spot.box.height for spot in spots])
+    return spots[np.argmax(random.gumbel(len(spots)) - 4 * _OFF_SIZE * sizes)]
+
+
+def _in_the_open(
+    ground_map: GroundMap, rooms: Rooms, scores: Array, random: Chance, choosy: bool, is_first: bool
+) -> Spot:
+    """A draw from the scores of the free cells."""
+    wanted = rooms[TIGHT]
+    if is_first:
+        tallest = np.where(wanted, ground_map.heights, 0).max()
+        wanted = wanted & (ground_map.heights >= min(PROMINENT * ground_map.size[1], 0.9 * tallest))
+    ample = rooms[AMPLE] & wanted
+    # Coarse noise, so that a copy of the photo at another size or quality gets the same arrangement.
+    noise = resize(random.gumbel(12 * 16).reshape(12, 16), size_of(scores)) * (_NOISE if choosy else 3 * _NOISE)
+    best = np.where(wanted, scores + noise + np.where(ample & choosy, _AMPLE, 0), -np.inf).argmax()
+    return _spot_at(ground_map, int(best), AMPLE if ample.flat[best] else TIGHT, random)
+
+
+def _abreast(ground_map: GroundMap, rooms: Rooms, spots: list[Spot], random: Chance) -> Spot | None:
+    """A spot beside the last one, if `rooms`, which is what was free before that one, has any."""
+    x, y = ground_map.centres
+    last = spots[-1].box
+    apart = np.abs(x - last.centre[0]) / last.height
+    near, far = _PAIR_SPACING
+    free = rooms[TIGHT] & (np.abs(y - last.y1) < 0.025 * last.height + 2) & (apart > near) & (apart < far)
+    if not free.any():
+        return None
+    cells = np.flatnonzero(free)
+    spot = _spot_at(ground_map, cells[int(random.uniform() * len(cells))], TIGHT, random)
+    return replace(spot, beside=len(spots) - 1)
+
+
+def _spot_at(ground_map: GroundMap, cell: int, clearance: Clearance, random: Chance) -> Spot:
+    """Someone of about an adult's height, with their feet in the cell of this flat index."""
+    x, y, heights = (float(grid.flat[cell]) for grid in np.broadcast_arrays(*ground_map.centres, ground_map.heights))
+    height = heights * float(np.clip(1 + _HEIGHT_SPREAD * random.normal(1)[0], 0.94, 1.04))
+    box = Box.standing((x, y), clearance.aspect * height, height)
+    return Spot(box, ground_behind=ground_behind(ground_map, box))
 
 
 def _take(ground_map: GroundMap, rooms: Rooms, scores: Array, box: Box) -> tuple[Rooms, Array]:

@@ -1,0 +1,104 @@
+"""Spots where a person's feet do not show: behind something, or cut off by the bottom of the frame.
+
+Lengths are in the person's heights. Thresholds were set by eye, on the tuning photos.
+"""
+
+import numpy as np
+
+from compositor.analysis.depth import base_rows
+from compositor.analysis.ground_map import GroundMap, plane
+from compositor.analysis.ledges import Ledge, ledges
+from compositor.analysis.scene import Scene
+from compositor.core.geometry import Array, Box, resize, size_of
+from compositor.core.masks import Mask
+from compositor.core.spots import Cover, Spot
+from compositor.where.room import ASPECT, SHORTEST
+
+_HIDDEN = (0.1, 0.47)
+"""The least and most of a person that may be hidden."""
+_HALF_WIDTH = 0.16
+_CLEAR = 0.72
+"""The least mean `Ledge.clarity` across the body."""
+_JAGGED = 0.012
+"""The most that the edge may stray from a straight line across the body."""
+_GAPS = (0.16, 0.24, 0.32)
+"""How far behind the edge a person is tried, in log distance."""
+_BEHIND_THEM = 0.06
+"""What shows around the body must be this much farther away than they are, in log distance."""
+_ACROSS = 6
+"""Spots are tried every so many pixels."""
+
+
+def behind_things(scene: Scene, ground_map: GroundMap) -> list[Spot]:
+    """Spots behind obstacles whose top edge is plain, with free space between them and what lies beyond."""
+    if scene.known.depth:
+        # A depth pass hides people exactly, and `room` offers the places behind things.
+        return []
+    horizon = plane(scene).horizon
+    bases = resize(base_rows(scene, plane(scene)), size_of(ground_map.ground))
+    to_cells = ground_map.to_view.inverse
+    spots = []
+    for ledge in ledges(scene, ground_map):
+        cover = None
+        for index in range(0, len(ledge.rows), _ACROSS):
+            for gap in _GAPS:
+                row = horizon + (ledge.bases[index] - horizon) * np.exp(-gap)
+                height = float(ground_map.plane.height_at(row))
+                box = Box.standing((float(ledge.left + index), float(row)), ASPECT * height, height)
+                if not (_fits_frame(box, ground_map) and _hides_legs(ledge, index, box)):
+                    continue
+                edge = ledge.rows[index]
+                body = Box(box.foot[0], box.y0, box.foot[0], edge - 14).padded(_HALF_WIDTH * height, 0)
+                legs = body._replace(y0=edge + 8, y1=max(row + 0.02 * height, edge + 12))
+                beyond = np.percentile(to_cells.box(body).crop(bases), 92)
+                is_free = beyond - horizon < (row - horizon) * np.exp(-_BEHIND_THEM)
+                if is_free and to_cells.box(legs).crop(ground_map.solid).mean() > 0.95:
+                    cover = cover or _cover(ledge, ground_map, bases)
+                    spots.append(Spot(box, walking=False, cover=cover))
+    return [spot for spot in spots if spot.cover and spot.cover.base > spot.box.y1]
+
+
+def cut_by_frame(ground_map: GroundMap) -> list[Spot]:
+    """Spots just nearer than the frame shows the ground, where the ground runs on to its bottom."""
+    width, bottom = ground_map.size
+    rows = bottom * (1 + np.linspace(0.03, 0.6, 12))
+    spots = []
+    for row, height in zip(rows.tolist(), ground_map.plane.height_at(rows).tolist(), strict=True):
+        if not _HIDDEN[0] * height < row - bottom < _HIDDEN[1] * height:
+            continue
+        for x in np.linspace(0, width, 17).tolist():
+            box = Box.standing((x, row), ASPECT * height, height)
+            body = ground_map.to_view.inverse.box(box.padded((_HALF_WIDTH - ASPECT / 2) * height, 0))
+            is_free = _fits_frame(box, ground_map) and body.crop(ground_map.bases).max() < row
+            if is_free and body.crop(ground_map.ground)[-2:].mean() > 0.7:
+                spots.append(Spot(box))
+    return spots
+
+
+def _fits_frame(box: Box, ground_map: GroundMap) -> bool:
+    width, height = ground_map.size
+    return box.height > SHORTEST * height and box.x0 > 0 and box.x1 < width and box.y0 > 0.03 * box.height
+
+
+def _hides_legs(ledge: Ledge, index: int, box: Box) -> bool:
+    """Whether the ledge is plain and smooth right across someone at this column of it, and hides the right share."""
+    half = max(round(_HALF_WIDTH * box.height), 2)
+    if not half <= index < len(ledge.rows) - half:
+        return False
+    across = slice(index - half, index + half + 1)
+    rows = ledge.rows[across]
+    hidden = (box.y1 - rows) / box.height
+    if hidden.min() < _HIDDEN[0] or hidden.max() > _HIDDEN[1] or ledge.clarity[across].mean() < _CLEAR:
+        return False
+    return bool(np.std(rows - np.linspace(rows[0], rows[-1], len(rows))) < _JAGGED * box.height + 0.5)
+
+
+def _cover(ledge: Ledge, ground_map: GroundMap, bases: Array) -> Cover:
+    """The object under a ledge: down to its lowest base row, and to each side as far as the depth map shows it."""
+    base = float(np.percentile(ledge.bases, 25))
+    rows = np.arange(ground_map.size[1])[:, None]
+    top = np.interp(np.arange(ground_map.size[0]), ledge.left + np.arange(len(ledge.rows)), ledge.rows)
+    mask = resize((ground_map.solid & (bases > base)).astype(np.float32), ground_map.size) > 0.5
+    traced = slice(ledge.left, ledge.left + len(ledge.rows))
+    mask[:, traced] |= rows < ledge.bases
+    return Cover(Mask.of(mask & (rows >= top)), base)
