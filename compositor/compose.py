@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import count, product
+from itertools import product
+
+import numpy as np
 
 from compositor.analysis.ground_map import plane
+from compositor.analysis.known import with_known
 from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Document, Erasure, Occluder, Person
+from compositor.core.geometry import Size
 from compositor.core.licences import allowed
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
@@ -16,6 +20,7 @@ from compositor.where.layout import Constraints
 from compositor.who.casting import CastRequest, Placement, tags_of
 from compositor.who.pool import Pool
 from compositor.who.roster import Roster
+from compositor.who.wardrobe import another_outfit
 
 SILHOUETTE_NOTE = (
     "Some people are drawn as silhouettes, because their photos could not be fetched. To get them, start Passerby "
@@ -42,8 +47,9 @@ def compose(
         wanted = "with those tags " if brief.cast else ""
         shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else {wanted}whose licence allows this use."
 
-    ids = count(next_id(start.people))
-    people = [*start.people, *(method.finish.person(scene, placement, pool, next(ids)) for placement in placements)]
+    people = list(start.people)
+    for id, placement in enumerate(placements, next_id(people)):
+        people.append(_dressed_anew(method.finish.person(scene, placement, pool, id), placement, people, pool))
     notes = list(start.notes)
     if len(people) < brief.people:
         placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
@@ -53,7 +59,12 @@ def compose(
         notes.append(f"Left out of the cast list, as not in the pool or not allowed here: {', '.join(missing)}.")
     if any(placement.candidate.silhouette for placement in placements) and not brief.silhouettes:
         notes.append(SILHOUETTE_NOTE)
-    return start.but(people=people, notes=notes)
+    covers = dict.fromkeys(spot.cover for spot in layout.spots if spot.cover)
+    occluders = [
+        Occluder(id=id, mask=cover.mask, base=cover.base * scene.to_photo.sy, automatic=True)
+        for id, cover in enumerate(covers, next_id(start.occluders))
+    ]
+    return start.but(people=people, notes=notes, occluders=[*start.occluders, *occluders])
 
 
 def top8(scene: Scene, brief: Brief, pool: Pool, earlier: Document | None = None) -> list[Document]:
@@ -82,7 +93,7 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
     """A person for each spot that the pool has somebody for, to join those of `start`."""
     brief = start.brief
     method = METHODS[brief.method]
-    plane = start.plane and start.plane.through(scene.to_photo.inverse)
+    seen = start.resized(scene.size)
     next_to = {spot.beside: spot for spot in reversed(spots)}
     rosters: dict[object, Roster] = {}
     present: list[Tags] | None = None
@@ -94,12 +105,33 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
             present = tags_of(start.people, query, pool)
         place = replace(spot, beside=filled.get(spot.beside))
         request = CastRequest(
-            scene, place, start.light, plane, present, cast, sampling, brief, next_to.get(index), rosters
+            scene,
+            place,
+            start.light,
+            seen.plane,
+            present,
+            cast,
+            sampling,
+            brief,
+            next_to.get(index),
+            rosters,
+            seen.people,
         )
         if placement := method.cast(request, query, pool):
             filled[index] = len(cast)
             cast.append(placement)
     return cast
+
+
+def _dressed_anew(person: Person, placement: Placement, others: list[Person], pool: Pool) -> Person:
+    """The person in other colours, if they are among the `others` already."""
+    copies = [other for other in others if other.segment == person.segment]
+    if not copies:
+        return person
+    candidate = placement.candidate
+    worn = [copy.outfit for copy in copies if copy.outfit]
+    random = np.random.default_rng(person.id)
+    return person.but(outfit=another_outfit(candidate.tags.parts, pool.cutout(candidate.small()), random, worn))
 
 
 def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
@@ -114,6 +146,12 @@ def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Docum
     style = earlier.style
     if brief.silhouettes != earlier.brief.silhouettes:
         style = "white" if brief.silhouettes else "photographic"
-    start = earlier.but(brief=brief, people=kept, notes=notes, style=style)
-    start = METHODS[brief.method].finish.with_light(start, scene)
+    occluders = [one for one in earlier.occluders if not one.automatic or _hides_any(one, kept, earlier.size)]
+    start = earlier.but(brief=brief, people=kept, notes=notes, style=style, occluders=occluders)
+    start = METHODS[brief.method].finish.with_light(with_known(start, scene), scene)
     return with_plane(start, scene) if start.light else start
+
+
+def _hides_any(occluder: Occluder, people: list[Person], size: Size) -> bool:
+    windows = (person.box.snapped(size) for person in people if person.foot[1] < occluder.base)
+    return any(window.area and occluder.mask.within(window, size).any() for window in windows)

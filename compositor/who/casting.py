@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from compositor.analysis.chance import gumbel_noise
+from compositor.analysis.chance import Chance
 from compositor.analysis.ground_map import plane
 from compositor.analysis.scene import Scene
 from compositor.core.document import Brief, Light, Person
@@ -27,8 +27,8 @@ CROWD = 20
 _SHORTLIST = 400
 """How many of the nearest segments are weighed."""
 _EVERYONE = 5000
-_DRAWS = 4093
-"""How many values of noise are drawn for a picture. A prime, so that each spot pairs them with people anew."""
+_DRAWS = 509
+"""How many values of noise are drawn for a spot. Each person has their own place among them."""
 _CLEAR_SIDE = 0.3
 """A direction whose cosine is larger than this points to one side of the picture."""
 _LIT_SIDE = 0.08
@@ -81,6 +81,8 @@ class CastRequest:
     """A later spot that makes a pair with this one."""
     rosters: dict[object, Roster] = field(default_factory=dict)
     """The searches made so far. The spots of one picture share them."""
+    earlier: Sequence[Person] = ()
+    """Those whom `present` describes, in the view's pixels. A crowd may use them again."""
 
     @cached_property
     def setting(self) -> Setting:
@@ -91,6 +93,12 @@ class CastRequest:
     def company(self) -> list[Tags]:
         """The tags of everybody else who has been added."""
         return [*self.present, *(placement.candidate.tags for placement in self.cast)]
+
+    @cached_property
+    def drawn(self) -> list[tuple[str, Box]]:
+        """The segment and box of everybody else who has been added."""
+        cast = [(placement.candidate.segment, placement.box) for placement in self.cast]
+        return [*((person.segment, person.box) for person in self.earlier), *cast]
 
     @property
     def partner(self) -> Placement | None:
@@ -165,7 +173,7 @@ def _roster(request: CastRequest, query: Query, pool: Pool) -> tuple[Roster, Arr
     if "activity" not in query.tags:
         query = replace(query, activities=request.setting.activities & query.activities or query.activities)
     if request.brief.people > CROWD:
-        query = replace(query, exclude=query.exclude - {placement.candidate.segment for placement in request.cast})
+        query = replace(query, exclude=query.exclude - {segment for segment, _ in request.drawn})
 
     def free(roster: Roster) -> Array:
         return roster.licensed(query) & ~roster.among(query.exclude)
@@ -190,19 +198,19 @@ def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
         cost -= 3 * _COMPANION * (roster.groups == companions.group)
     if request.brief.people > CROWD:
         cost += _repeat_cost(request, roster)
-    noise = gumbel_noise(request.scene, request.sampling.seed, _DRAWS)
-    return cost - _VARIETY * noise[roster.numbers * (1 + len(company)) % _DRAWS]
+    noise = Chance(request.scene, request.sampling.seed, 1 + len(company)).gumbel(_DRAWS)
+    return cost - _VARIETY * noise[roster.numbers % _DRAWS]
 
 
 def _repeat_cost(request: CastRequest, roster: Roster) -> Array:
     """(N,): for those who are in the picture already. Small copies, far apart, go unnoticed."""
     box = request.spot.box
     costs: dict[str, float] = {}
-    for other in request.cast:
-        smaller = min(box.height, other.box.height)
-        nearness = math.exp(-math.dist(box.foot, other.box.foot) / (3 * smaller))
+    for segment, other in request.drawn:
+        smaller = min(box.height, other.height)
+        nearness = math.exp(-math.dist(box.foot, other.foot) / (3 * smaller))
         cost = _REPEATED + _RECOGNISED * smaller / request.scene.size[1] * (1 + nearness) + LAST_RESORT * nearness**2
-        costs[other.candidate.segment] = costs.get(other.candidate.segment, 0) + cost
+        costs[segment] = costs.get(segment, 0) + cost
     return np.array([costs.get(one.segment, 0) for one in roster.candidates])
 
 
@@ -219,7 +227,7 @@ def _flips(request: CastRequest, roster: Roster) -> Array:
     x = spot.box.centre[0]
     offset = x / request.scene.size[0] - 0.5
     into_the_picture = roster.sides * offset > 0.2
-    uses = Counter(placement.candidate.segment for placement in request.cast)
+    uses = Counter(segment for segment, _ in request.drawn)
     flips = into_the_picture ^ roster.among({segment for segment, count in uses.items() if count % 2})
     if sun := _shadow_side(request):
         flips = np.where(np.abs(roster["lit_from"]) > _LIT_SIDE, sun * roster["lit_from"] > 0, flips)

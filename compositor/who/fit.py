@@ -126,6 +126,8 @@ def _room_cost(roster: Roster, setting: Setting) -> Array:
         return _PER_SEAT_GAP * np.abs(seat_heights - (spot.box.y1 - spot.seat[1]) / spot.box.height)
     widths = roster["stature"] * roster.widths / roster.heights
     cost = _PER_EXTRA_WIDTH * (widths - spot.box.width / spot.box.height - _SPARE_WIDTH).clip(0)
+    if spot.cover:
+        return cost
     cost += _PER_STEP_OFF_GROUND * (roster["rear_foot"] + _SHOE - spot.ground_behind).clip(0)
     if spot.ground_behind < _ARMS_LENGTH and spot.heading is None:
         cost += _FACING_A_WALL * (roster["facing"] == "back")
