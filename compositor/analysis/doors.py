@@ -7,11 +7,8 @@ from scipy import ndimage
 from scipy.special import expit
 
 from compositor.analysis.scene import Scene
-from compositor.assets import ASSETS
 from compositor.core.geometry import Array, Box, resize
-from compositor.networks.weights import Weights
-
-PROBE = Weights(ASSETS / "doors.safetensors", "door probe 1 on dinov2-small")
+from compositor.networks import weights
 
 _SURE = 0.6
 """Some of a door has at least this probability. By eye."""
@@ -39,4 +36,4 @@ def probe_inputs(patches: Array) -> Array:
 
 @cache
 def _probe() -> Array:
-    return PROBE.read()[0]["probe"]
+    return weights.DOORS.read()[0]["probe"]

@@ -20,7 +20,7 @@ class Command(PasserbyCommand):
         parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
         add_coco_argument(parser)
         parser.add_argument(
-            "--data", type=Path, metavar="DIR", help="For scene and parser: the other data sets' folder."
+            "--data", type=Path, metavar="DIR", help="For scene, doors and parser: their data's folder."
         )
         parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
         parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
@@ -55,13 +55,17 @@ def _train(
     part: str, photos: list[CocoPhoto], data: Path | None, cache: Path, target: weights.Weights, epochs: dict[str, int]
 ) -> None:
     from compositor.research.clothing import Clothing
-    from compositor.research.training import erased, light, paper, parser, ranker, scene, shading, tagger
+    from compositor.research.training import doors, erased, light, paper, parser, ranker, scene, shading, tagger
     from compositor.research.training.features import Features
 
     features = Features(cache / "features")
     match part:
         case "scene":
             scene.train(photos, data, features, target, **epochs)
+        case "doors":
+            if data is None:
+                raise CommandError("Give --data, the folder that holds the DoorDetect data set.")
+            doors.train(photos, data, features, target)
         case "shading":
             shading.train(photos, features, target)
         case "light":
