@@ -22,8 +22,10 @@ def test_the_parser_learns_and_runs_as_it_was_trained():
 
 def test_real_faces_keep_their_colour_while_shirts_and_trousers_change(shared, networks):
     faces, shirts, trousers = [], [], []
-    people = [(photo, one) for photo in read_split(shared / "coco", "val") for one in photo.people if one.is_upright]
-    facing = [(photo, one) for photo, one in people if one.box.height > 200 and one.keypoints[:3, 2].min() == 2]
+    people = [(photo, one) for photo in read_split(shared / "coco", "val") for one in photo.people if one.outlined]
+    facing = [
+        (photo, one) for photo, one in people if one.is_upright and one.box.height > 150 and one.keypoints[0, 2] == 2
+    ]
     for photo, person in facing[:8]:
         box = Box.around(mask := photo.mask(person))
         rgba = np.dstack([box.crop(photo.pixels()), box.crop(mask) * np.uint8(255)])

@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from compositor.core.outfit import decode_parts
 from compositor.who.manifest import Manifest
 from tests.drawings import dressed
 from webapp.pool.files import read_cutout
@@ -88,6 +89,17 @@ def test_a_new_tagger_tags_imported_people_again(send, curate, admin_client, mon
     renewed = Segment.objects.get(id=added.pk)
     assert renewed.tags == added.tags | {"elevation": chosen}
     assert renewed.tags_version == describing.tags_version() != added.tags_version
+
+
+@pytest.mark.parametrize("version", ["starter-0123456789ab", "tagger-1-aab9efd5b88d"])
+def test_people_stored_before_the_parser_get_their_parts(db, work, version):
+    person = Segment.objects.get(key="figure-0")
+    del person.tags["parts"]
+    Segment.objects.filter(id=person.pk).update(tags=person.tags, tags_version=version)
+    assert embedding.queue_outdated() == 1
+    work()
+    assert decode_parts(Segment.objects.get(id=person.pk).tags["parts"]).any()
+    assert embedding.queue_outdated() == 0
 
 
 def test_names_of_accounts_that_were_deleted_earlier_are_removed(curate):

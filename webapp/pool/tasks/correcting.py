@@ -7,6 +7,7 @@ import numpy as np
 from compositor.networks.bundle import Networks
 from compositor.people.correction import Correction
 from compositor.people.cut import Cut
+from compositor.people.parsing import parse
 from compositor.people.quality import quality
 from compositor.people.tags import Tags
 from webapp.accounts.models import Owner
@@ -35,11 +36,12 @@ def correct(job: Job, networks: Networks, _: NewFiles) -> None:
     else:
         # Without a photo there is no background to unmix, and the edge's colours are final already.
         new = Cut.trimmed(segment.window, np.dstack([correction.pixels, correction.alpha]))
+    parts = parse(networks, new.rgba)
 
     with queue.finishing(job):
         if not (latest := row.select_for_update().first()) or latest.cutouts != segment.cutouts:
             raise RefusalError("Somebody else changed this cut-out meanwhile. Reload the page.", 409)
-        tags = Tags(**latest.tags).moved(old.box, new.box)
+        tags = Tags(**latest.tags).moved(old.box, new.box).but(parts=parts)
         fields: dict[str, Any] = stored_cut(segment.key, new) | {"tags": tags.model_dump(mode="json")}
         fields["size"] += latest.size
         if not segment.photo:

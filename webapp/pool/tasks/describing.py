@@ -10,11 +10,13 @@ from compositor.analysis.surfaces import grounds_around
 from compositor.core.geometry import Array, Box
 from compositor.core.skeleton import Skeleton
 from compositor.networks import weights
+from compositor.networks.bundle import Networks
 from compositor.people import tagger
 from compositor.people.appearance import Appearance
 from compositor.people.cut import Cut
 from compositor.people.keypoints import DONORS, transfer
 from compositor.people.measure import foot_point, from_skeleton, measure, rear_foot
+from compositor.people.parsing import parse
 from compositor.people.quality import quality
 from compositor.people.screening import reviewed
 from compositor.people.tags import CHOICES, Tags
@@ -22,18 +24,24 @@ from webapp.pool.database import looking_like
 from webapp.pool.files import read_cutout
 from webapp.pool.models import Segment
 
-_METHOD = 1
+_METHOD = 2
 """Raise this when `described` gives other tags for the same weights, so that stored people are tagged again."""
 _FROM_PHOTO = ("light", "surroundings", "edge_width", "monochrome")
 """The tags that are measured better with the photo than without."""
 
 
 def tags_version() -> str:
-    return f"tagger-{_METHOD}-{weights.TAGGER.version}"
+    return f"tagger-{_METHOD}-{weights.TAGGER.version}-{weights.PARSER.version}"
 
 
 def described(
-    key: str, cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None, annotated: Skeleton | None
+    networks: Networks,
+    key: str,
+    cut: Cut,
+    look: Appearance,
+    photo: Array | None,
+    scene: Scene | None,
+    annotated: Skeleton | None,
 ) -> dict[str, Any]:
     """A segment's `tags`, `tags_version`, `quality` and `flags`. A ready-made cut-out has no photo or scene."""
     chances = tagger.chances(look.features)
@@ -46,7 +54,7 @@ def described(
         tags |= from_skeleton(annotated, cut.box, tags["pose"])
     else:
         tags |= _estimated(cut, look)
-    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3])}
+    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.rgba)}
     whole = 1 if annotated and annotated.is_whole else float(chances["whole"][1])
     score, flags = quality(cut, tags["edge_width"], whole, scene)
     checked = Tags(**tags | reviewed().get(key, {})).model_dump(mode="json")
@@ -54,12 +62,12 @@ def described(
 
 
 def described_again(
-    segment: Segment, cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None
+    networks: Networks, segment: Segment, cut: Cut, look: Appearance, photo: Array | None, scene: Scene | None
 ) -> dict[str, Any]:
     """As `described`, for a stored person. Annotated keypoints stay, as do tags from a photo that is gone."""
     old = Tags(**segment.tags)
     annotated = Skeleton.within(cut.box, old.keypoints) if old.keypoints and not old.estimated else None
-    fields = described(segment.key, cut, look, photo, scene, annotated)
+    fields = described(networks, segment.key, cut, look, photo, scene, annotated)
     if photo is None and segment.photo_sha256:
         fields["tags"] |= old.model_dump(mode="json", include=set(_FROM_PHOTO))
         del fields["quality"], fields["flags"]

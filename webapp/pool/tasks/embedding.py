@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.db.models import Count, Q
 
 from compositor.analysis.scene import Scene
@@ -15,8 +16,9 @@ from compositor.editing.removal import widened
 from compositor.networks.bundle import Networks
 from compositor.people.appearance import APPEARANCE, appearance
 from compositor.people.cut import Cut
+from compositor.people.parsing import parse
 from compositor.who import descriptors
-from compositor.who.manifest import VERSION_PREFIX
+from compositor.who.manifest import VERSION_PREFIX, Manifest
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool.curation import update_uncurated
@@ -76,7 +78,7 @@ def queue_outdated() -> int:
     if not waiting.exists():
         Job.objects.filter(lane=LANE).delete()
         counted = Segment.objects.alias(has=Count("embeddings", filter=Q(embeddings__descriptor__in=current())))
-        outdated = counted.filter(Q(has__lt=len(current())) | _has_outdated_tags())
+        outdated = counted.filter(Q(has__lt=len(current())) | _has_outdated_tags() | _lacks_parts())
         # Those with a photo go first, since the others copy their embeddings.
         queue_segments(outdated.order_by("photo_id", "id").values_list("id", flat=True))
     return waiting.count()
@@ -102,7 +104,9 @@ def renew(job: Job, networks: Networks, _: NewFiles) -> None:
         else:
             vectors |= scene_embeddings_of(most_similar_with_photo(look.vector, segment.tags["activity"]))
         if row.filter(_has_outdated_tags()).exists():
-            fields = describing.described_again(segment, cut, look, photo, scene)
+            fields = describing.described_again(networks, segment, cut, look, photo, scene)
+        elif row.filter(_lacks_parts()).exists():
+            fields = {"tags": segment.tags | {"parts": parse(networks, cut.rgba)}, "tags_version": segment.tags_version}
     with queue.finishing(job):
         if segment and (latest := row.select_for_update().first()):
             store(latest, vectors)
@@ -116,3 +120,9 @@ def renew(job: Job, networks: Networks, _: NewFiles) -> None:
 def _has_outdated_tags() -> Q:
     """The starter pool's tags come from its manifest, and not from the tagger."""
     return ~Q(tags_version=describing.tags_version()) & ~Q(tags_version__startswith=VERSION_PREFIX)
+
+
+def _lacks_parts() -> Q:
+    """Someone from an earlier release's starter pool, whom the present manifest has not given a map of parts."""
+    is_current = Q(tags_version=Manifest(settings.STARTER_DIR).version)
+    return ~is_current & Q(silhouette=False) & (~Q(tags__has_key="parts") | Q(tags__contains={"parts": ""}))

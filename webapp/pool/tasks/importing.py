@@ -135,7 +135,7 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
         window, logits = outline(networks, pixels, box)
     cut = matted(pixels, window, logits)
     look = appearance(networks, cut.rgba)
-    fields = described(key, cut, look, pixels, scene, skeleton)
+    fields = described(networks, key, cut, look, pixels, scene, skeleton)
     fields["source_side"] = max(size_of(pixels))
     if item.batch.owner and "truncated" in fields["flags"]:
         fields["status"] = Segment.Status.REJECTED
@@ -152,7 +152,7 @@ def _ready_made(item: Item, photo: Photo, networks: Networks) -> ImportedPerson:
     cut = Cut(trimmed.box, defringed(trimmed.rgba))
     key = _new_key()
     look = appearance(networks, cut.rgba)
-    fields = described(key, cut, look, None, None, None)
+    fields = described(networks, key, cut, look, None, None, None)
     similar = embedding.most_similar_with_photo(look.vector, fields["tags"]["activity"])
     photo_side = similar.source_side / similar.height if similar else _USUAL_PHOTO_SIDE
     fields["source_side"] = round(len(cut.rgba) * photo_side)
