@@ -82,6 +82,11 @@ class _Light:
             rgb *= values[..., 3:]
         return values
 
+    def planes(self, samples: Array) -> Array:
+        """(3, N) finite float32, from (N, 3 or 4) samples."""
+        planes = self.of(samples)[:, :3].T.astype(np.float32, order="C")
+        return colour.finite(planes) if self._is_linear else planes
+
     @cached_property
     def _table(self) -> Array:
         """The light of each whole number in sRGB."""
@@ -94,18 +99,20 @@ def _passes(light: _Light, layers: Layers, band: Box) -> dict[str, Array | float
     if not (found := covered_by(layers, band)):
         return passes
     window, covered = found
-    background, shaded, reflected, whole = (
-        colour.finite(light.of(samples))[:, :3] for samples in _steps(light.photo, layers, band, window, covered)
+    before, shaded, reflected, whole = (
+        light.planes(samples) for samples in _steps(light.photo, layers, band, window, covered)
     )
-    values = {
-        "shadows": np.divide(shaded, background, out=np.ones_like(shaded), where=background > _DARK).clip(0, 1),
-        "reflections": _over(shaded, reflected, _coverage(layers.reflections, window)[covered]),
-        "people": _over(reflected, whole, _coverage(layers.people, window)[covered]),
-    }
-    for name, letters in _LAYERS.items():
-        for index, letter in enumerate(letters):
+    values = {"shadows": _ratio(shaded, before)}
+    for name, painted, under, over in [
+        ("reflections", layers.reflections, shaded, reflected),
+        ("people", layers.people, reflected, whole),
+    ]:
+        if any(layer.window.overlap(window) for layer in painted):
+            values[name] = _over(under, over, _coverage(painted, window)[covered])
+    for name, planes in values.items():
+        for letter, plane in zip(_LAYERS[name], planes, strict=True):
             channel = np.full(shape_of(band), 1 if name == "shadows" else 0, np.float16)
-            part_of(channel, band, window)[covered] = values[name][:, index]
+            part_of(channel, band, window)[covered] = plane
             passes[f"{name}.{letter}"] = channel
     ids = np.zeros(shape_of(band), np.float32)
     for figure in layers.figures:
@@ -132,11 +139,15 @@ def _coverage(layers: list[Layer], window: Box) -> Array:
     return 1 - clear
 
 
+def _ratio(after: Array, before: Array) -> Array:
+    """From 0 to 1: the share of the light that is left."""
+    return np.divide(after, before, out=np.ones_like(after), where=before > _DARK).clip(0, 1)
+
+
 def _over(before: Array, after: Array, coverage: Array) -> Array:
-    """(N, 4): the premultiplied layer that turns (N, 3) light `before` into `after`.
+    """(4, N): the premultiplied layer that turns (3, N) light `before` into `after`.
 
     Its alpha is `coverage`, or as much more as keeps its colour from being negative.
     """
-    kept = np.divide(after, before, out=np.ones_like(after), where=before > _DARK)
-    alpha = np.maximum(coverage, 1 - np.minimum(np.minimum(kept[:, 0], kept[:, 1]), kept[:, 2]).clip(0, 1))[:, None]
-    return np.hstack([after - (1 - alpha) * before, alpha])
+    alpha = np.maximum(coverage, 1 - _ratio(after, before).min(0))
+    return np.vstack([after - (1 - alpha) * before, alpha])

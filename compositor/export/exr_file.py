@@ -4,6 +4,7 @@ import struct
 from collections.abc import Callable
 from typing import IO
 
+import cv2
 import imagecodecs
 import numpy as np
 
@@ -83,11 +84,13 @@ def _header(size: Size, line: np.dtype, texts: dict[str, str], chromaticities: C
 
 def _compressed(plain: Array) -> bytes:
     """The even bytes and then the odd ones, each as its difference from the last plus 128, deflated."""
-    words = plain.view("<u2")
-    split = np.concatenate([words.astype(np.uint8), (words >> 8).astype(np.uint8)])
-    differences = split + np.uint8(128)
-    differences[1:] -= split[:-1]
-    differences[0] = split[0]
+    split = np.empty((2, 1, len(plain) // 2), np.uint8)
+    cv2.split(plain.reshape(1, -1, 2), list(split))
+    ordered = split.ravel()
+    differences = np.empty_like(ordered)
+    np.subtract(ordered[1:], ordered[:-1], out=differences[1:])
+    differences += 128
+    differences[0] = ordered[0]
     deflated = imagecodecs.deflate_encode(differences, 1)
     # A block that is no shorter is read as uncompressed.
     return deflated if len(deflated) < len(plain) else plain.tobytes()

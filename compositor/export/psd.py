@@ -7,6 +7,7 @@ copies of each.
 import struct
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import groupby
 from typing import IO, NamedTuple
 
 import imagecodecs
@@ -152,8 +153,10 @@ def _run_lengths(window: Box, rows: Callable[[Box], Array], bits: int) -> list[b
     for band in bands((int(window.width), int(window.height))):
         samples = rows(Box(window.x0, window.y0 + band.y0, window.x1, window.y0 + band.y1))
         for channel in range(samples.shape[-1]):
-            plane = samples[..., channel].repeat(bits // 8, 1)
-            packed.setdefault(channel, []).extend(imagecodecs.packbits_encode(row.tobytes()) for row in plane)
+            plane = np.ascontiguousarray(samples[..., channel])
+            # Many rows are the same as the one above: all of a tint's, and most of a mask's.
+            for row, same in groupby(map(bytes, plane if bits == 8 else plane.repeat(2, 1))):
+                packed.setdefault(channel, []).extend([imagecodecs.packbits_encode(row)] * len(list(same)))
     return [
         b"".join([Compression.RLE.to_bytes(2), np.array([len(row) for row in channel], ">u2").tobytes(), *channel])
         for channel in packed.values()
