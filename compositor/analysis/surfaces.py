@@ -11,7 +11,8 @@ from compositor.core.geometry import Array, Box, Transform, size_of
 from compositor.networks.classes import GROUNDS, SURFACES
 
 PAVEMENT, ROAD, GRASS = map(SURFACES.index, ("pavement", "road", "grass"))
-OBSTACLE, PERSON, RAILS = map(SURFACES.index, ("obstacle", "person", "rails"))
+STAIRS, OBSTACLE, BACKDROP = map(SURFACES.index, ("stairs", "obstacle", "backdrop"))
+PERSON, RAILS = map(SURFACES.index, ("person", "rails"))
 
 _COCO_PERSON = 1
 _TOUCHED = 0.2

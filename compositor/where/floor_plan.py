@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compositor.analysis.camera import camera
+from compositor.analysis.camera import camera, pitch
 from compositor.analysis.ground_map import GroundMap
 from compositor.analysis.objects import ADULT
 from compositor.analysis.scene import Scene
-from compositor.core.geometry import Array
+from compositor.core.geometry import Array, Point
 
 _LEAST_SQUASH = 0.004
 """Keeps lengths finite at the horizon."""
@@ -24,7 +24,8 @@ class FloorPlan(NamedTuple):
     the view, and the `height` in pixels of an adult who stands there.
     """
 
-    middle: tuple[float, float]
+    middle: Point
+    """Where the optical axis meets the view."""
     focal: float
     """In pixels."""
     horizon: float
@@ -34,9 +35,15 @@ class FloorPlan(NamedTuple):
     @classmethod
     def of(cls, scene: Scene, ground_map: GroundMap) -> "FloorPlan":
         focal = camera(scene).focal * max(scene.size)
-        middle = (scene.size[0] / 2, scene.size[1] / 2)
         horizon = ground_map.plane.horizon
-        return cls(middle, focal, horizon, max(math.atan((middle[1] - horizon) / focal), 0))
+        down = math.radians(pitch(scene))
+        return cls((scene.size[0] / 2, horizon + focal * math.tan(down)), focal, horizon, down)
+
+    def project(self, right: float, nearer: float, below: float) -> Point:
+        """Where the view shows a point that is so many metres right of, nearer than and below the camera."""
+        depth = below * math.sin(self.pitch) - nearer * math.cos(self.pitch)
+        down = below * math.cos(self.pitch) + nearer * math.sin(self.pitch)
+        return float(self.middle[0] + self.focal * right / depth), float(self.middle[1] + self.focal * down / depth)
 
     def scale(self, y: Any, height: Any) -> Any:
         """How many pixels a metre across the view takes."""

@@ -1,10 +1,12 @@
 """What every placer is given, and what it returns."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
+from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
 from compositor.core.crowds import CrowdArea
 from compositor.core.document import Document
@@ -49,6 +51,15 @@ class Constraints:
             areas=tuple(document.areas),
             poses=frozenset(document.brief.cast["pose"]) if "pose" in document.brief.cast else None,
         )
+
+    def ground_map(self, scene: Scene) -> GroundMap:
+        """The scene's, without erased people and with the user's plane."""
+        found = map_ground(scene, self.erased)
+        return replace(found, plane=self.plane or found.plane)
+
+    def around(self, spots: Iterable[Spot]) -> "Constraints":
+        """These constraints, once somebody is in each of the spots."""
+        return replace(self, people=(*self.people, *(spot.box for spot in spots)))
 
     def permitted(self, grid: Size) -> Array:
         """(rows, columns) bool, for a grid of this size that spans the photo: where the painted zones allow feet."""

@@ -1,17 +1,24 @@
 """Which foot points have ground under them and free space above."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from compositor.analysis.ground_map import GroundMap
+from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box
 
 ASPECT = 0.38
 """A standing person's width over their height."""
 SHORTEST = 0.06
-"""The least height of a person who is placed, as a fraction of the photo's."""
+"""The least height of one of a few people in an ordinary view, as a fraction of the photo's."""
+FEWEST_PIXELS = 12
+"""The least height of anybody, in the photo's pixels."""
+_IN_VIEW = (0, 0.08)
+_IN_VIEW_EXACT = (0.5, 0.5)
+"""From what share of their height up a person must be in view, and how much of that may be hidden. By eye."""
 
 
 class Clearance(NamedTuple):
@@ -35,13 +42,18 @@ AMPLE = Clearance(sure=0.75, stance=0.17, behind=0.05, aspect=ASPECT, margin=0.0
 TIGHT = Clearance(sure=0.6, stance=0.1, behind=0.035, aspect=0.3, margin=0.04, hidden=0.35)
 
 
+def shortest(scene: Scene) -> float:
+    """`FEWEST_PIXELS`, in the view's pixels."""
+    return FEWEST_PIXELS / scene.to_photo.sy
+
+
 def firm_ground(ground_map: GroundMap, clearance: Clearance) -> Array:
     """For each cell, the least ground probability under a pair of feet placed there."""
     firm = np.zeros_like(ground_map.ground)
-    for row, height in enumerate(ground_map.heights[:, 0] / ground_map.to_view.sx):
-        across, back, front = (round(share * height) for share in (clearance.stance, clearance.behind, 0.015))
+    for row, tall, cells in _levels(ground_map, ground_map.ground > 0):
+        across, back, front = (round(share * tall) for share in (clearance.stance, clearance.behind, 0.015))
         band = ground_map.ground[max(row - back, 0) : row + front + 1].min(0, keepdims=True)
-        firm[row] = cv2.erode(band, np.ones((1, 2 * across + 1)))[0]
+        firm[row, cells] = cv2.erode(band, np.ones((1, 2 * across + 1)))[0, cells]
     return firm
 
 
@@ -51,25 +63,29 @@ def ground_behind(ground_map: GroundMap, box: Box) -> float:
     return float(np.cumprod(rows > TIGHT.sure).sum() / len(rows))
 
 
-def room(ground_map: GroundMap, clearance: Clearance) -> Array:
-    """(rows, columns) bool: where an adult can stand on ground, wholly in the frame, and behind nothing."""
+def room(ground_map: GroundMap, clearance: Clearance, least: float | None = None) -> Array:
+    """(rows, columns) bool: where an adult can stand on ground, wholly in the frame, and behind nothing.
+
+    They are more than `least` pixels tall; by default, SHORTEST. A depth pass hides people where it should, so with one
+    only their upper half must be mostly in view.
+    """
     x, y = ground_map.centres
     heights = ground_map.heights
     width, height = ground_map.size
     margin = clearance.margin * heights
-    free = (firm_ground(ground_map, clearance) > clearance.sure) & (heights > SHORTEST * height)
+    free = (firm_ground(ground_map, clearance) > clearance.sure) & (heights > (least or SHORTEST * height))
     free &= np.minimum(x, width - x) > clearance.aspect * heights / 2 + margin + 2
     free &= (y - heights > margin) & (height - y > margin / 2 + 2)
-    for row in np.flatnonzero(free.any(1)):
-        tall = heights[row, 0] / ground_map.to_view.sy
-        nearer = (ground_map.bases[max(int(row - tall), 0) : row] > y[row, 0] + 0.02 * heights[row, 0]).mean(
-            0, keepdims=True
-        )
-        free[row] &= cv2.dilate(nearer, np.ones((1, round(clearance.aspect * tall) | 1)))[0] < 0.08
+    foot_bases = np.broadcast_to(ground_map.foot_bases + 0.02 * heights, free.shape)
+    lowest, most_hidden = _IN_VIEW_EXACT if ground_map.exact else _IN_VIEW
+    for row, tall, cells in _levels(ground_map, free.copy()):
+        body = ground_map.bases[max(int(row - tall), 0) : max(row - int(lowest * tall), 1)]
+        nearer = (body > foot_bases[row, cells].max()).mean(0, keepdims=True)
+        free[row, cells] = cv2.dilate(nearer, np.ones((1, round(clearance.aspect * tall) | 1)))[0, cells] < most_hidden
     for person in ground_map.people:
         free &= (y >= person.y1) | (covered(ground_map, person) == 0)
         free &= ~crowds(ground_map, person, clearance)
-    for thing in ground_map.things:
+    for thing in [] if ground_map.exact else ground_map.things:
         # The box of a bus or a bed takes in much free ground, so those are left to the map of obstacles.
         if thing.width < 1.3 * ground_map.plane.height_at(thing.y1):
             free &= (y > thing.y1) | (covered(ground_map, thing, clearance.aspect) < 0.05)
@@ -89,3 +105,13 @@ def crowds(ground_map: GroundMap, person: Box, clearance: Clearance) -> Array:
     """For each cell, whether an adult there would stand in this person, or either would hide too much of the other."""
     well_apart = np.abs(ground_map.centres[1] - person.y1) > 0.06 * person.height
     return covered(ground_map, person, clearance.aspect) > np.where(well_apart, clearance.hidden, 0)
+
+
+def _levels(ground_map: GroundMap, wanted: Array) -> Iterator[tuple[int, float, Array]]:
+    """Splits the wanted cells by row and level of ground: the row, an adult's height in cells, and which columns."""
+    heights = np.broadcast_to(ground_map.heights / ground_map.to_view.sy, wanted.shape)
+    for row in np.flatnonzero(wanted.any(1)).tolist():
+        rounded = heights[row].round()
+        for level in np.unique(rounded[wanted[row]]):
+            cells = wanted[row] & (rounded == level)
+            yield row, float(heights[row, cells].max()), cells
