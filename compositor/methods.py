@@ -10,9 +10,9 @@ from compositor.core.light import Look
 from compositor.lighting.daylight import with_scene_light, without_light
 from compositor.lighting.look import matched_look
 from compositor.people.tags import Tags
-from compositor.where.arrange import place_on_ground
 from compositor.where.layout import Placer
 from compositor.where.paper_placer import place_from_prior, place_predicted
+from compositor.where.placing import place_people
 from compositor.who import descriptors
 from compositor.who.casting import Caster, Placement, cast_any, cast_fitting, cast_nearest
 from compositor.who.pool import Pool
@@ -78,7 +78,7 @@ class Method:
 _PAPER = Method("The paper's method", place_predicted, descriptors.RESNET, cast_nearest, PASTED, ranked=True)
 
 METHODS = {
-    "default": Method("Passerby", place_on_ground, descriptors.DINO, cast_fitting, MATCHED),
+    "default": Method("Passerby", place_people, descriptors.DINO, cast_fitting, MATCHED),
     "paper": _PAPER,
     "baseline1": replace(_PAPER, label="Baseline 1: random box", place=place_from_prior, ranked=False),
     "baseline2": replace(_PAPER, label="Baseline 2: random person", cast=cast_any, ranked=False),

@@ -61,7 +61,7 @@ def _directions(ground_map: GroundMap, plan: FloorPlan, regions: list[Array]) ->
     x, y, heights = np.broadcast_arrays(*ground_map.centres, ground_map.heights)
     strength, across, down = _edges(regions)
     # The outline of something that stands in front of the ground is no edge of the ground.
-    nearest = cv2.dilate(ground_map.bases.astype(np.float32), np.ones((5, 5)))
+    nearest = cv2.dilate(ground_map.bases.astype(np.float32), np.ones((9, 9)))
     in_front = nearest > ground_map.foot_bases + 0.15 * heights + 2 * ground_map.to_view.sy
     on_ground = (cv2.dilate(ground_map.ground, np.ones((3, 3))) > 0.5) & (heights > 0)
     edges = np.flatnonzero((strength > _EDGE) & on_ground & ~in_front)
