@@ -50,6 +50,19 @@ class View:
         seen = self._axes @ np.subtract(point, (0, self.height, -self.back))
         return tuple((centre + focal * seen[:2] / seen[2]).tolist())
 
+    def _ray(self, pixel):
+        focal, centre = self._lens
+        return np.append((pixel - centre) / focal, 1) @ self._axes
+
+    def ground_at(self, pixel):
+        """Where a pixel's ray meets the ground, in metres right and forward."""
+        ray = self._ray(pixel)
+        return ray[::2] * self.height / -ray[1] - (0, self.back)
+
+    def point_at(self, pixel, depth):
+        """What a pixel shows, by this view's depth pass."""
+        return self._ray(pixel) * depth[int(pixel[1]), int(pixel[0])] + (0, self.height, -self.back)
+
     def adult(self, point):
         """The height in pixels of someone 1.7 m tall who stands at a point."""
         return self.pixel(point)[1] - self.pixel(np.add(point, (0, 1.7, 0)))[1]

@@ -35,7 +35,7 @@ _CROWD_STREAM = 7001
 
 
 def place_people(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
-    """Up to `count` spots. Painted areas are filled first, up to their density, and everybody else keeps out of them."""
+    """Up to `count` spots. Painted areas are filled first, up to their density, and the others keep out of them."""
     random = sampling.random(_CROWD_STREAM)
     if constraints.poses == {"sitting"}:
         seats = find_seats(scene, random, constraints, eager=True)

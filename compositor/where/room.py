@@ -19,6 +19,8 @@ FEWEST_PIXELS = 12
 _IN_VIEW = (0, 0.08)
 _IN_VIEW_EXACT = (0.5, 0.5)
 """From what share of their height up a person must be in view, and how much of that may be hidden. By eye."""
+_BRINK = 0.012
+"""The most that the ground's distance may differ from that around it, as a share. A stair's tread is within this."""
 
 
 class Clearance(NamedTuple):
@@ -75,6 +77,8 @@ def room(ground_map: GroundMap, clearance: Clearance, least: float | None = None
     margin = clearance.margin * heights
     free = (firm_ground(ground_map, clearance) > clearance.sure) & (heights > (least or SHORTEST * height))
     free &= np.minimum(x, width - x) > clearance.aspect * heights / 2 + margin + 2
+    if ground_map.exact:
+        free &= ~_on_a_brink(ground_map)
     free &= (y - heights > margin) & (height - y > margin / 2 + 2)
     foot_bases = np.broadcast_to(ground_map.foot_bases + 0.02 * heights, free.shape)
     lowest, most_hidden = _IN_VIEW_EXACT if ground_map.exact else _IN_VIEW
@@ -105,6 +109,13 @@ def crowds(ground_map: GroundMap, person: Box, clearance: Clearance) -> Array:
     """For each cell, whether an adult there would stand in this person, or either would hide too much of the other."""
     well_apart = np.abs(ground_map.centres[1] - person.y1) > 0.06 * person.height
     return covered(ground_map, person, clearance.aspect) > np.where(well_apart, clearance.hidden, 0)
+
+
+def _on_a_brink(ground_map: GroundMap) -> Array:
+    """For each cell, whether the next one shows ground that is much nearer or farther, as at a terrace's edge."""
+    nearness = (ground_map.foot_bases - ground_map.plane.horizon).astype(np.float32)
+    # On any plane, a cell has the mean of its neighbours.
+    return np.abs(cv2.blur(nearness, (3, 3)) - nearness) > _BRINK * nearness
 
 
 def _levels(ground_map: GroundMap, wanted: Array) -> Iterator[tuple[int, float, Array]]:
