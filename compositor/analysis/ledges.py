@@ -21,6 +21,8 @@ _BLUR = 3
 """The depth map spreads an edge over this many cells to each side."""
 _NARROWEST = 12
 """In cells."""
+_BODY = 0.27
+"""An edge that is narrower than this many heights of an adult hides nobody."""
 _REACH = 16
 """How many pixels the true edge may lie from the depth map's."""
 _DRIFT = 0.5
@@ -56,7 +58,8 @@ def ledges(scene: Scene, ground_map: GroundMap) -> list[Ledge]:
     found = []
     strengths = None
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
-        if columns.stop - columns.start < _NARROWEST:
+        adult = ground_map.plane.height_at(horizon + np.exp(below[rows, columns].min()))
+        if columns.stop - columns.start < max(_NARROWEST, _BODY * adult / cell.sx):
             continue
         strengths = _edge_strengths(scene.view) if strengths is None else strengths
         cells = np.arange(columns.start, columns.stop)

@@ -5,7 +5,6 @@ threshold that does not cite them was set by eye.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.spots import Sampling, Spot
 from compositor.where.headings import with_headings
 from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
-from compositor.where.partly_hidden import behind_things, cut_by_frame
+from compositor.where.partly_hidden import PartlyHidden
 from compositor.where.room import AMPLE, TIGHT, Clearance, covered, crowds, firm_ground, ground_behind, room
 
 Rooms = dict[Clearance, Array]
@@ -37,8 +36,6 @@ _PAIR_SPACING = (0.26, 0.4)
 """How far apart a pair stand, in heights: the quartiles for bystanders."""
 _LIKED_HEIGHT = 0.2
 """As a share of the photo's height: the lower quartile of bystanders."""
-_MOST_HIDDEN = 0.3
-"""The share of a partly hidden person's box that another person's may cover."""
 
 # What counts against a spot, beside noise of scale _NOISE.
 _NOISE = 1.3
@@ -53,28 +50,6 @@ _SAME_PLACE = 2
 _SAME_DEPTH = 2.5
 _AMPLE = 2
 """What ample clearance counts for a spot."""
-
-
-class _Hidden(NamedTuple):
-    """The spots whose feet do not show, and the boxes of everybody who is in the picture already."""
-
-    behind: list[Spot]
-    cut: list[Spot]
-    taken: tuple[Box, ...]
-
-    def free(self, spots: list[Spot], placed: list[Spot]) -> list[Spot]:
-        """Those of `spots` that neither stand in somebody, nor hide or are hidden by much of anybody."""
-        others = [*self.taken, *(spot.box for spot in placed)]
-
-        def clashes(box: Box, other: Box) -> bool:
-            return box.overlap(other) > _MOST_HIDDEN * min(box.area, other.area)
-
-        return [
-            spot
-            for spot in spots
-            if not any(clashes(spot.box, other) for other in others)
-            and not any(spot.box.overlap(real) and spot.box.y1 < real.y1 for real in self.taken)
-        ]
 
 
 def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
@@ -92,11 +67,7 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
         ground_map = replace(
             ground_map, ground=np.ones_like(ground_map.ground), bases=np.zeros_like(ground_map.bases), things=[]
         )
-    behind, cut = (
-        [spot for spot in spots if _permits(permitted, ground_map, spot.box)]
-        for spots in (behind_things(scene, ground_map), cut_by_frame(ground_map))
-    )
-    hidden = _Hidden(behind, cut, (*constraints.people, *ground_map.people))
+    hidden = PartlyHidden(scene, ground_map, permitted, constraints.people)
     spots = _fullest(ground_map, permitted, hidden, constraints, count, random)
     if spots:
         spots = with_headings(spots, scene, ground_map, random)
@@ -107,14 +78,8 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
     return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
 
 
-def _permits(permitted: Array, ground_map: GroundMap, box: Box) -> bool:
-    """Whether the painted zones allow these feet, or for feet below the frame, the nearest place in it."""
-    column, row = ground_map.to_view.inverse.point(box.foot)
-    return bool(permitted[min(int(row), len(permitted) - 1), int(column)])
-
-
 def _fullest(
-    ground_map: GroundMap, permitted: Array, hidden: _Hidden, constraints: Constraints, count: int, random: Chance
+    ground_map: GroundMap, permitted: Array, hidden: PartlyHidden, constraints: Constraints, count: int, random: Chance
 ) -> list[Spot]:
     """The arrangement with the most people, of several attempts."""
     rooms = {kind: room(ground_map, kind) & permitted for kind in (AMPLE, TIGHT)}
@@ -131,22 +96,21 @@ def _fullest(
 
 
 def _arrange(
-    ground_map: GroundMap, rooms: Rooms, scores: Array, hidden: _Hidden, count: int, random: Chance, choosy: bool
+    ground_map: GroundMap, rooms: Rooms, scores: Array, hidden: PartlyHidden, count: int, random: Chance, choosy: bool
 ) -> list[Spot]:
     """Places people one at a time. If `choosy`, each gets ample clearance while there is any, and a good score."""
     spots: list[Spot] = []
     unpaired: Rooms | None = None
     while len(spots) < count:
-        behind = hidden.free(hidden.behind, spots)
-        if not spots and rooms[TIGHT].any():
-            behind = [spot for spot in behind if spot.box.height >= PROMINENT * ground_map.size[1]]
+        is_open = rooms[TIGHT].any()
+        least = PROMINENT * ground_map.size[1] if is_open and not spots else 0
         if unpaired and random.uniform() < _PAIRED and (second := _abreast(ground_map, unpaired, spots, random)):
             spot = second
-        elif behind and (random.uniform() < _BEHIND or not rooms[TIGHT].any()):
+        elif (random.uniform() < _BEHIND or not is_open) and (behind := hidden.behind(spots, least)):
             spot = _smallish(behind, random)
-        elif rooms[TIGHT].any():
+        elif is_open:
             spot = _in_the_open(ground_map, rooms, scores, random, choosy, is_first=not spots)
-        elif cut := hidden.free(hidden.cut, spots):
+        elif cut := hidden.cut(spots):
             spot = _smallish(cut, random)
         else:
             break

@@ -3,6 +3,9 @@
 Lengths are in the person's heights. Thresholds were set by eye, on the tuning photos.
 """
 
+from collections.abc import Sequence
+from functools import cache
+
 import numpy as np
 
 from compositor.analysis.depth import base_rows
@@ -21,12 +24,56 @@ _CLEAR = 0.72
 """The least mean `Ledge.clarity` across the body."""
 _JAGGED = 0.012
 """The most that the edge may stray from a straight line across the body."""
+_STEEPEST = 0.17
+"""A steeper edge runs away from the camera, as that of a counter along a wall does."""
 _GAPS = (0.16, 0.24, 0.32)
 """How far behind the edge a person is tried, in log distance."""
-_BEHIND_THEM = 0.06
+_BEHIND_THEM = 0.1
 """What shows around the body must be this much farther away than they are, in log distance."""
 _ACROSS = 6
 """Spots are tried every so many pixels."""
+_MOST_OVERLAP = 0.3
+"""The share of one person's box that another's may cover."""
+
+
+class PartlyHidden:
+    """A scene's spots of both kinds, each found when first asked for.
+
+    `permitted` is (rows, columns) bool over the ground map, and `people` are the boxes of those who were added earlier.
+    """
+
+    def __init__(self, scene: Scene, ground_map: GroundMap, permitted: Array, people: Sequence[Box]) -> None:
+        self._ground_map = ground_map
+        self._permitted = permitted
+        self._people = [*people, *ground_map.people]
+        self._behind = cache(lambda: self._allowed(behind_things(scene, ground_map)))
+        self._cut = cache(lambda: self._allowed(cut_by_frame(ground_map)))
+
+    def behind(self, placed: list[Spot], least_height: float) -> list[Spot]:
+        """The spots behind something that are clear of those `placed`."""
+        return [spot for spot in _clear(self._behind(), placed) if spot.box.height >= least_height]
+
+    def cut(self, placed: list[Spot]) -> list[Spot]:
+        """The spots cut by the frame that are clear of those `placed`."""
+        return _clear(self._cut(), placed)
+
+    def _allowed(self, spots: list[Spot]) -> list[Spot]:
+        """Those in the painted zones, or below them, that are not painted over somebody nearer."""
+
+        def allows(box: Box) -> bool:
+            column, row = self._ground_map.to_view.inverse.point(box.foot)
+            in_zone = self._permitted[min(int(row), len(self._permitted) - 1), int(column)]
+            return in_zone and not any(box.overlap(other) and box.y1 < other.y1 for other in self._people)
+
+        return [spot for spot in _clear(spots, [Spot(box) for box in self._people]) if allows(spot.box)]
+
+
+def _clear(spots: list[Spot], others: list[Spot]) -> list[Spot]:
+    return [
+        spot
+        for spot in spots
+        if all(spot.box.overlap(other.box) <= _MOST_OVERLAP * min(spot.box.area, other.box.area) for other in others)
+    ]
 
 
 def behind_things(scene: Scene, ground_map: GroundMap) -> list[Spot]:
@@ -40,18 +87,19 @@ def behind_things(scene: Scene, ground_map: GroundMap) -> list[Spot]:
     spots = []
     for ledge in ledges(scene, ground_map):
         cover = None
-        for index in range(0, len(ledge.rows), _ACROSS):
-            for gap in _GAPS:
-                row = horizon + (ledge.bases[index] - horizon) * np.exp(-gap)
-                height = float(ground_map.plane.height_at(row))
-                box = Box.standing((float(ledge.left + index), float(row)), ASPECT * height, height)
+        indices = np.arange(0, len(ledge.rows), _ACROSS)
+        for gap in _GAPS:
+            rows = horizon + (ledge.bases[indices] - horizon) * np.exp(-gap)
+            heights = ground_map.plane.height_at(rows)
+            for index, row, height in zip(indices.tolist(), rows.tolist(), heights.tolist(), strict=True):
+                box = Box.standing((ledge.left + index, row), ASPECT * height, height)
                 if not (_fits_frame(box, ground_map) and _hides_legs(ledge, index, box)):
                     continue
                 edge = ledge.rows[index]
                 body = Box(box.foot[0], box.y0, box.foot[0], edge - 14).padded(_HALF_WIDTH * height, 0)
                 legs = body._replace(y0=edge + 8, y1=max(row + 0.02 * height, edge + 12))
-                beyond = np.percentile(to_cells.box(body).crop(bases), 92)
-                is_free = beyond - horizon < (row - horizon) * np.exp(-_BEHIND_THEM)
+                beyond = to_cells.box(body).crop(bases) < horizon + (row - horizon) * np.exp(-_BEHIND_THEM)
+                is_free = beyond.mean() > 0.92 and beyond[-3:].mean() > 0.9
                 if is_free and to_cells.box(legs).crop(ground_map.solid).mean() > 0.95:
                     cover = cover or _cover(ledge, ground_map, bases)
                     spots.append(Spot(box, walking=False, cover=cover))
@@ -64,7 +112,7 @@ def cut_by_frame(ground_map: GroundMap) -> list[Spot]:
     rows = bottom * (1 + np.linspace(0.03, 0.6, 12))
     spots = []
     for row, height in zip(rows.tolist(), ground_map.plane.height_at(rows).tolist(), strict=True):
-        if not _HIDDEN[0] * height < row - bottom < _HIDDEN[1] * height:
+        if not _HIDDEN[0] * height < row - bottom < _HIDDEN[1] * height or height > row:
             continue
         for x in np.linspace(0, width, 17).tolist():
             box = Box.standing((x, row), ASPECT * height, height)
@@ -89,6 +137,8 @@ def _hides_legs(ledge: Ledge, index: int, box: Box) -> bool:
     rows = ledge.rows[across]
     hidden = (box.y1 - rows) / box.height
     if hidden.min() < _HIDDEN[0] or hidden.max() > _HIDDEN[1] or ledge.clarity[across].mean() < _CLEAR:
+        return False
+    if abs(rows[-1] - rows[0]) > _STEEPEST * len(rows):
         return False
     return bool(np.std(rows - np.linspace(rows[0], rows[-1], len(rows))) < _JAGGED * box.height + 0.5)
 
