@@ -1,7 +1,7 @@
 """The people that one search found, as columns of numbers, so that all of them are weighed at once."""
 
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
 
@@ -28,9 +28,13 @@ class Roster:
 
     def __getitem__(self, tag: str) -> Array:
         """Everybody's value of a field of `Tags` that is a word, a number or a flag."""
-        if tag not in self._columns:
-            self._columns[tag] = np.array([getattr(one.tags, tag) for one in self.candidates])
-        return self._columns[tag]
+        return self.kept(tag, lambda: np.array([getattr(one.tags, tag) for one in self.candidates]))
+
+    def kept(self, name: str, compute: Callable[[], Array]) -> Array:
+        """The array of this name, which is computed only once."""
+        if name not in self._columns:
+            self._columns[name] = compute()
+        return self._columns[name]
 
     def lookup(self, tag: str, numbers: dict[Any, float]) -> Array:
         """The number given for each person's value of a tag, or 0."""
@@ -38,10 +42,8 @@ class Roster:
 
     def vectors(self, tag: str, length: int) -> Array:
         """(N, length): a field of `Tags` that is a list of numbers. NaN for those who lack it."""
-        if tag not in self._columns:
-            rows = [getattr(one.tags, tag) or [np.nan] * length for one in self.candidates]
-            self._columns[tag] = np.array(rows, np.float32).reshape(-1, length)
-        return self._columns[tag]
+        rows = (getattr(one.tags, tag) or [np.nan] * length for one in self.candidates)
+        return self.kept(tag, lambda: np.array(list(rows), np.float32).reshape(-1, length))
 
     def among(self, segments: Collection[str]) -> Array:
         """Whether each person is one of these."""
