@@ -47,7 +47,7 @@ _SAME_PERSON = 0.7
 """Two detections with this IoU are of one person. By eye."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GroundMap:
     """What placement knows of a view of `size`. Each array is (rows, columns), with about 4 pixels to a cell."""
 
@@ -109,6 +109,10 @@ class GroundMap:
 
 def map_ground(scene: Scene, erased: Sequence[Box] = ()) -> GroundMap:
     """The scene's `GroundMap`. `erased` holds a box of the view for each real person whom the user has erased."""
+    return scene.in_memory("ground map", lambda: _mapped(scene, erased), given=tuple(erased))
+
+
+def _mapped(scene: Scene, erased: Sequence[Box]) -> GroundMap:
     chances = surfaces_without(scene, erased)
     grid = grid_of(scene)
     found = detections(scene, erased)

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 VIEW_AREA = 640 * 480
 Arrays = dict[str, Array]
+T = TypeVar("T")
 
 
 class NeedsNetworksError(Exception):
@@ -32,6 +33,7 @@ class Scene:
 
     def __init__(self, stored: Arrays, networks: "Networks | None") -> None:
         self._stored = stored
+        self._analyses: dict[str, Arrays] = {}
         self._networks = networks
         self.view: Array = stored["view"]
         """(H, W, 3) uint8 sRGB, of about VIEW_AREA pixels."""
@@ -82,7 +84,7 @@ class Scene:
         self.known = known
         self._read = read
         self._digest = "" if known == Known() else hashlib.sha256(known.model_dump_json().encode()).hexdigest()[:16]
-        self._passing: dict[str, Arrays] = {}
+        self._passing: dict[str, tuple[object, Any]] = {}
 
     def depth_pass(self) -> Array:
         """The stored picture of the known depth pass."""
@@ -102,11 +104,16 @@ class Scene:
         If there are none, `compute` makes them, and they replace any other version's.
         """
         prefix = f"{name}:{version}:"
-        if not any(key.startswith(prefix) for key in self._stored):
+        if prefix not in self._analyses and not any(key.startswith(prefix) for key in self._stored):
             fresh = {prefix + key: value for key, value in compute().items()}
             self._stored = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}:")} | fresh
+            self._analyses = {}
             self.changed = True
-        return {key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)}
+        found = self._analyses.get(prefix) or {
+            key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)
+        }
+        self._analyses[prefix] = found
+        return dict(found)
 
     def derived(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         """`once`, versioned by the scene network's weights: for an analysis that depends on its outputs.
@@ -117,11 +124,12 @@ class Scene:
             return self.once(f"{name} as known", f"{weights.SCENE.version} {self._digest}", compute)
         return self.once(name, weights.SCENE.version, compute)
 
-    def in_memory(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
-        """Like `derived`, for arrays that are large and quick to make again. They are not stored."""
-        if name not in self._passing:
-            self._passing[name] = compute()
-        return self._passing[name]
+    def in_memory(self, name: str, compute: Callable[[], T], given: object = None) -> T:
+        """Like `derived`, for what is large and quick to make again. It is kept while `given` stays equal."""
+        kept = self._passing.get(name)
+        if kept is None or kept[0] != given:
+            kept = self._passing[name] = given, compute()
+        return kept[1]
 
     @property
     def patches(self) -> Array:

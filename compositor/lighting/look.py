@@ -79,7 +79,8 @@ def _moved_into_view(box: Box, size: Size) -> Box:
 def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Harmony:
     """The colour network's transform, corrected for backlight, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
-    body = body_samples(cutout[..., :3], cutout[..., 3] > 200 / 255 * cutout[..., 3].max())
+    sparse = cutout[:: 1 + len(cutout) // 150, :: 1 + len(cutout) // 150]
+    body = body_samples(sparse[..., :3], sparse[..., 3] >= 200 / 255 * sparse[..., 3].max())
     place = surroundings(scene.view, box)
     colour, bounce = harmonize(body, place, None if source is None else np.array(source))
     light = main_light(scene)

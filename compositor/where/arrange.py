@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from compositor.analysis.chance import Chance
-from compositor.analysis.ground_map import GroundMap, map_ground
+from compositor.analysis.ground_map import GroundMap
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces_without
 from compositor.core.geometry import Array, Box, resize, size_of
@@ -53,8 +53,7 @@ _AMPLE = 2
 
 
 def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
-    ground_map = map_ground(scene, constraints.erased)
-    ground_map = replace(ground_map, plane=constraints.plane or ground_map.plane)
+    ground_map = constraints.ground_map(scene)
     permitted = constraints.permitted(size_of(ground_map.ground))
     random = Chance(scene, sampling.seed)
     if not constraints.allowed:

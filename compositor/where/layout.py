@@ -55,7 +55,7 @@ class Constraints:
     def ground_map(self, scene: Scene) -> GroundMap:
         """The scene's, without erased people and with the user's plane."""
         found = map_ground(scene, self.erased)
-        return replace(found, plane=self.plane or found.plane)
+        return scene.in_memory("ground", lambda: replace(found, plane=self.plane or found.plane), (found, self.plane))
 
     def around(self, spots: Iterable[Spot]) -> "Constraints":
         """These constraints, once somebody is in each of the spots."""

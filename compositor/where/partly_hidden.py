@@ -4,7 +4,7 @@ Lengths are in the person's heights. Thresholds were set by eye, on the tuning p
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -46,7 +46,8 @@ class PartlyHidden:
         self._ground_map = ground_map
         self._permitted = permitted
         self._people = [*people, *ground_map.people]
-        self._behind = cache(lambda: self._allowed(behind_things(scene, ground_map)))
+        find = partial(behind_things, scene, ground_map)
+        self._behind = cache(lambda: self._allowed(scene.in_memory("behind", find, given=ground_map)))
         self._cut = cache(lambda: self._allowed(cut_by_frame(ground_map)))
 
     def behind(self, placed: list[Spot], least_height: float) -> list[Spot]:

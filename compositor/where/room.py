@@ -1,6 +1,7 @@
 """Which foot points have ground under them and free space above."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -49,6 +50,7 @@ def shortest(scene: Scene) -> float:
     return FEWEST_PIXELS / scene.to_photo.sy
 
 
+@lru_cache(4)
 def firm_ground(ground_map: GroundMap, clearance: Clearance) -> Array:
     """For each cell, the least ground probability under a pair of feet placed there."""
     firm = np.zeros_like(ground_map.ground)
@@ -65,6 +67,7 @@ def ground_behind(ground_map: GroundMap, box: Box) -> float:
     return float(np.cumprod(rows > TIGHT.sure).sum() / len(rows))
 
 
+@lru_cache(4)
 def room(ground_map: GroundMap, clearance: Clearance, least: float | None = None) -> Array:
     """(rows, columns) bool: where an adult can stand on ground, wholly in the frame, and behind nothing.
 

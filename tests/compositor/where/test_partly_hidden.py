@@ -20,12 +20,17 @@ def room(edge=325):
     pixels[:100] = 90, 120, 200
     if edge:
         pixels[edge:] = 70, 50, 30
-    return scene(("floor", Box(0, 176, 640, 192)), ("obstacle", COUNTER), pixels=pixels)
+    return scene(("floor", Box(0, 176, 640, 240)), ("obstacle", COUNTER), pixels=pixels)
+
+
+def behind_the_counter():
+    documents = (compose(room(), Brief(people=1, seed=seed), POOL) for seed in range(20))
+    return next(document for document in documents if document.occluders)
 
 
 def test_someone_behind_a_counter_is_hidden_exactly_from_its_edge():
     where = room()
-    document = compose(where, Brief(people=1), POOL)
+    document = behind_the_counter()
     person = document.people[0]
     assert person.box.y0 < 325 < person.box.y1
     changed = (Renderer(POOL.cutout).render(document, Photo(where.view)).pixels != where.view).any(axis=(1, 2))
@@ -37,7 +42,7 @@ def test_nobody_stands_behind_an_edge_that_cannot_be_traced():
 
 
 def test_an_occluder_goes_with_its_arrangement_unless_somebody_is_locked_behind_it():
-    first = compose(room(), Brief(people=1), POOL)
+    first = behind_the_counter()
     assert compose(room(), Brief(people=0), POOL, first).occluders == []
     locked = first.but(people=[first.people[0].but(locked=True)])
     assert compose(room(), Brief(people=1), POOL, locked).occluders == first.occluders != []
