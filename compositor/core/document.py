@@ -20,6 +20,8 @@ from compositor.core.outfit import Outfit
 from compositor.core.plane import Plane
 
 MAX_PEOPLE = 500
+ADULT = 1.7
+"""An adult's height in metres."""
 MAX_SEED = 2**31 - 1
 Style = Literal["photographic", "white", "dark", "translucent", "clay"]
 Keypoints = tuple[tuple[float, float, int], ...]
@@ -250,6 +252,11 @@ class Document(Frozen):
         assert self.plane
         return float(self.plane.height_at(foot[1], self.base_at(foot)))
 
+    def metres_of(self, person: Person) -> float | None:
+        """How tall a person is when they stand. None without a ground plane, or above its horizon."""
+        adult = self.adult_at(person.foot) if self.plane else 0
+        return round(ADULT * person.height / person.stature / adult, 2) if adult else None
+
     def point_of(self, person: Person, share: Point) -> Point:
         """Where in the photo a point of a person's box is drawn, given as fractions of that box."""
         x, y = Transform.into(person.box, (1, 1)).inverse.point(share)
@@ -294,6 +301,7 @@ class Document(Frozen):
                 "segment": person.segment,
                 "box": [round(edge, 1) for edge in self.box_of(person)],
                 "foot": [round(value, 1) for value in person.foot],
+                "metres": self.metres_of(person),
                 "tags": person.shown_tags,
                 **person.credit.model_dump(mode="json"),
             }

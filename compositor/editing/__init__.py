@@ -4,10 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from compositor.editing import erasing, finishing, objects, people, recasting, setting
+from compositor.editing import crowds, erasing, finishing, objects, people, recasting, setting, sitting
 
 AnyEdit = Annotated[
     people.Add
+    | sitting.Sit
+    | crowds.Crowd
     | people.Swap
     | people.Move
     | people.Scale

@@ -7,6 +7,7 @@ from pydantic import Field
 from compositor.core.document import MAX_PEOPLE, Document, Person, Retouch, Style
 from compositor.core.outfit import Dye, Outfit, garments_in
 from compositor.editing.context import Edit, EditContext, EditError, PersonEdit, person_in
+from compositor.people.parsing import parse
 
 
 class Retouching(Edit):
@@ -88,4 +89,4 @@ def _own_outfit(person: Person, document: Document, context: EditContext) -> Out
         raise EditError("This person is a grey shape, since their photo could not be fetched.")
     if entry and entry.tags.parts and person.cutout in entry.cutouts.values():
         return Outfit(parts=entry.tags.parts)
-    raise EditError("The pool has no map of this person's clothes.")
+    return Outfit(parts=parse(context.scene.networks, context.pool.cutout(person.cutout)))

@@ -23,7 +23,7 @@ class Occlude(Edit):
     point: Place
 
     def apply(self, document: Document, context: EditContext) -> Document:
-        if len(document.occluders) >= MAX_OBJECTS:
+        if sum(not occluder.automatic for occluder in document.occluders) >= MAX_OBJECTS:
             raise EditError(f"A picture holds at most {MAX_OBJECTS} objects.")
         point = inside(document, self.point)
         sam = context.scene.networks.sam
@@ -53,7 +53,7 @@ class Brush(Stroke):
     def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
         mask = brushed(old.mask, document.size, self.points, self.radius, self.add)
-        return _with_replaced(document, old, None if mask is None else old.but(mask=mask))
+        return _with_replaced(document, old, None if mask is None else old.but(mask=mask, automatic=False))
 
 
 class Base(Edit):
@@ -65,7 +65,7 @@ class Base(Edit):
 
     def apply(self, document: Document, context: EditContext) -> Document:
         old = _object(document, self.object)
-        return _with_replaced(document, old, old.but(base=self.row))
+        return _with_replaced(document, old, old.but(base=self.row, automatic=False))
 
 
 class Reveal(Edit):

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from compositor.analysis.objects import ADULT
 from compositor.compose import SILHOUETTE_NOTE, next_id
-from compositor.core.document import MAX_PEOPLE, Document, Person
-from compositor.core.geometry import Box
+from compositor.core.document import ADULT, MAX_PEOPLE, Document, Person
+from compositor.core.geometry import Box, Point
 from compositor.core.spots import Spot
 from compositor.editing.candidates import cast_for, cast_request, spot_of
 from compositor.editing.context import (
@@ -33,6 +32,7 @@ from compositor.who.wanted import KEY
 Key = Annotated[str, Field(pattern=f"^{KEY}$")]
 _SMALLEST_ADDED = 0.02
 """Nobody is added where an adult is shorter than this share of the photo's height. By eye."""
+_STATURE_ROUNDS = 4
 _FIRST_HEIGHT = 0.25
 """The share of the photo's height that the first person gets, if they are put above the horizon. By eye."""
 
@@ -69,7 +69,8 @@ class Swap(PersonEdit):
         others = [other for other in document.people if other.id != person.id]
         spot = spot_of(person, document, context)
         new = person_for(document, context, spot, others, self.segment, self.flip, person.id)
-        return new.but(foot=new.foot if spot.seat else person.foot, locked=person.locked, retouch=person.retouch)
+        foot = new.foot if spot.seat else person.foot
+        return new.but(foot=foot, locked=person.locked, retouch=person.retouch)
 
 
 class Move(PersonEdit):
@@ -93,7 +94,8 @@ class Scale(PersonEdit):
     height: Length
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        return context.relit(document, person.but(height=bounded(document, self.height)))
+        scaled = person.but(height=bounded(document, self.height))
+        return context.relit(document, _kept_seated(person, scaled, context.seat_of(document, person)))
 
 
 class Stature(PersonEdit):
@@ -103,15 +105,20 @@ class Stature(PersonEdit):
     metres: float = Field(ge=0.5, le=2.5)
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        standing = adult_at(document, person.foot) * self.metres / ADULT
-        return context.relit(document, person.but(height=bounded(document, standing * person.stature)))
+        seat = context.seat_of(document, person)
+        changed = person
+        # A sitter's feet move as they grow, and the ground's scale with them. Each round brings both closer.
+        for _ in range(_STATURE_ROUNDS):
+            standing = adult_at(document, changed.foot) * self.metres / ADULT
+            changed = _kept_seated(person, person.but(height=bounded(document, standing * person.stature)), seat)
+        return context.relit(document, changed)
 
 
 class Flip(PersonEdit):
     op: Literal["flip"]
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
-        return person.but(flip=not person.flip)
+        return _kept_seated(person, person.but(flip=not person.flip), context.seat_of(document, person))
 
 
 class Lock(PersonEdit):
@@ -155,13 +162,6 @@ def with_newcomer(document: Document, context: EditContext, spot: Spot, segment:
     return cast(context) if segment else without_erased(document, context, cast)
 
 
-def cast_in(
-    document: Document, context: EditContext, box: Box, company: list[Person], segment: None, flip: None, id: int
-) -> Person:
-    """`person_for`, with an adult's box of the photo."""
-    return person_for(document, context, context.spot(box), company, segment, flip, id)
-
-
 def person_for(
     document: Document,
     context: EditContext,
@@ -188,5 +188,18 @@ def person_for(
         raise EditError(f"The pool has nobody else {who}{tags}, and whose licence suits this picture.")
     if placement is None:
         raise EditError("The pool has no such person who is not here already and whose licence suits this picture.")
-    placement = placement if flip is None else replace(placement, flip=flip)
-    return METHODS[document.brief.method].finish.person(context.scene, placement, context.pool, id)
+    person = METHODS[document.brief.method].finish.person(context.scene, placement, context.pool, id)
+    if flip is None or flip == person.flip:
+        return person
+    seat = spot.seat and context.scene.to_photo.point(spot.seat)
+    return context.relit(document, _kept_seated(person, person.but(flip=flip), seat))
+
+
+def _kept_seated(old: Person, new: Person, seat: Point | None) -> Person:
+    """`new`, who is `old` flipped or resized, moved so that they rest on the same seat if they have one."""
+    if seat is None:
+        return new
+    growth = new.height / old.height
+    mirror = 1 if new.flip == old.flip else -1
+    across, down = old.foot[0] - seat[0], old.foot[1] - seat[1]
+    return new.but(foot=(seat[0] + mirror * growth * across, seat[1] + growth * down))

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from compositor.analysis.objects import ADULT
 from compositor.core.camera import FULL_FRAME, Camera
-from compositor.core.document import Document
+from compositor.core.document import ADULT, Document, Person
 from compositor.core.light import Light
 from compositor.core.masks import brushed
 from compositor.core.plane import Plane
@@ -39,7 +38,7 @@ class Horizon(Edit):
     row: Pixels
 
     def apply(self, document: Document, context: EditContext) -> Document:
-        return _with_new_plane(document, context, plane_of(document)._replace(horizon=self.row))
+        return refitted(document, document.but(plane=plane_of(document)._replace(horizon=self.row)), context)
 
 
 class Reference(Edit):
@@ -63,7 +62,8 @@ class Reference(Edit):
         if below_horizon < _NEAREST_TO_HORIZON * document.height:
             raise EditError("The reference must stand on the ground, below the horizon.")
         adult = self.height * ADULT / self.metres
-        return _with_new_plane(document, context, Plane(horizon, max(adult / below_horizon, 1e-3)))
+        plane = Plane(horizon, max(adult / below_horizon, 1e-3))
+        return refitted(document, document.but(plane=plane), context)
 
 
 class Sun(Edit):
@@ -138,13 +138,17 @@ def on_new_background(document: Document, context: EditContext) -> Document:
         # An erasure holds the old photo's pixels.
         note = "Erased people are not carried over to a new background."
         document = document.but(erasures=[], notes=[*document.notes, note])
-    document = METHODS[document.brief.method].finish.with_light(document.resized((width, height)), context.scene)
+    document = document.resized((width, height))
+    context.scene.know(document.known, context.pool.cutout)
+    document = METHODS[document.brief.method].finish.with_light(document, context.scene)
     return document.but(people=[context.relit(document, person) for person in document.people])
 
 
-def _with_new_plane(document: Document, context: EditContext, plane: Plane) -> Document:
-    """The document with a new ground plane, and everybody resized as an adult in their place would be."""
-    new = document.but(plane=plane)
-    growths = (adult_at(new, person.foot) / adult_at(document, person.foot) for person in document.people)
-    people = [p.but(height=bounded(new, p.height * growth)) for p, growth in zip(new.people, growths, strict=True)]
-    return new.but(people=[context.relit(new, person) for person in people])
+def refitted(old: Document, new: Document, context: EditContext) -> Document:
+    """`new`, which has `old`'s people on other ground, with each resized as an adult in their place is, and relit."""
+
+    def resized(person: Person) -> Person:
+        growth = adult_at(new, person.foot) / adult_at(old, person.foot)
+        return person.but(height=bounded(new, person.height * growth))
+
+    return new.but(people=[context.relit(new, resized(person)) for person in new.people])

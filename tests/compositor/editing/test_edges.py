@@ -32,6 +32,8 @@ person = {"person": st.just(1)}
 stroke = {"points": st.lists(places, min_size=1, max_size=2), "radius": st.sampled_from([0.01, 6])}
 FIELDS = {
     "add": {"foot": places},
+    "sit": {"point": places},
+    "crowd": stroke | {"density": st.sampled_from([0, 0.005])},
     "swap": person | {"segment": st.just("7")},
     "move": person | {"foot": places},
     "scale": person | {"height": heights},

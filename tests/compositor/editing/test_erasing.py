@@ -83,7 +83,7 @@ def test_an_erased_person_is_not_cast_again_from_the_pool(editing):
 
     assert cast({"op": "erase", "point": body.centre, "replace": True}) == ["1"]
     assert cast({"op": "shuffle", "people": 2}) == ["1"]
-    with pytest.raises(EditError, match="no such person"):
+    with pytest.raises(EditError, match="nobody else"):
         cast({"op": "add", "foot": (100, 400)})
     assert cast({"op": "add", "foot": (100, 400), "segment": "0"}) == ["1", "0"]
 
