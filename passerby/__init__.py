@@ -14,6 +14,7 @@ __all__ = [
     "ArchiveError",
     "Cutout",
     "DownloadError",
+    "EditError",
     "Erased",
     "Person",
     "PhotoError",
@@ -26,6 +27,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from compositor.core.photo import PhotoError
+    from compositor.editing.context import EditError
     from compositor.networks.catalogue import DownloadError
     from compositor.who.memory_sources import ArchiveError
     from passerby.functions import analyze, compose, cutout, erase
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         "compositor.core.photo": ["PhotoError"],
+        "compositor.editing.context": ["EditError"],
         "compositor.networks.catalogue": ["DownloadError"],
         "compositor.who.memory_sources": ["ArchiveError"],
         "passerby.functions": ["analyze", "compose", "cutout", "erase"],

@@ -1,4 +1,4 @@
-"""Turns the paths, PIL images and arrays that callers give into photos and masks."""
+"""Turns the paths, PIL images and arrays that callers give into photos, masks and depth passes."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from compositor.core.depth_files import depth_from, read_depth
 from compositor.core.geometry import Array, Size
+from compositor.core.masks import Mask, ground_mask
 from compositor.core.photo import MAX_PIXELS, MAX_SIDE, Photo, PhotoError, from_image, read
 from compositor.editing.masked import brightness
 
@@ -29,10 +31,30 @@ def photo_from(given: PhotoLike) -> Photo:
 
 
 def mask_from(given: PhotoLike, size: Size) -> Array:
-    """(H, W) uint8 brightness. In an array that holds only 0 and 1, or bools, 1 is white."""
+    """(H, W) uint8 brightness, for a photo of just this size."""
+    return brightness(_mask_photo(given), size)
+
+
+def area_from(given: PhotoLike, size: Size) -> Mask:
+    """The white part of a mask that has the shape of a photo of this size, at any resolution."""
+    return ground_mask(_mask_photo(given), size)
+
+
+def depth_pass_from(given: FilePath | Array, size: Size) -> Array:
+    """From a file or an (h, w) array of metres to the picture that a document pins."""
+    if isinstance(given, np.ndarray):
+        return depth_from(given, size)
+    try:
+        return read_depth(Path(given), size)
+    except PhotoError as error:
+        raise PhotoError(f"{given}: {error}") from error
+
+
+def _mask_photo(given: PhotoLike) -> Photo:
+    """In an array that holds only 0 and 1, or bools, 1 is white."""
     if isinstance(given, np.ndarray) and np.isin(given, (0, 1)).all():
         given = given.astype(np.uint8) * np.uint8(255)
-    return brightness(photo_from(given), size)
+    return photo_from(given)
 
 
 def _from_array(array: Array) -> Photo:

@@ -12,81 +12,116 @@ from PIL import Image
 from pycocotools import mask as rle
 
 from compositor import export
-from compositor.core.document import MAX_PEOPLE, Document
-from compositor.core.files import write_whole
-from compositor.core.geometry import Array, Box, Point, Size
+from compositor.core.document import Document
+from compositor.core.files import whole_file, write_whole
+from compositor.core.geometry import Array, Box, Point
 from compositor.core.photo import Photo, shrunk
-from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode
+from compositor.export.flat import PREVIEW_SIDE, encode
 from compositor.export.names import FLAT, format_of
+from compositor.export.source import ExportSource
 from compositor.people.cut import Cut
 from compositor.render.picture import Renderer
 from compositor.where.report import FILES, Report
 from passerby.inputs import FilePath
 
 
+class _Drawing:
+    """A document with all that it pins. It holds no pool, so it can be pickled."""
+
+    def __init__(self, document: Document, photo: Photo, cutout: Callable[[str], Array]) -> None:
+        self.document = document
+        self.photo = photo
+        names = [person.cutout for person in document.people] + [erasure.patch for erasure in document.erasures]
+        if document.depth:
+            names.append(document.depth.picture)
+        self._pictures = {name: cutout(name) for name in names}
+
+    def source(self, name: str = "") -> ExportSource:
+        return ExportSource(self.document, self.photo, Renderer(self._pictures.__getitem__), name)
+
+    @cached_property
+    def runs(self) -> dict[int, str]:
+        """By id, the visible pixels of each person who has any, in COCO's run-length code."""
+        annotations = json.loads(export.WRITERS["coco"](self.source()))["annotations"]
+        return {one["person"]: one["segmentation"]["counts"] for one in annotations}
+
+
 @dataclass(frozen=True)
 class Person:
     """Someone who was added. Geometry is in the upright photo's pixels."""
 
+    id: int
+    """What edits call them."""
     segment: str
     """Their key in the pool."""
     box: Box
     """Left, top, right and bottom of the whole body, which may be partly hidden or beyond the frame."""
     foot: Point
     """Where they stand: x and y."""
+    metres: float | None
+    """How tall they are when they stand. None with a method that knows no ground plane."""
+    tags: dict[str, str] = field(hash=False)
     source: str
     licence: str
     author: str
-    _size: Size = field(repr=False)
-    _runs: str | None = field(repr=False)
-    """Their visible pixels in COCO's run-length code. None if there are none."""
+    _drawing: _Drawing = field(repr=False, compare=False)
 
     @cached_property
     def mask(self) -> Array:
         """(H, W) bool, of the picture's size: the pixels that show this person."""
-        shape = self._size[::-1]
-        if self._runs is None:
+        shape = self._drawing.document.size[::-1]
+        if (runs := self._drawing.runs.get(self.id)) is None:
             return np.zeros(shape, bool)
-        return np.ascontiguousarray(rle.decode({"size": list(shape), "counts": self._runs}), bool)
+        return np.ascontiguousarray(rle.decode({"size": list(shape), "counts": runs}), bool)
 
 
 class Picture:
     """A photo with people added."""
 
     def __init__(self, document: Document, photo: Photo, cutout: Callable[[str], Array]) -> None:
-        self._document = document
-        self._photo = photo
-        self._cutouts = {person.cutout: cutout(person.cutout) for person in document.people}
-        source = self._source("")
-        self.image: Array = source.picture.pixels
-        """(H, W, 3) uint8 RGB, in the photo's own colour profile."""
-        self.alpha: Array | None = source.picture.alpha
-        """(H, W) uint8, if the photo has an alpha channel."""
-        self.people: list[Person] = _people(source)
+        self._drawing = _Drawing(document, photo, cutout)
+        self.people: list[Person] = [
+            Person(**{**facts, "box": Box(*facts["box"]), "foot": tuple(facts["foot"])}, _drawing=self._drawing)
+            for facts in document.summary()["people"]
+        ]
         """From far to near."""
+        self.cast_list: list[str] = document.cast_list
+        """Give it to `compose` for another view, to keep the same people."""
         self.notes: list[str] = list(document.notes)
         """Such as why there are fewer people than were asked for."""
         self.attribution: str = document.attribution
         """The credits to publish with the picture."""
 
+    @property
+    def image(self) -> Array:
+        """(H, W, 3) uint8 RGB, in the photo's own colour profile. It is drawn when first read."""
+        return self._drawn.pixels
+
+    @property
+    def alpha(self) -> Array | None:
+        """(H, W) uint8, if the photo has an alpha channel."""
+        return self._drawn.alpha
+
     def save(self, path: FilePath) -> None:
-        """Create or replace a file, in the format that its suffix names, such as .jpg, .png, .psd or .coco.json.
+        """Create or replace a file, in the format that its suffix names, such as .jpg, .exr, .psd or .coco.json.
 
         Annotations refer to the picture as STEM.jpg. Changes made to `image` are not saved.
         """
         path = Path(path)
         format = format_of(path, export.WRITERS)
         stem = path.name[: -len(export.suffix(format))] if format == "coco" else path.stem
-        write_whole(path, export.WRITERS[format](self._source(f"{stem}.jpg")))
+        with whole_file(path) as file:
+            export.write(format, self._drawing.source(f"{stem}.jpg"), file)
 
-    def _source(self, name: str) -> ExportSource:
-        return ExportSource(self._document, self._photo, Renderer(self._cutouts.__getitem__, MAX_PEOPLE), name)
+    @cached_property
+    def _drawn(self) -> Photo:
+        return self._drawing.source().picture
 
     def _repr_jpeg_(self) -> bytes:
-        return _for_screen(Photo(self.image, self.alpha, self._photo.profile), self._document)
+        return _for_screen(Photo(self.image, self.alpha, self._drawing.photo.profile), self._drawing.document)
 
     def __repr__(self) -> str:
-        return f"<Picture {self._document.width}×{self._document.height}, people: {len(self.people)}>"
+        return "<Picture {}×{}, people: {}>".format(*self._drawing.document.size, len(self.people))
 
 
 class Analysis(Report):
@@ -149,26 +184,6 @@ class Erased:
 
     def __repr__(self) -> str:
         return "<Erased {}×{}>".format(*self._photo.size)
-
-
-def _people(source: ExportSource) -> list[Person]:
-    """With the facts of the command's summary, and the masks of the COCO export."""
-    document = source.document
-    annotations = json.loads(export.WRITERS["coco"](source))["annotations"]
-    runs = {one["segment"]: one["segmentation"]["counts"] for one in annotations}
-    return [
-        Person(
-            segment=person["segment"],
-            box=Box(*person["box"]),
-            foot=tuple(person["foot"]),
-            source=person["source"],
-            licence=person["licence"],
-            author=person["author"],
-            _size=document.size,
-            _runs=runs.get(person["segment"]),
-        )
-        for person in document.summary()["people"]
-    ]
 
 
 def _for_screen(photo: Photo, document: Document | None) -> bytes:
