@@ -38,13 +38,15 @@ def photos_in(paths: list[Path], out: Path) -> list[Path]:
     return photos
 
 
-def output_stems(photos: list[Path], out: Path, endings: list[str], reserved: Sequence[str] = ()) -> dict[Path, str]:
+def output_stems(
+    photos: list[Path], out: Path, endings: list[str], reserved: Sequence[str] = (), other_inputs: Sequence[Path] = ()
+) -> dict[Path, str]:
     """A stem for each photo's results, so that none replaces an input or another photo's result.
 
     It is the photo's own stem where that is safe; else its whole name, and then that name with a number.
     Case is ignored, as some file systems do.
     """
-    inputs = {_identity(photo) for photo in photos}
+    inputs = {_identity(path) for path in [*photos, *other_inputs]}
     unique = list({photo.resolve(): photo for photo in reversed(photos)}.values())[::-1]
     uses = Counter(photo.stem.casefold() for photo in unique)
     taken = set(reserved)

@@ -9,12 +9,13 @@ from django.db import InterfaceError, OperationalError
 
 from compositor.core.coco import CocoError
 from compositor.core.photo import PhotoError
+from compositor.editing.context import EditError
 from compositor.networks.catalogue import DownloadError
 from compositor.networks.weights import WeightsError
 from compositor.people.cut import CutError
 from webapp.errors import RefusalError
 
-WORDED = (CocoError, CutError, DownloadError, PhotoError, RefusalError, WeightsError)
+WORDED = (CocoError, CutError, DownloadError, EditError, PhotoError, RefusalError, WeightsError)
 """Our own errors, whose messages are written for users."""
 FATAL = (CommandError, DownloadError, WeightsError, OSError, OperationalError, InterfaceError)
 """Faults of the machine or the installation, which the next photo would meet too."""

@@ -1,27 +1,24 @@
-import argparse
-import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
 from compositor import export
 from compositor.analysis.scene import Scene
-from compositor.compose import compose, top8
-from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief
-from compositor.core.files import write_whole
-from compositor.core.licences import Use, allowed
+from compositor.core.files import whole_file, write_whole
+from compositor.core.licences import allowed
 from compositor.core.photo import read
-from compositor.export.flat import ExportSource
-from compositor.methods import METHODS
+from compositor.editing.order import Workspace, fulfil
+from compositor.export.source import ExportSource
 from compositor.networks.bundle import Networks
 from compositor.render.picture import Renderer
 from webapp.accounts.management.users import owner_named
 from webapp.commands import data_set
-from webapp.commands.base import PasserbyCommand, whole_number
+from webapp.commands.base import PasserbyCommand
 from webapp.commands.batch import add_batch_arguments, for_each_photo, output_stems, overlapping, photos_in
+from webapp.compositions.management.options import Orders, add_options
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Segment
 from webapp.pool.starter import load_starter_pool
@@ -30,44 +27,27 @@ _STAND_IN_WORDS = "drawn as silhouettes"
 """From the note on a picture with people whose photos could not be fetched."""
 
 
-def _formats(text: str) -> list[str]:
-    formats = list(dict.fromkeys(text.lower().split(",")))
-    if unknown := set(formats) - set(export.WRITERS):
-        raise argparse.ArgumentTypeError(f"cannot write {unknown.pop()!r}; choose from {', '.join(export.WRITERS)}")
-    needs_picture = "coco" in formats and not {"jpg", "png"} & set(formats)
-    return [*formats, "jpg"] if needs_picture else formats
-
-
 class Command(PasserbyCommand):
     help = "Add people to photos, or to every photo in a folder. Writes STEM.jpg and STEM.json for each."
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_batch_arguments(parser)
-        parser.add_argument("-n", dest="people", type=whole_number(1, MAX_PEOPLE), required=True, metavar="N")
-        parser.add_argument("--seed", type=whole_number(0, MAX_SEED), default=0, help="One seed gives one picture.")
-        parser.add_argument("--method", choices=list(METHODS), default="default")
-        parser.add_argument("--use", choices=[use.value for use in Use], default=Use.PERSONAL.value)
-        parser.add_argument(
-            "--format", dest="formats", type=_formats, default=["jpg"], metavar=",".join(export.WRITERS)
-        )
-        parser.add_argument("--silhouettes", action="store_true", help="Fill each person with white.")
-        parser.add_argument("--user", help="Cast this user's private people too.")
-        parser.add_argument("--mine", action="store_true", help="Cast only those.")
-        parser.add_argument("--top8", action="store_true", help="Write the paper's top 8, as STEM-1 to STEM-8.")
-        parser.add_argument("--resume", action="store_true", help="Skip photos that DIR holds finished results of.")
+        add_options(parser)
 
     def handle(self, *args: Any, photos: list[Path], out: Path, formats: list[str], **options: Any) -> None:
-        brief = Brief(**{name: options[name] for name in Brief.model_fields if name in options})
-        if options["top8"] and not METHODS[brief.method].ranked:
-            raise CommandError(f"The method {brief.method} has no top 8. Use --method paper, or try other seeds.")
-        if brief.mine and not options["user"]:
-            raise CommandError("--mine needs --user.")
-        batch = _Batch(out, brief, formats, options["top8"], options["user"], Networks())
+        orders = Orders.of(options)
+        batch = _Batch(out, orders, formats, options["user"], Networks())
         with_coco = "coco" in formats
         if with_coco:
             # Refuses, before the work, a file that cannot be added to.
             data_set.read(out)
-        stems = output_stems(photos_in(photos, out), out, batch.endings, reserved=[data_set.NAME] if with_coco else [])
+        found = photos_in(photos, out)
+        passes = {path.resolve() for photo in found for path in orders.passes(photo)}
+        # A folder of renders may hold their passes too. A render with layers may be its own depth pass.
+        only_passes = {p.resolve() for photo in found for p in orders.passes(photo) if p.resolve() != photo.resolve()}
+        found = [photo for photo in found if photo in photos or photo.resolve() not in only_passes]
+        reserved = [data_set.NAME] if with_coco else []
+        stems = output_stems(found, out, batch.endings, reserved, other_inputs=[*passes, *orders.lists])
         done: set[str] = set()
         remade: set[str] = set()
 
@@ -98,9 +78,8 @@ class _Batch:
     """The options of one run, and the files that they give for each photo."""
 
     out: Path
-    brief: Brief
+    orders: Orders
     formats: list[str]
-    top8: bool
     user: str | None
     networks: Networks
     pool: DatabasePool = field(default_factory=DatabasePool)
@@ -110,7 +89,7 @@ class _Batch:
     @property
     def variants(self) -> list[str]:
         """What follows the stem in the name of each of a photo's pictures."""
-        return [f"-{number}" for number in range(1, 9)] if self.top8 else [""]
+        return [f"-{number}" for number in range(1, 9)] if self.orders.common.top8 else [""]
 
     @property
     def endings(self) -> list[str]:
@@ -126,16 +105,19 @@ class _Batch:
     def make(self, path: Path, stem: str) -> list[str]:
         """Write a photo's files, and return the notes for the user."""
         photo = read(path)
+        order = self.orders.for_photo(path, photo.size)
         request = self._request(path)
-        scene = Scene.of(photo, self.networks)
-        documents = top8(scene, self.brief, self.pool) if self.top8 else [compose(scene, self.brief, self.pool)]
+        workspace = Workspace(self.pool)
+        documents = fulfil(order, photo, Scene.of(photo, self.networks), workspace)
         # The last summary is removed first and written last, so that it exists only beside a whole set of files.
         (self.out / f"{stem}{self.endings[-1]}").unlink(missing_ok=True)
         for variant, document in zip(self.variants, documents, strict=True):
             name = stem + variant
-            source = ExportSource(document, photo, Renderer(self.pool.cutout, MAX_PEOPLE), name + self.picture_suffix)
+            renderer = Renderer(workspace.cutout)
+            source = ExportSource(document, photo, renderer, name + self.picture_suffix)
             for format in self.formats:
-                write_whole(self.out / f"{name}{export.suffix(format)}", export.WRITERS[format](source))
+                with whole_file(self.out / f"{name}{export.suffix(format)}") as file:
+                    export.write(format, source, file)
             summary = {**document.summary(), "request": request}
             write_whole(self.out / f"{name}.json", json.dumps(summary, indent=2).encode())
         return documents[0].notes
@@ -154,19 +136,12 @@ class _Batch:
     def _is_outdated(self, summary: dict[str, Any]) -> bool:
         """Whether a picture has a licence that the use rules out, or grey stand-ins whose photos may have arrived."""
         people = summary["people"]
-        if any(person["licence"] not in allowed(self.brief.use) for person in people):
+        if any(person["licence"] not in allowed(self.orders.common.brief.use) for person in people):
             return True
         has_stand_ins = any(_STAND_IN_WORDS in note for note in summary["notes"])
         return has_stand_ins and any(person["segment"] not in self.stand_ins for person in people)
 
     def _request(self, path: Path) -> dict[str, Any]:
         """What a summary records of how it was made."""
-        with path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
-        user = {"user": self.user, "mine": self.brief.mine} if self.user else {}
-        return {
-            **self.brief.model_dump(mode="json", exclude={"mine", "quality", "cast", "cast_list", "avoid"}),
-            **user,
-            "formats": sorted(self.formats),
-            "photo_sha256": checksum,
-        }
+        user = {"user": self.user, "mine": self.orders.common.brief.mine} if self.user else {}
+        return {**self.orders.record(path), **user, "formats": sorted(self.formats)}
