@@ -1,6 +1,7 @@
 """Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
 
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from typing import Any, NoReturn
 from uuid import UUID
@@ -15,6 +16,7 @@ from pydantic import BaseModel, Field
 
 from compositor.analysis.scene import NeedsNetworksError
 from compositor.core.document import Cast
+from compositor.core.known import Known
 from compositor.editing import AnyEdit
 from compositor.editing.candidates import candidates
 from compositor.editing.context import EditContext, EditError, analysed, person_in
@@ -23,12 +25,14 @@ from webapp.accounts.limits import admit, check_storage
 from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
 from webapp.compositions.forms import PhotoForm
+from webapp.compositions.known import KnownForm, delete_uploads
 from webapp.compositions.models import Composition, Revision
 from webapp.compositions.submitting import STALE, submit_once
 from webapp.errors import RefusalError
 from webapp.jobs.models import Job
 from webapp.jobs.waiting import Pending
 from webapp.pool.database import DatabasePool
+from webapp.pool.files import read_cutout
 
 router = Router(tags=["Editing"])
 _JUST_NOW = timedelta(minutes=1)
@@ -50,8 +54,16 @@ class CandidatePaging(Paging):
     limit: int = Field(9, ge=1, le=100)
 
 
-class BackgroundForm(PhotoForm):
+class ChangeForm(forms.Form):
     revision = forms.IntegerField(min_value=0, max_value=2**53)
+
+
+class BackgroundForm(ChangeForm, PhotoForm):
+    pass
+
+
+class TellingForm(ChangeForm, KnownForm):
+    forget = forms.MultipleChoiceField(choices=[(name, name) for name in Known.model_fields], required=False)
 
 
 @router.post("/compositions/{uuid:id}/edits", response=State)
@@ -105,6 +117,28 @@ def swap_background(request: Request, id: UUID) -> NoReturn:
     raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
 
 
+@router.post("/compositions/{uuid:id}/known", response=State, openapi_extra=multipart(TellingForm))
+def tell(request: Request, id: UUID) -> NoReturn:
+    """Say what the renderer knows. What is left out stays as it is, unless `forget` names it. Everybody resizes."""
+    revision_of(request, id)
+    form = TellingForm(request.POST, request.FILES)
+    if not form.is_valid():
+        raise FormError(form)
+    base = _current(request, id, form.cleaned_data["revision"])
+    if form.pass_bytes:
+        admit(request, request.auth, size=form.pass_bytes)
+    else:
+        check_storage(request.auth)
+    changes = dict.fromkeys(form.cleaned_data["forget"]) | form.stored_changes(base.composition)
+    discard = partial(delete_uploads, changes, base.composition)
+    try:
+        job = submit_once(base, Job.Kind.EDIT, {"edits": [], "known": changes})
+    except RefusalError:
+        discard()
+        raise
+    raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
+
+
 @router.get(
     "/compositions/{uuid:id}/people/{int:person}/candidates",
     response=Candidates,
@@ -135,7 +169,9 @@ def context_for(revision: Revision) -> EditContext:
     """A context that can only be read. Raises `Pending` if newer weights have outdated the stored analysis."""
     background = revision.background
     try:
-        scene = analysed(background.scene(None))
+        scene = background.scene(None)
+        scene.know(revision.document.known, read_cutout)
+        analysed(scene)
     except NeedsNetworksError:
         # An empty list of edits makes a worker analyse the photo again.
         renewal: dict[str, Any] = {"edits": []}

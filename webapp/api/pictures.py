@@ -1,5 +1,8 @@
 """Exports, and the pictures that the editor draws with."""
 
+import re
+from itertools import chain, count
+from pathlib import PurePosixPath
 from typing import IO, Literal
 from uuid import UUID
 from zipfile import ZipFile
@@ -12,7 +15,7 @@ from ninja.errors import ValidationError
 from pydantic import BaseModel, Field
 
 from compositor.analysis.ground_map import map_ground
-from compositor.core.geometry import Array, shrink
+from compositor.core.geometry import Array, resize, shrink, size_within
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
 from compositor.render.layers import to_bytes
@@ -29,6 +32,8 @@ from webapp.responses import download, private, served
 router = Router(tags=["Pictures"])
 _SPRITE = 800
 """The longest side of a cut-out that the editor drags, in pixels."""
+_LONGEST_STEM = 200
+"""In bytes."""
 
 
 class Batch(BaseModel):
@@ -45,12 +50,26 @@ def export(request: Request, id: UUID, format: Format, revision: int | None = No
 
 @router.get("/dataset.zip", url_name="dataset")
 def dataset(request: Request, batch: Query[Batch]) -> FileResponse:
-    """A COCO data set of these compositions: `images/ID.jpg` and `annotations.json`."""
+    """A COCO data set of these compositions: `images/STEM.jpg`, named after each upload, and `annotations.json`."""
     if not batch.id:
         raise ValidationError([{"loc": ("query", "id"), "msg": "Choose at least one picture."}])
     _export_next(request.auth, batch.id)
-    revisions = {f"{one}.jpg": revision_of(request, one) for one in batch.id}
+    chosen = [revision_of(request, one) for one in dict.fromkeys(batch.id)]
+    names = picture_names([revision.composition.name for revision in chosen])
+    revisions = dict(zip(names, chosen, strict=True))
     return download("passerby-dataset.zip", lambda file: _write_dataset(revisions, file))
+
+
+def picture_names(uploads: list[str]) -> list[str]:
+    """For each upload's name, that of a JPEG which any file system takes, and which differs from the others."""
+    names: dict[str, str] = {}
+    for upload in uploads:
+        stem = re.sub(r'[\x00-\x1f\x7f<>:"|?*]', "_", PurePosixPath(upload.replace("\\", "/")).stem).lstrip(".")
+        stem = stem.encode()[:_LONGEST_STEM].decode(errors="ignore") or "photo"
+        options = chain([f"{stem}.jpg"], (f"{stem}-{number}.jpg" for number in count(2)))
+        name = next(option for option in options if option.casefold() not in names)
+        names[name.casefold()] = name
+    return list(names.values())
 
 
 def _export_next(owner: Owner, ids: list[UUID]) -> None:
@@ -113,14 +132,28 @@ def mask(request: Request, id: UUID, name: int | Literal["allowed", "forbidden"]
     masks = {"allowed": document.allowed, "forbidden": document.forbidden} | {o.id: o.mask for o in document.occluders}
     if not (found := masks.get(name)):
         raise Http404
-    alpha = shrink(found.grid(), PREVIEW_SIDE)
-    return _png(np.dstack([np.zeros_like(alpha), alpha]))
+    return _black(shrink(found.grid(), PREVIEW_SIDE))
+
+
+@router.get("/compositions/{uuid:id}/crowds.png")
+def crowds(request: Request, id: UUID) -> FileResponse:
+    """The areas that were painted for crowds, over the whole photo: the denser, the more opaque."""
+    document = revision_of(request, id).document
+    size = size_within(document.size, PREVIEW_SIDE)
+    alpha = np.zeros(size[::-1], np.uint8)
+    for area in document.areas:
+        alpha[resize(area.mask.grid(), size) > 127] = round(255 * area.density**0.25)
+    return _black(alpha)
 
 
 @router.get("/compositions/{uuid:id}/ground.png")
 def ground(request: Request, id: UUID) -> FileResponse:
     """Where the photo has ground, as a translucent layer over it."""
     return _png(heatmap(map_ground(context_for(revision_of(request, id)).scene)))
+
+
+def _black(alpha: Array) -> FileResponse:
+    return _png(np.dstack([np.zeros_like(alpha), alpha]))
 
 
 def _png(pixels: Array) -> FileResponse:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from compositor.core.document import Document
 from compositor.core.licences import Licence
+from webapp.compositions.forms import CastField
 from webapp.compositions.models import Composition
 from webapp.jobs.queue import place_of
 
@@ -33,6 +34,7 @@ class Placed(BaseModel):
     segment: str
     box: tuple[float, float, float, float]
     foot: tuple[float, float]
+    metres: float | None = Field(description="How tall they are when they stand.")
     tags: dict[str, str]
     source: str
     licence: Licence
@@ -115,8 +117,13 @@ def multipart(form: type[forms.Form]) -> dict[str, Any]:
     """A form's fields, for the OpenAPI schema."""
 
     def describe(field: Any) -> dict[str, Any]:
+        if isinstance(field, CastField):
+            return {"type": "array", "items": {"type": "string"}, "description": "KEY=VALUE, such as pose=walking."}
         if isinstance(field, forms.ChoiceField):
-            return {"type": "string", "enum": list(dict(field.choices))}  # type: ignore[arg-type]
+            choice = {"type": "string", "enum": list(dict(field.choices))}  # type: ignore[arg-type]
+            return {"type": "array", "items": choice} if isinstance(field, forms.MultipleChoiceField) else choice
+        if isinstance(field, forms.FloatField):
+            return {"type": "number"}
         if isinstance(field, forms.IntegerField):
             return {"type": "integer", "minimum": field.min_value, "maximum": field.max_value}
         if isinstance(field, forms.CharField):

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from compositor.analysis.scene import Scene
-from compositor.core.document import Document
+from compositor.core.document import Brief, Document
 from compositor.core.photo import Photo, decode
 from compositor.export import suffix
 from webapp.accounts.models import Owner
@@ -131,7 +131,7 @@ class Export(models.Model):
 
 
 class Patch(models.Model):
-    """What a document paints over a person who was erased."""
+    """A picture that documents pin: what is painted over someone who was erased, or a depth pass. See `known`."""
 
     composition = models.ForeignKey(Composition, models.CASCADE, related_name="patches")
     file = models.FileField(upload_to=stored_name)
@@ -146,6 +146,11 @@ class PictureJob(Job):
     composition = models.ForeignKey(Composition, models.CASCADE, related_name="jobs")
     background = models.ForeignKey(Background, models.CASCADE, related_name="+")
     base = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="What it starts from.")
+
+    @property
+    def brief(self) -> Brief:
+        """Of a job that casts people."""
+        return Brief(**{name: value for name, value in self.arguments.items() if name != "known"})
 
 
 for _model in (Background, Export, Patch, Revision):

@@ -3,26 +3,32 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import F
 from pydantic import TypeAdapter
 
 from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8, with_plane
-from compositor.core.document import MAX_PEOPLE, Brief, Document
+from compositor.core.document import MAX_PEOPLE, Document
 from compositor.core.geometry import Array
+from compositor.core.known import Known
 from compositor.core.photo import Photo, decode, shrunk
 from compositor.editing import AnyEdit
 from compositor.editing.context import EditContext, analysed
+from compositor.editing.knowing import told
 from compositor.editing.people import Swap
 from compositor.editing.recasting import shuffled
 from compositor.editing.setting import on_new_background
-from compositor.export import WRITERS
-from compositor.export.flat import PREVIEW_SIDE, ExportSource, encode, preview
+from compositor.export import write
+from compositor.export.flat import PREVIEW_SIDE, encode, preview
+from compositor.export.source import ExportSource
 from compositor.render.picture import Renderer
 from webapp.compositions.caches import delete_old_exports, delete_old_previews
+from webapp.compositions.known import changed, delete_uploads
 from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
 from webapp.compositions.submitting import STALE
 from webapp.errors import RefusalError
@@ -37,7 +43,7 @@ from webapp.storage import NewFiles, delete_later
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
-_PREVIEWS = Renderer(read_cutout, remember=3 * MAX_PEOPLE)
+_PREVIEWS = Renderer(read_cutout, remember=2 * MAX_PEOPLE)
 _EDITS = TypeAdapter(list[AnyEdit])
 
 
@@ -55,9 +61,16 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
         files.add(patch.file, "png", png(rgba))
         return str(patch.file.name)
 
+    earlier = job.base.document if job.base else None
+    changes = job.arguments.get("known", {})
+    known = changed(earlier.known if earlier else Known(), changes, scene.photo_size, store_patch)
+    # A new background may have another size, so it is told once the document has been resized.
+    if job.kind != Job.Kind.BACKGROUND:
+        scene.know(known, read_cutout)
+
     queue.advance(job, Job.Stage.CASTING)
     context = EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, store_patch)
-    documents = _documents(job, context)
+    documents = _documents(job, context, known)
 
     queue.advance(job, Job.Stage.RENDERING)
     if not background.small:
@@ -85,6 +98,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
             _count_swaps(job)
             delete_old_previews(composition)
         composition.grow(files.size)
+        delete_uploads(changes, composition)
 
 
 def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
@@ -93,13 +107,14 @@ def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
     assert job.base, "An export is of a revision."
     delete_old_exports()
     format = job.arguments["format"]
-    renderer = Renderer(read_cutout, remember=MAX_PEOPLE)
-    content = WRITERS[format](
-        ExportSource(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
-    )
+    renderer = Renderer(read_cutout)
+    source = ExportSource(job.base.document, job.background.photo(), renderer, job.composition.file_name("jpg"))
     # Stored first: a large file takes a while, and the transaction locks the composition against edits.
     result = Export(revision=job.base, format=format)
-    files.add(result.file, format, content)
+    with TemporaryFile() as content:
+        write(format, source, content)
+        content.flush()
+        files.add(result.file, format, File(content))
     with _finishing(job, [job.base.document]):
         if job.base.exports.filter(format=format).exists():
             delete_later(result.file.name)
@@ -135,18 +150,18 @@ def _finishing(job: PictureJob, documents: list[Document]) -> Iterator[Compositi
         yield composition
 
 
-def _documents(job: PictureJob, context: EditContext) -> list[Document]:
+def _documents(job: PictureJob, context: EditContext, known: Known) -> list[Document]:
     """The new documents: eight for a top 8, none for edits that changed nothing, and else one."""
     earlier = job.base.document if job.base else None
     if job.kind == Job.Kind.TOP8:
-        return top8(context.scene, Brief(**job.arguments), context.pool, earlier)
+        return top8(context.scene, job.brief, context.pool, earlier)
     if earlier is None:
-        return [compose(context.scene, Brief(**job.arguments), context.pool)]
+        return [compose(context.scene, job.brief, context.pool)]
     if job.kind == Job.Kind.COMPOSE:
-        return [shuffled(earlier, context, Brief(**job.arguments))]
+        return [shuffled(earlier, context, job.brief)]
     if job.kind == Job.Kind.BACKGROUND:
         return [on_new_background(earlier, context)]
-    document = earlier
+    document = told(earlier, context, known)
     for edit in _EDITS.validate_python(job.arguments["edits"]):
         document = edit.apply(document, context)
     return [] if document == earlier else [document]

@@ -1,7 +1,7 @@
 """The pages."""
 
 import secrets
-from typing import Any, get_args
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -15,11 +15,12 @@ from compositor.compose import SILHOUETTE_NOTE
 from compositor.core.document import MAX_SEED
 from compositor.core.photo import MAX_BYTES, TOO_MANY_BYTES
 from compositor.methods import METHODS
-from compositor.people.tags import Activity, Facing, Pose
+from compositor.who.wanted import FILTERS
 from webapp.accounts.limits import admit
 from webapp.accounts.ownership import ensure_owner, owner_of
 from webapp.compositions import serving
 from webapp.compositions.forms import BriefForm, UploadForm
+from webapp.compositions.known import KnownForm
 from webapp.compositions.models import Composition
 from webapp.compositions.submitting import STALE, submit
 from webapp.jobs import queue
@@ -27,6 +28,7 @@ from webapp.jobs.models import Job
 from webapp.pool.models import Segment
 
 PAGE = 24
+_FIRST_FILTERS = ("pose", "facing", "clothing")
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -52,18 +54,18 @@ def gallery(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, id: UUID) -> HttpResponse:
     composition = _mine(request, id)
     job, revision = composition.progress()
-    brief = job.arguments
+    brief = job.brief
     if revision:
         document = revision.document
-        brief = document.brief.model_dump(mode="json")
+        brief = document.brief
         if revision.made_by_id != job.pk:
-            brief["people"] = len(document.people) or document.brief.people
+            brief = brief.but(people=len(document.people) or brief.people)
     context = {
         **_progress(composition),
         "revision": revision,
-        "form": BriefForm(initial=brief),
+        "form": BriefForm.showing(brief),
         "alternatives": revision.siblings() if revision else [],
-        "has_top8": METHODS[brief["method"]].ranked,
+        "has_top8": METHODS[brief.method].ranked,
     }
     return render(request, "compositions/detail.html", context)
 
@@ -105,8 +107,14 @@ def editor(request: HttpRequest, id: UUID) -> HttpResponse:
     composition = _mine(request, id)
     if composition.current is None:
         return redirect(composition)
-    filters = {"pose": get_args(Pose), "facing": get_args(Facing), "activity": get_args(Activity)}
-    return render(request, "compositions/editor.html", {"composition": composition, "filters": filters})
+    context = {
+        "composition": composition,
+        "filters": [(tag, FILTERS[tag]) for tag in _FIRST_FILTERS],
+        "more_filters": [(tag, values) for tag, values in FILTERS.items() if tag not in _FIRST_FILTERS],
+        "form": BriefForm(),
+        "known_form": KnownForm(),
+    }
+    return render(request, "compositions/editor.html", context)
 
 
 def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpResponse:
@@ -120,9 +128,11 @@ def _recast(request: HttpRequest, id: UUID, kind: Job.Kind, seed: int) -> HttpRe
     elif request.POST.get("revision", "") != str(composition.current_id or ""):
         messages.error(request, STALE)
     elif not composition.job.pending:
-        brief = form.brief().but(seed=seed).model_dump(mode="json")
+        arguments = form.brief().but(seed=seed).model_dump(mode="json")
+        if composition.current is None and "known" in composition.job.arguments:
+            arguments["known"] = composition.job.arguments["known"]
         client = admit(request, composition.owner, files=0)
-        submit(composition.background, composition.current, kind, brief, client)
+        submit(composition.background, composition.current, kind, arguments, client)
     return redirect(composition)
 
 

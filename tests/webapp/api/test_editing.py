@@ -1,6 +1,7 @@
 import pytest
 
 from compositor.core.licences import Licence
+from webapp.api.pictures import picture_names
 from webapp.compositions.models import Composition
 from webapp.compositions.submitting import submit
 from webapp.jobs import queue
@@ -71,3 +72,20 @@ def test_candidates_outlive_new_weights(client, finished, monkeypatch):
     monkeypatch.setattr("compositor.networks.weights.Weights.version", property(lambda _: "newer"), raising=False)
     assert len(client.get(f"/api/compositions/{finished.id}/people/1/candidates").json()["items"]) == 9
     assert Composition.objects.get().current == finished.current
+
+
+def test_candidates_take_every_tag_and_refuse_unknown_ones(client, finished):
+    def ask(query):
+        return client.get(f"/api/compositions/{finished.id}/people/1/candidates?{query}")
+
+    assert ask("clothing=formal").json()["items"] == []
+    items = ask("clothing=formal&clothing=mild&facing=left,front&limit=30").json()["items"]
+    assert {item["facing"] for item in items} == {"left", "front"}
+    assert "summer, mild, winter" in ask("clothing=smart").json()["errors"]["clothing"][0]
+    assert "pose, facing, clothing" in ask("hat=red").json()["errors"]["hat"][0]
+
+
+def test_a_data_set_names_its_pictures_after_the_uploads():
+    uploads = ["a.jpg", "a.jpg", "A.png", "a-2.heic", "c:\\b\\what?.tif", "..", "é" * 120 + ".jpg"]
+    names = ["a.jpg", "a-2.jpg", "A-3.jpg", "a-2-2.jpg", "what_.jpg", "photo.jpg", "é" * 100 + ".jpg"]
+    assert picture_names(uploads) == names

@@ -27,7 +27,7 @@ def test_the_page_binds_the_picture_only_where_a_licence_does(finished, client, 
         person["credit"]["licence"] = licence
     revision.save()
     text = client.get(finished.get_absolute_url()).text
-    credits = text[text.index("<h2>Credits") : text.index("data-copy")]
+    credits = text[text.index("<h2>Credits") : text.rindex("data-copy")]
     assert f">{licence}<" in credits
     assert re.findall("non-commercial use only|shared only under|this picture under", credits) == terms
 
