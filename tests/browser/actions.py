@@ -18,7 +18,7 @@ class Editor:
 
     def __init__(self, page, path, people, link="Edit"):
         self.page, self.photo = page, np.asarray(Image.open(path)).astype(int)
-        page.locator("input[type=file]").set_input_files(path)
+        page.locator("input[name=photo]").set_input_files(path)
         page.get_by_label("People", exact=True).fill(str(people))
         page.get_by_role("button", name="Add people").click()
         page.get_by_role("link", name=link, exact=True).click()

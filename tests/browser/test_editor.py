@@ -81,7 +81,7 @@ def test_candidates_are_paged_filtered_and_swapped_in(editor, page):
     expect(tiles).to_have_count(9)
     editor.press("More candidates")
     expect(tiles).to_have_count(18)
-    page.get_by_label("Pose").select_option("walking")
+    page.get_by_label("Pose", exact=True).select_option("walking")
     page.get_by_label("Facing", exact=True).select_option("left")
     expect(page.get_by_alt_text("Swap in: walking, facing left")).to_have_count(9)
     expect(tiles).to_have_count(9)

@@ -9,7 +9,7 @@ from tests.browser.actions import download
 
 
 def test_upload_shuffle_download_and_delete(page, lawn):
-    page.locator("input[type=file]").set_input_files(lawn)
+    page.locator("input[name=photo]").set_input_files(lawn)
     page.get_by_label("People", exact=True).fill("2")
     page.get_by_role("button", name="Add people").click()
     expect(page.get_by_alt_text("The photo with 2 added")).to_be_visible()
@@ -44,7 +44,7 @@ def test_a_dropped_or_pasted_file_is_taken(page, kind, field):
 
 def test_the_progress_page_says_when_the_server_is_down(page, lawn):
     page.route("**/progress", lambda route: route.abort())
-    page.locator("input[type=file]").set_input_files(lawn)
+    page.locator("input[name=photo]").set_input_files(lawn)
     page.get_by_role("button", name="Add people").click()
     expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
     page.unroute("**/progress")
@@ -54,7 +54,7 @@ def test_the_progress_page_says_when_the_server_is_down(page, lawn):
 
 @pytest.mark.slow
 def test_picking_among_the_papers_top_8(page, lawn):
-    page.locator("input[type=file]").set_input_files(lawn)
+    page.locator("input[name=photo]").set_input_files(lawn)
     page.get_by_label("People", exact=True).fill("1")
     page.get_by_text("Research options").click()
     page.get_by_label("Method").select_option("paper")

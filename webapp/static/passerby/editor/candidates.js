@@ -6,6 +6,7 @@ const list = document.getElementById("candidates");
 const note = document.getElementById("candidates-note");
 const more = document.getElementById("more");
 const filters = document.getElementById("filters");
+const selects = [...filters.querySelectorAll("select")];
 let listKey = null; // Everything that the list depends on, as JSON.
 let requests = 0; // Only the answer to the latest request is shown.
 
@@ -21,7 +22,7 @@ function tile({ segment, flip, image, pose, facing, licence }) {
 // Fills the list from `offset` on. While the server does not answer, it says so and keeps trying.
 async function fetchPage(offset) {
   const number = ++requests;
-  const query = new URLSearchParams([...filters.children].filter((s) => s.value).map((s) => [s.name, s.value]));
+  const query = new URLSearchParams(selects.filter((s) => s.value).map((s) => [s.name, s.value]));
   query.set("offset", offset);
   let page = { items: [], more: false };
   let failure = null;
@@ -49,10 +50,10 @@ function showPage(offset) {
 }
 
 export function drawCandidates() {
-  const { people, plane } = store.state.document;
-  const person = selected({ people });
+  const { people, plane, brief } = store.state.document;
+  const person = store.tool === "people" ? selected({ people }) : undefined;
   const others = people.filter((other) => other !== person).map((other) => other.segment);
-  const key = person && JSON.stringify([person.id, person.foot, plane, others, [...filters.children].map((s) => s.value)]);
+  const key = person && JSON.stringify([person.id, person.foot, plane, brief.cast, others, selects.map((s) => s.value)]);
   if (key !== listKey) {
     listKey = key;
     requests++;

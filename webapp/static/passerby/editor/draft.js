@@ -3,8 +3,12 @@ import { store, unsaved } from "./store.js";
 
 const ADULT_METRES = 1.7;
 
-// These two follow `adult_at` and `Reference` in compositor/editing. A plane is [horizon, slope].
-const adultAt = (doc, row) => Math.max(doc.plane[1] * (row - doc.plane[0]), 0.0025 * doc.height);
+// These two follow `adult_at` and `Reference` in compositor/editing. A plane is [horizon, slope], and perhaps a tilt.
+function adultAt({ plane: [horizon, slope, tilt = 0], height }, row) {
+  const upright = Math.max(slope * (row - horizon), 0);
+  const foreshortening = Math.max(1 - tilt * (row - horizon), 0.04) / Math.max(1 - tilt * upright, 0.04);
+  return Math.max(upright * foreshortening, 0.0025 * height);
+}
 export const slopeFrom = ({ foot, height, metres }, horizon) => (height * ADULT_METRES) / metres / (foot[1] - horizon);
 
 function setPlane(doc, plane) {
@@ -25,12 +29,15 @@ export function leanOf({ camera, width, height }, { foot: [x, y] }) {
 
 const PREVIEWS = {
   move(doc, { foot }, person) {
-    Object.assign(person, { foot, height: (person.height * adultAt(doc, foot[1])) / adultAt(doc, person.foot[1]) });
+    // Only the server knows a depth pass's other levels, so near the horizon and above it they keep their size.
+    const onLevel = doc.depth && Math.min(foot[1], person.foot[1]) < doc.plane[0] + 0.02 * doc.height;
+    const growth = onLevel ? 1 : adultAt(doc, foot[1]) / adultAt(doc, person.foot[1]);
+    Object.assign(person, { foot, height: person.height * growth });
   },
   scale: (doc, { height }, person) => (person.height = height),
   delete: (doc, edit, person) => doc.people.splice(doc.people.indexOf(person), 1),
   sun: (doc, { op, ...light }) => (doc.light = { ...doc.light, ...light }),
-  horizon: (doc, { row }) => setPlane(doc, [row, doc.plane[1]]),
+  horizon: (doc, { row }) => setPlane(doc, doc.plane.with(0, row)),
   reference(doc, reference) {
     // A ruler that is still being drawn has no horizon yet, and resizes nobody.
     if ("horizon" in reference) setPlane(doc, [reference.horizon, slopeFrom(reference, reference.horizon)]);
@@ -39,7 +46,9 @@ const PREVIEWS = {
 };
 
 export function draft() {
-  const doc = structuredClone(store.state.document);
+  const saved = store.state.document;
+  const copies = (items) => items.map((item) => ({ ...item }));
+  const doc = { ...saved, people: copies(saved.people), occluders: copies(saved.occluders) };
   for (const edit of unsaved().filter(({ op }) => op in PREVIEWS)) {
     const person = doc.people.find(({ id }) => id === edit.person);
     if (person || !edit.person) PREVIEWS[edit.op](doc, edit, person);

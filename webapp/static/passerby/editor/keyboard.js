@@ -2,7 +2,7 @@
 import { draft, selected } from "./draft.js";
 import { cancelDrag } from "./pointer.js";
 import { edit, stepHistory, store, update } from "./store.js";
-import { lineEdit, moveEdit, press, scaleEdit } from "./tools.js";
+import { lineEdit, moveEdit, press, scaleEdit, toggleSelected } from "./tools.js";
 import { centre, clampToPhoto, pan, screenPixel, stage, zoom } from "./viewport.js";
 
 const ARROWS = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] };
@@ -65,11 +65,17 @@ stage.addEventListener("keydown", (event) => {
   if (key === "escape") {
     dragging = null;
     store.person = null;
+    store.selection = new Set();
     cancelDrag();
     return stage.focus();
   }
   const step = ARROWS[key]?.map((sign) => sign * screenPixel() * (event.shiftKey ? 20 : 3));
   const { id, handle } = event.target.dataset;
+  if (id && store.tool === "finish") {
+    if (key !== "enter" && key !== " ") return;
+    event.preventDefault();
+    return toggleSelected(Number(id));
+  }
   let change = null;
   if (id) change = personEdit(key, step, draft());
   else if (handle && step?.[1]) change = lineEdit(draft(), handle, step[1]);

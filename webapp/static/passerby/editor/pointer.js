@@ -36,7 +36,7 @@ stage.addEventListener("pointerdown", (event) => {
   // This comes first, so that a field which has been typed in takes effect before the press does.
   if (!stage.contains(document.activeElement)) document.activeElement.blur();
   action = { ...press(pointOf(event), handle?.dataset.handle), start: event };
-  const person = action.drag && stage.querySelector(".person[aria-pressed=true]");
+  const person = action.drag && store.tool === "people" && stage.querySelector(".person[aria-pressed=true]");
   (person || handle || stage).focus({ preventScroll: true, focusVisible: false });
   update({ cross: null });
 });

@@ -17,6 +17,7 @@ export const store = {
   gesture: null, // The edit that a drag would make if it ended now.
   tool: "people",
   person: null,
+  selection: new Set(), // The ids of those whom the Finish tool changes. With none, it changes everybody.
   object: null,
   cross: null, // Where the keyboard points.
   heatmap: false,
@@ -71,14 +72,14 @@ export function edit(edit) {
 // `direction` is "undo" or "redo".
 export const stepHistory = (direction) => send({ path: `/${direction}`, body: (revision) => ({ revision }) });
 
-export function swapBackground(file) {
+// `fields` is a list of [name, text or file].
+export function sendForm(path, fields) {
   function body(revision) {
     const form = new FormData();
-    form.set("photo", file);
-    form.set("revision", revision);
+    for (const [name, value] of [...fields, ["revision", revision]]) form.append(name, value);
     return form;
   }
-  send({ path: "/background", body });
+  send({ path, body });
 }
 
 // Changes go one at a time, since each names the revision that the one before it made.

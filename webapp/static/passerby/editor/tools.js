@@ -8,24 +8,27 @@ import { edit, store, update } from "./store.js";
 import { clamp, clampToPhoto, isOnPhoto, screenPixel } from "./viewport.js";
 
 const MAX_STROKE_POINTS = 5000;
+const SHORTEST_PERSON = 12; // In the photo's pixels.
 const chosen = (name) => document.querySelector(`[name=${name}]:checked`).value;
 
 export function isBrushing() {
   if (store.tool === "behind") return chosen("mode") !== "pick" && store.state.document.occluders.length > 0;
   if (store.tool === "erase") return chosen("erasing") === "clean";
-  return store.tool === "zones";
+  return store.tool === "zones" || store.tool === "crowd";
 }
 
 // Feet stay below the horizon and within the photo. Those that are beyond either already may stay as far out.
+// A depth pass may show terraces above the horizon.
 export function moveEdit(doc, person, [dx, dy]) {
   const [x, y] = person.foot;
   const [horizon, slope] = doc.plane;
-  const top = Math.min(Math.max(horizon + (0.02 * doc.height) / slope, 0), y);
+  const farthest = doc.depth ? 0 : horizon + SHORTEST_PERSON / slope;
+  const top = Math.min(Math.max(farthest, 0), y);
   const foot = [clamp(x + dx, 0, doc.width), clamp(y + dy, top, Math.max(doc.height, y))];
   return { op: "move", person: person.id, foot };
 }
 
-export const scaleEdit = (doc, person, height) => ({ op: "scale", person: person.id, height: clamp(height, 0.01 * doc.height, 4 * doc.height) });
+export const scaleEdit = (doc, person, height) => ({ op: "scale", person: person.id, height: clamp(height, SHORTEST_PERSON / 2, 4 * doc.height) });
 
 // `handle` is "horizon", or "base" for the selected object's base line.
 export function lineEdit(doc, handle, dy) {
@@ -58,6 +61,20 @@ function brushStroke(start, fields) {
   };
 }
 
+const boxBetween = ([x0, y0], [x1, y1]) => ({ x: Math.min(x0, x1), y: Math.min(y0, y1), width: Math.abs(x1 - x0), height: Math.abs(y1 - y0) });
+
+function holdsMiddle(outer, { x, y, width, height }) {
+  const across = x + width / 2 - outer.x;
+  const down = y + height / 2 - outer.y;
+  return across >= 0 && across <= outer.width && down >= 0 && down <= outer.height;
+}
+
+export function toggleSelected(id) {
+  const selection = new Set(store.selection);
+  if (!selection.delete(id)) selection.add(id);
+  update({ selection });
+}
+
 const TOOLS = {
   people(doc, start) {
     const person = personAt(doc, start);
@@ -72,6 +89,20 @@ const TOOLS = {
       },
     };
   },
+  sit: (doc, start) => clickOnPhoto(start, { op: "sit", point: start }),
+  crowd: (doc, start) => brushStroke(start, { op: "crowd", density: Number(document.getElementById("density").value) }),
+  finish: (doc, start) => ({
+    click() {
+      const person = personAt(doc, start);
+      if (person) toggleSelected(person.id);
+      else update({ selection: new Set() });
+    },
+    drag: (end) => ({ op: "select", box: boxBetween(start, end) }),
+    drop({ box }) {
+      const caught = doc.people.filter((person) => holdsMiddle(box, boxOf(person))).map(({ id }) => id);
+      update({ gesture: null, selection: new Set([...store.selection, ...caught]) });
+    },
+  }),
   scale: (doc, start) => ({
     drag(end) {
       const [top, foot] = [start, end].map(clampToPhoto).sort((a, b) => a[1] - b[1]);
