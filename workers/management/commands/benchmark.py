@@ -13,13 +13,14 @@ from compositor.methods import METHODS
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.commands.outputs import check_file
 from webapp.pool.starter import load_starter_pool, some_pool_photo
-from workers.benchmarks import erasing, large_pool, load, people, pipeline, served
+from workers.benchmarks import crowd, erasing, large_pool, load, people, pipeline, served
 from workers.benchmarks.common import Setup
 from workers.services.shared import services
 
 PARTS = {
     "pipeline": pipeline.run,
     "site": served.run,
+    "crowd": crowd.run,
     "start": served.start,
     "people": people.run,
     "erasing": erasing.run,
