@@ -49,7 +49,7 @@ def compose(
 
     people = list(start.people)
     for id, placement in enumerate(placements, next_id(people)):
-        people.append(_dressed_anew(method.finish.person(scene, placement, pool, id), placement, people, pool))
+        people.append(dressed_anew(method.finish.person(scene, placement, pool, id), placement, people, pool))
     notes = list(start.notes)
     if len(people) < brief.people:
         placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
@@ -123,7 +123,7 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
     return cast
 
 
-def _dressed_anew(person: Person, placement: Placement, others: list[Person], pool: Pool) -> Person:
+def dressed_anew(person: Person, placement: Placement, others: list[Person], pool: Pool) -> Person:
     """The person in other colours, if they are among the `others` already."""
     copies = [other for other in others if other.segment == person.segment]
     if not copies:

@@ -111,9 +111,12 @@ def compose(
     decoded = photo_from(photo)
     order = Order(
         brief,
-        known=known if ground is None else known.but(ground=area_from(ground, decoded.size)),
+        known=known if ground is None else known.but(ground=area_from(ground, decoded.size, "ground mask")),
         depth=None if depth is None else depth_pass_from(depth, decoded.size),
-        crowds=[CrowdArea(mask=area_from(mask, decoded.size), density=density) for mask, density in densities],
+        crowds=[
+            CrowdArea(mask=area_from(mask, decoded.size, "crowd's mask"), density=density)
+            for mask, density in densities
+        ],
         edits=[*first_edits, *last_edits],
     )
     workspace = Workspace(pools.starter() if pool is None else pools.archive(Path(pool)))

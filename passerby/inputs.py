@@ -35,9 +35,9 @@ def mask_from(given: PhotoLike, size: Size) -> Array:
     return brightness(_mask_photo(given), size)
 
 
-def area_from(given: PhotoLike, size: Size) -> Mask:
+def area_from(given: PhotoLike, size: Size, name: str) -> Mask:
     """The white part of a mask that has the shape of a photo of this size, at any resolution."""
-    return ground_mask(_mask_photo(given), size)
+    return ground_mask(_mask_photo(given), size, name)
 
 
 def depth_pass_from(given: FilePath | Array, size: Size) -> Array:

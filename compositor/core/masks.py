@@ -43,15 +43,15 @@ def brushed(mask: Mask | None, size: Size, points: list[Point], radius: float, a
     return Mask.of(grid > 0) if grid.any() else None
 
 
-def ground_mask(picture: Photo, size: Size) -> Mask:
+def ground_mask(picture: Photo, size: Size, name: str = "ground mask") -> Mask:
     """From a picture that is white where people can stand. It has the shape of a photo of `size`, at any resolution."""
-    check_shape("ground mask", picture.size, size)
+    check_shape(name, picture.size, size)
     grey = cv2.cvtColor(picture.pixels, cv2.COLOR_RGB2GRAY)
     if picture.alpha is not None:
         grey = cv2.multiply(grey, picture.alpha, scale=1 / 255)
     inside = shrink(grey, GRID) > 127
     if not inside.any():
-        raise PhotoError("The ground mask has no white. Make it white where people can stand.")
+        raise PhotoError(f"The {name} has no white. Make it white where people can stand.")
     return Mask.of(inside)
 
 

@@ -21,7 +21,8 @@ def cast_request(document: Document, context: EditContext, spot: Spot, company: 
         present=tags_of(company, context.query(document, spot, company), context.pool),
         cast=[],
         sampling=Sampling(document.brief.seed + len(document.people)),
-        brief=document.brief,
+        brief=document.brief.but(people=len(company) + 1),
+        earlier=document.but(people=company).resized(context.scene.size).people,
     )
 
 

@@ -60,9 +60,7 @@ class EditContext:
 
     def entry_of(self, document: Document, person: Person) -> Candidate | None:
         """The pool's entry for a person of the picture, or None if it has none any longer."""
-        query = self.query(document, self.spot(person.box), [])
-        query = replace(query, segment=person.segment, licences=frozenset(Licence), mine=False, tags={})
-        return next(iter(self.pool.search(query)), None)
+        return self._entries(document, [person]).get(person.segment)
 
     def seat_of(self, document: Document, person: Person) -> Point | None:
         """The point of the photo on which a person sits. None if they stand."""
@@ -74,7 +72,21 @@ class EditContext:
 
     def relit(self, document: Document, person: Person) -> Person:
         """The person, with their colour, blur and grain matched to their place; unchanged if no longer in the pool."""
-        if (entry := self.entry_of(document, person)) is None:
+        return self._lit(document, person, self.entry_of(document, person))
+
+    def all_relit(self, document: Document) -> Document:
+        """The document with everybody `relit`, for one search of the pool."""
+        entries = self._entries(document, document.people) if document.people else {}
+        return document.but(people=[self._lit(document, one, entries.get(one.segment)) for one in document.people])
+
+    def _entries(self, document: Document, people: list[Person]) -> dict[str, Candidate]:
+        segments = frozenset(person.segment for person in people)
+        query = self.query(document, self.spot(people[0].box), [])
+        anyone = replace(query, licences=frozenset(Licence), mine=False, tags={})
+        return {one.segment: one for one in self.pool.search(replace(anyone, segments=segments, limit=len(segments)))}
+
+    def _lit(self, document: Document, person: Person, entry: Candidate | None) -> Person:
+        if entry is None:
             return person
         placement = Placement(entry, self.scene.to_photo.inverse.box(person.box), person.flip)
         return person.but(look=METHODS[document.brief.method].finish.look_of(self.scene, placement, self.pool))

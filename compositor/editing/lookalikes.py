@@ -40,7 +40,8 @@ class _PoolWithout:
 
 def without_erased(document: Document, context: EditContext, cast: Callable[[EditContext], Document]) -> Document:
     """The result of `cast`, which is run again on a smaller pool for as long as it adds someone who was erased."""
-    erased = _erased_people(document, context.scene)
+    if not (erased := _erased_people(document, context.scene)):
+        return cast(context)
     while True:
         result = cast(context)
         returned = frozenset(

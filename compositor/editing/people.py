@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from compositor.compose import SILHOUETTE_NOTE, next_id
+from compositor.compose import SILHOUETTE_NOTE, dressed_anew, next_id
 from compositor.core.document import ADULT, MAX_PEOPLE, Document, Person
 from compositor.core.geometry import Box, Point
 from compositor.core.spots import Spot
@@ -25,13 +25,13 @@ from compositor.editing.context import (
 )
 from compositor.editing.lookalikes import without_erased
 from compositor.methods import METHODS
-from compositor.where.room import ASPECT
+from compositor.where.room import ASPECT, FEWEST_PIXELS
 from compositor.who.casting import cast_fitting, fitted
 from compositor.who.wanted import KEY
 
 Key = Annotated[str, Field(pattern=f"^{KEY}$")]
-_SMALLEST_ADDED = 0.02
-"""Nobody is added where an adult is shorter than this share of the photo's height. By eye."""
+_AT_HORIZON = 0.02
+"""Where an adult is shorter than this share of the photo's height, the ground may have been misjudged. By eye."""
 _STATURE_ROUNDS = 4
 _FIRST_HEIGHT = 0.25
 """The share of the photo's height that the first person gets, if they are put above the horizon. By eye."""
@@ -47,12 +47,17 @@ class Add(Edit):
     def apply(self, document: Document, context: EditContext) -> Document:
         check_room(document)
         _, row = inside(document, self.foot)
-        if adult_at(document, self.foot) < _SMALLEST_ADDED * document.height:
-            if document.people:
-                raise EditError("That point is at or above the horizon. Pick one below it, or drag the horizon up.")
+        adult = document.adult_at(self.foot)
+        known = document.known
+        is_guess = not (document.people or known.depth or known.camera_height) and known.horizon is None
+        if is_guess and adult < _AT_HORIZON * document.height:
             # The first person shows where the ground is.
             plane = plane_of(document)
             document = document.but(plane=plane._replace(horizon=row - _FIRST_HEIGHT * document.height / plane.slope))
+        elif not adult:
+            raise EditError("That point is at or above the horizon. Pick one below it, or drag the horizon up.")
+        elif adult < min(FEWEST_PIXELS, _AT_HORIZON * document.height):
+            raise EditError(f"Someone there would be under {FEWEST_PIXELS} pixels tall. Pick a nearer point.")
         height = bounded(document, adult_at(document, self.foot))
         spot = context.spot(Box.standing(self.foot, ASPECT * height, height))
         return with_newcomer(document, context, spot, self.segment)
@@ -189,6 +194,7 @@ def person_for(
     if placement is None:
         raise EditError("The pool has no such person who is not here already and whose licence suits this picture.")
     person = METHODS[document.brief.method].finish.person(context.scene, placement, context.pool, id)
+    person = dressed_anew(person, placement, company, context.pool)
     if flip is None or flip == person.flip:
         return person
     seat = spot.seat and context.scene.to_photo.point(spot.seat)

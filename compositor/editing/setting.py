@@ -140,8 +140,7 @@ def on_new_background(document: Document, context: EditContext) -> Document:
         document = document.but(erasures=[], notes=[*document.notes, note])
     document = document.resized((width, height))
     context.scene.know(document.known, context.pool.cutout)
-    document = METHODS[document.brief.method].finish.with_light(document, context.scene)
-    return document.but(people=[context.relit(document, person) for person in document.people])
+    return context.all_relit(METHODS[document.brief.method].finish.with_light(document, context.scene))
 
 
 def refitted(old: Document, new: Document, context: EditContext) -> Document:
@@ -151,4 +150,4 @@ def refitted(old: Document, new: Document, context: EditContext) -> Document:
         growth = adult_at(new, person.foot) / adult_at(old, person.foot)
         return person.but(height=bounded(new, person.height * growth))
 
-    return new.but(people=[context.relit(new, resized(person)) for person in new.people])
+    return context.all_relit(new.but(people=[resized(person) for person in new.people]))

@@ -1,7 +1,10 @@
 import pytest
 
+from compositor.core.known import Known
 from compositor.editing.candidates import candidates
+from compositor.editing.context import EditError
 from compositor.editing.crowds import NOBODY_ADDED
+from tests.staging import HORIZON
 
 
 def stroke(density, left=100, right=540):
@@ -42,3 +45,15 @@ def test_a_crowd_that_has_used_up_the_pool_can_still_be_added_to(editing):
     assert len(document.people) == 24
     assert document.people[-1].segment not in {person.segment for person in document.people[-10:-1]}
     assert list(candidates(document, session.context, document.people[0], {}))
+
+
+def test_someone_is_added_by_hand_down_to_12_pixels_and_a_known_horizon_stays(editing):
+    session = editing()
+    session.document = session.document.resized((2560, 1920)).but(known=Known(horizon=4 * HORIZON))
+    plane = session.document.plane
+    with pytest.raises(EditError, match="under 12 pixels"):
+        session.apply({"op": "add", "foot": (900, plane.horizon + 10 / plane.slope)})
+    with pytest.raises(EditError, match="above the horizon"):
+        session.apply({"op": "add", "foot": (900, plane.horizon - 1)})
+    document = session.apply({"op": "add", "foot": (900, plane.horizon + 14 / plane.slope)})
+    assert (len(document.people), document.plane) == (1, plane)

@@ -144,8 +144,11 @@ class Orders:
     def for_photo(self, photo: Path, size: Size) -> Order:
         """Reads its masks and its pass. `size` is the upright photo's."""
 
-        def mask_in(path: Path) -> Mask:
+        def ground_in(path: Path) -> Mask:
             return ground_mask(read(path), size)
+
+        def area_in(path: Path) -> Mask:
+            return ground_mask(read(path), size, "crowd's mask")
 
         def loaded(name: str, load: Callable[[Path], Result]) -> Result:
             try:
@@ -155,9 +158,9 @@ class Orders:
 
         return replace(
             self.common,
-            known=self.common.known.but(ground=loaded(self.ground, mask_in) if self.ground else None),
+            known=self.common.known.but(ground=loaded(self.ground, ground_in) if self.ground else None),
             depth=loaded(self.depth, lambda path: read_depth(path, size)) if self.depth else None,
-            crowds=[CrowdArea(mask=loaded(name, mask_in), density=density) for name, density in self.crowds],
+            crowds=[CrowdArea(mask=loaded(name, area_in), density=density) for name, density in self.crowds],
         )
 
     def record(self, photo: Path) -> dict[str, Any]:
