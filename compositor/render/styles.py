@@ -4,6 +4,7 @@ import numpy as np
 
 from compositor.core.document import Person, Style
 from compositor.core.geometry import Array
+from compositor.core.light import Colour
 from compositor.render.clay import clay
 from compositor.render.clothes import dressed
 from compositor.render.colour import recolour
@@ -32,8 +33,10 @@ def tinted(person: Person, cutout: Array, style: Style) -> Array:
     elif style == "clay":
         colour = clay(source)
     else:
-        matched = person.look.colour
-        colour = recolour(source[..., :3], matched.but(saturation=matched.saturation * person.retouch.saturation))
+        colour = recolour(source[..., :3], person.look.colour)
+        if person.retouch.saturation != 1:
+            # After the match, whose gains would tint a grey.
+            colour = recolour(colour, Colour(saturation=person.retouch.saturation))
     gain = 2 ** (person.retouch.exposure / 2.2) * (1 + person.retouch.warmth * np.array([0.15, 0, -0.2], np.float32))
     source[..., :3] = np.minimum(colour * gain, 1)
     return source
