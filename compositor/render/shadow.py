@@ -160,7 +160,10 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     bases = np.minimum.accumulate(np.where(solid, np.float32(len(cast)), levels)[::-1])[::-1]
     # Only what stands on a row that the shadow crosses can be in its way.
     crossed = _touched(cast, 1)
-    rows, columns = np.nonzero((ground < 1) & (bases >= crossed.y0) & (bases < crossed.y1))
+    # The mask's edge is rough, and would make the shadow's edge jagged. The blur takes in some ground beside a wall.
+    sigma = 0.012 * view.height * to_canvas.sy + 0.3
+    by_wall = cv2.erode(ground, np.ones((2 * math.ceil(3 * sigma) + 1,) * 2)) < 1
+    rows, columns = np.nonzero(by_wall & (bases >= crossed.y0) & (bases < crossed.y1))
     bases = bases[rows, columns]
     to_photo = to_canvas.inverse
     right, nearer, growth = view.to_ground(
@@ -171,8 +174,7 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     places = [y * to_canvas.sy + to_canvas.dy - 0.5, x * to_canvas.sx + to_canvas.dx - 0.5]
     climbed = np.zeros_like(cast)
     climbed[rows, columns] = map_coordinates(cast, places, order=1) * (right * reach[0] + nearer * reach[1] > 0)
-    # The mask's edge is rough, and would make the shadow's edge jagged.
-    climbed = cv2.GaussianBlur(climbed, (0, 0), 0.012 * view.height * to_canvas.sy + 0.3)
+    climbed = cv2.GaussianBlur(climbed, (0, 0), sigma)
     return ground * cast + (1 - ground) * climbed
 
 
