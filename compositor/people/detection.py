@@ -9,9 +9,10 @@ from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
 from compositor.core.photo import Photo
 from compositor.people import ranker
+from compositor.people.belongings import SURE, joined, thing_in, without_false_holes
 from compositor.people.cut import CutError
 from compositor.people.proposals import Proposer, window_around
-from compositor.people.refine import refine
+from compositor.people.refine import refine, without_specks
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -26,8 +27,10 @@ _LARGEST_CARRIED = 1.5
 """The area of a carried thing's box, over that of the person's."""
 _REACH = 0.04
 """How near the body a carried thing's box comes, as a share of the person's height."""
-_CARRIED = {27, 28, 31, 32, 33, 35, 36, 39, 40, 41, 42, 43, 77}
-"""COCO's ids of bags, umbrellas, ties, boards, skis, bats, gloves, rackets and phones."""
+_BELONGINGS = {27, 28, 31, 32, 33, 77}
+"""COCO's ids of bags, umbrellas, ties and phones."""
+_EQUIPMENT = {35, 36, 39, 40, 41, 42, 43}
+"""Of skis, boards, bats, gloves and rackets."""
 
 
 def is_ready_made(photo: Photo) -> bool:
@@ -65,12 +68,42 @@ def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
     return refine(networks.sam, image, Box.around(rough), rough)
 
 
+def with_belongings(scene: Scene, image: Array, window: Box, logits: Array) -> tuple[Box, Array]:
+    """A window and logits as `outline` gives them, grown to hold the bags and umbrella that the detector found."""
+    body = np.zeros(image.shape[:2], bool)
+    window.crop(body)[:] = logits > 0
+    if not body.any() or not (things := _things_of(scene, body, _BELONGINGS)):
+        return window, logits
+    wider = _around([window, *(thing.grown(1.2) for thing in things)]).snapped(size_of(image))
+    inward = Transform(1, 1, -wider.x0, -wider.y0)
+    pixels = wider.crop(image)
+    grown = np.full(pixels.shape[:2], -SURE)
+    inward.box(window).crop(grown)[:] = logits
+    scene.networks.sam.look_at(pixels)
+    for thing in things:
+        grown = joined(grown, thing_in(scene.networks.sam, inward.box(thing)))
+    return wider, without_specks(without_false_holes(pixels, grown))
+
+
 def carried_by(scene: Scene, image: Array, body: Array) -> Array:
-    """A bool mask of what the detector found in a person's hands or under their feet. `body` spans `image`."""
-    to_image = Transform.between(scene.size, size_of(image))
+    """A generous bool mask of what is in a person's hands or under their feet, for erasing. `body` spans `image`."""
     carried = np.zeros_like(body)
+    if things := _things_of(scene, body, _BELONGINGS | _EQUIPMENT):
+        margin = 4 * _REACH * Box.around(body).height
+        window = _around(things).padded(margin, margin).snapped(size_of(image))
+        scene.networks.sam.look_at(window.crop(image), 448)
+        for box in map(Transform.into(window, size_of(window.crop(image))).box, things):
+            near = box.padded(2, 2)
+            masks = scene.networks.sam.masks(near, np.empty((0, 2)))
+            near.crop(window.crop(carried))[:] |= near.crop(masks.max(0) > 0)
+    return carried
+
+
+def _things_of(scene: Scene, body: Array, kinds: set[int]) -> list[Box]:
+    """The boxes of the detected objects of these kinds that touch a bool mask, in its pixels."""
+    to_image = Transform.between(scene.size, size_of(body))
     own = Box.around(body)
-    found = [(kind, to_image.box(Box(*corners))) for *corners, kind, _ in scene.objects.tolist() if kind in _CARRIED]
+    found = [(kind, to_image.box(Box(*corners))) for *corners, kind, _ in scene.objects.tolist() if kind in kinds]
     margin = _REACH * own.height
     # Only the nearest of a kind: a second umbrella that touches them is somebody else's.
     nearest = {
@@ -78,12 +111,8 @@ def carried_by(scene: Scene, image: Array, body: Array) -> Array:
         for kind, box in sorted(found, key=lambda one: -abs(one[1].centre[0] - own.centre[0]))
         if box.area < _LARGEST_CARRIED * own.area and box.padded(margin, margin).crop(body).any()
     }
-    if things := list(nearest.values()):
-        window = (
-            Box(*np.min(things, 0)[:2], *np.max(things, 0)[2:]).padded(4 * margin, 4 * margin).snapped(size_of(image))
-        )
-        scene.networks.sam.look_at(window.crop(image), 448)
-        for box in map(Transform.into(window, size_of(window.crop(image))).box, things):
-            box = box.padded(2, 2)
-            box.crop(window.crop(carried))[:] |= box.crop(scene.networks.sam.masks(box, np.empty((0, 2))).max(0) > 0)
-    return carried
+    return list(nearest.values())
+
+
+def _around(boxes: list[Box]) -> Box:
+    return Box(*np.min(boxes, 0)[:2], *np.max(boxes, 0)[2:])

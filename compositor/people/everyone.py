@@ -7,7 +7,7 @@ from compositor.core.geometry import Box
 from compositor.core.photo import Photo, flatten, to_srgb
 from compositor.networks.bundle import Networks
 from compositor.people.cut import Cut, CutError
-from compositor.people.detection import is_ready_made, outline, people_in
+from compositor.people.detection import is_ready_made, outline, people_in, with_belongings
 
 _MIN_HEIGHT = 24
 """In pixels. By eye."""
@@ -26,10 +26,11 @@ def cut_everyone(photo: Photo, networks: Networks) -> list[Cut]:
             cuts.append(Cut.trimmed(Box(0, 0, *photo.size), photo.rgba))
         return cuts
     pixels = to_srgb(flatten(photo), photo.profile)
-    for box in people_in(Scene.of(Photo(pixels), networks)):
+    scene = Scene.of(Photo(pixels), networks)
+    for box in people_in(scene):
         if box.height >= _MIN_HEIGHT:
             with suppress(CutError):
-                cut = matted(pixels, *outline(networks, pixels, box))
+                cut = matted(pixels, *with_belongings(scene, pixels, *outline(networks, pixels, box)))
                 if all(cut.box.iou(other.box) < _SAME_PERSON for other in cuts):
                     cuts.append(cut)
     return cuts

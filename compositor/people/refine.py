@@ -7,6 +7,7 @@ import numpy as np
 
 from compositor.core.geometry import Array, Box, Point, Transform, resize, shrink, size_of
 from compositor.core.masks import stability
+from compositor.people.belongings import SURE, without_false_holes
 
 if TYPE_CHECKING:
     from compositor.networks.sam import Sam
@@ -34,18 +35,28 @@ def refine(sam: "Sam", image: Array, box: Box, rough: Array, keypoints: Array | 
     crop = shrink(window.crop(image), _LONGEST_CROP)
     to_crop = Transform.into(window, size_of(crop))
     rough = resize(np.where(window.crop(rough), np.uint8(255), np.uint8(0)), size_of(crop)) > 127
-    seen = [] if keypoints is None else [to_crop.point((x, y)) for x, y, v in keypoints[_PROMPTED_JOINTS] if v == 2]
-    joints = np.array(seen or core_points(rough))
     sam.look_at(crop)
-    proposals = np.concatenate([sam.masks(to_crop.box(box), points) for points in (joints, joints[:0])])
-    columns, rows = np.clip(joints, 0, np.array(size_of(crop)) - 1).astype(int).T
+    logits = best_mask(sam, to_crop.box(box), rough, [to_crop.point(joint) for joint in visible_joints(keypoints)])
+    return window, resize(without_false_holes(crop, logits), size_of(window.crop(image)))
+
+
+def visible_joints(keypoints: Array | None) -> list[Point]:
+    """Of (17, 3) COCO keypoints, those that make good prompts."""
+    return [] if keypoints is None else [(x, y) for x, y, seen in keypoints[_PROMPTED_JOINTS] if seen == 2]
+
+
+def best_mask(sam: "Sam", box: Box, rough: Array, joints: list[Point]) -> Array:
+    """A person's (H, W) logits over the image that SAM has looked at. `joints` may be empty."""
+    points = np.array(joints or core_points(rough))
+    proposals = np.concatenate([sam.masks(box, prompt) for prompt in (points, points[:0])])
+    columns, rows = np.clip(points, 0, np.array(size_of(rough)) - 1).astype(int).T
 
     def score(logits: Array) -> float:
         mask = logits > 0
         agreement = (mask & rough).sum() / max((mask | rough).sum(), 1)
         return agreement + _JOINTS_WEIGHT * mask[rows, columns].mean() + _STABILITY_WEIGHT * stability(logits)
 
-    return window, resize(_without_specks(max(proposals, key=score)), size_of(window.crop(image)))
+    return without_specks(max(proposals, key=score))
 
 
 def core_points(mask: Array, count: int = 4) -> list[Point]:
@@ -56,11 +67,11 @@ def core_points(mask: Array, count: int = 4) -> list[Point]:
     return [(float(column) + 0.5, float(rows[row]) + 0.5) for rows, row, column in deepest] or [(0.5, 0.5)]
 
 
-def _without_specks(logits: Array) -> Array:
+def without_specks(logits: Array) -> Array:
     """Drop stray islands and fill pinholes."""
     area = (logits > 0).sum()
     for sign, share in ((1, _ISLAND_SHARE), (-1, _PINHOLE_SHARE)):
         _, labels, stats, _ = cv2.connectedComponentsWithStats((sign * logits > 0).astype(np.uint8))
         small = (stats[:, cv2.CC_STAT_AREA] < share * area)[labels] & (labels > 0)
-        logits = np.where(small, np.float32(-4 * sign), logits)
+        logits = np.where(small, -sign * SURE, logits)
     return logits
