@@ -7,6 +7,8 @@ from platformdirs import user_data_path
 
 from compositor.assets import ASSETS
 
+COCO_HOST = "https://s3.amazonaws.com/images.cocodataset.org"
+
 
 def home() -> Path:
     """The folder that holds all state, created if need be."""
@@ -21,7 +23,7 @@ def coco_dir() -> Path | None:
 
 
 def coco_url() -> str:
-    return os.environ.get("PASSERBY_COCO_URL") or "https://s3.amazonaws.com/images.cocodataset.org"
+    return os.environ.get("PASSERBY_COCO_URL") or COCO_HOST
 
 
 def starter_dir() -> Path:

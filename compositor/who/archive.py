@@ -22,7 +22,7 @@ from compositor.who.descriptors import DESCRIPTORS
 SUFFIX = ".person"
 LENGTHS = {APPEARANCE: 384} | {descriptor.name: descriptor.length for descriptor in DESCRIPTORS}
 """The length of each current embedding, by its name."""
-CURATED_TAGS = (*CHOICES, "foot")
+CURATED_TAGS = (*CHOICES, "foot", "stature", "seat")
 CURATED_FIELDS = ("status", "licence", "author", "source", "cutouts")
 """With CURATED_TAGS, all that a curator can change. `cutouts` stands for the mask."""
 _FORMAT_1_TAGS_VERSION = "tagger-1-aab9efd5b88d"

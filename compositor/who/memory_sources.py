@@ -7,25 +7,28 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache, partial
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from compositor.core import zips
-from compositor.core.document import MAX_PEOPLE, Credit
+from compositor.core.document import Credit
 from compositor.core.files import write_whole
 from compositor.core.geometry import Array, size_of
 from compositor.core.photo import PhotoError, read_srgb
+from compositor.people.regions import perceptual_hash
 from compositor.who import archive
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import MATTES, Entry, Manifest
 from compositor.who.memory import Member, MemoryPool
 from compositor.who.pool import Candidate
-from compositor.who.starter import cutouts_of
+from compositor.who.starter import StarterPhotos, cutouts_of
 from compositor.who.thumbnails import SMALL, thumbnail
 
+_KEPT_BYTES = 400_000_000
 _MATTING = threading.Lock()
 """Numba's default threading layer ends the process if two threads enter its parallel code at once."""
 
@@ -37,7 +40,7 @@ class ArchiveError(Exception):
 def starter_pool(manifest: Manifest, downloads: Downloads, cache_folder: Path) -> MemoryPool:
     """Fetches every photo, since whoever lacks one is a silhouette and is cast last."""
     entries = {entry.key: entry for entry in manifest.entries}
-    photos = downloads.fetch({entry.path: entry.sha256 for entry in manifest.entries})
+    photos = StarterPhotos(downloads).fetch(manifest.entries)
 
     def member(entry: Entry) -> Member:
         candidate = Candidate(
@@ -49,7 +52,10 @@ def starter_pool(manifest: Manifest, downloads: Downloads, cache_folder: Path) -
             silhouette=entry.path not in photos,
             distance=0,
         )
-        return Member(candidate, max(entry.photo_size))
+        return Member(candidate, max(entry.photo_size), entry.sha256, partial(photo_hash, entry))
+
+    def photo_hash(entry: Entry) -> str | None:
+        return perceptual_hash(read_srgb(photos[entry.path])) if entry.path in photos else None
 
     def cutouts(key: str) -> dict[str, Array]:
         entry = entries[key]
@@ -87,7 +93,9 @@ def archive_pool(path: Path) -> MemoryPool:
             )
             if max(candidate.size) > SMALL:
                 candidate.cutouts.update(_names(key, "small"))
-            members.append(Member(candidate, details.source_side))
+            marks = person.record.marks
+            photo_hash = partial(getattr, marks, "photo_hash")
+            members.append(Member(candidate, details.source_side, marks.photo_sha256, photo_hash))
             entry_names[key] = name
             for descriptor, vector in details.embeddings.items():
                 vectors[descriptor][key] = np.array(vector, np.float16)
@@ -108,7 +116,8 @@ def _names(key: str, *kinds: str) -> dict[str, str]:
 
 def _by_name(cutouts: Callable[[str], dict[str, Array]]) -> Callable[[str], Array]:
     """Turns a function from a key to that person's cut-outs into one from a name, as `_names` gives, to a cut-out."""
-    remembered = lru_cache(MAX_PEOPLE)(cutouts)
+    kept = LRUCache(_KEPT_BYTES, getsizeof=lambda kinds: sum(rgba.nbytes for rgba in kinds.values()))
+    remembered = cached(kept, lock=threading.Lock())(cutouts)
 
     def cutout(name: str) -> Array:
         key, _, kind = name.rpartition("/")

@@ -1,11 +1,47 @@
-"""Makes a starter person's cut-outs from their manifest entry and their photo."""
+"""Finds starter people's photos, and makes their cut-outs from those and the manifest."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
 from compositor.core.geometry import Array
+from compositor.who.downloads import Downloads
 from compositor.who.manifest import Entry, Manifest
+from compositor.who.sources import COCO, SOURCES, Source
+from compositor.who.zip_downloads import ZipDownloads
 
 _SILHOUETTE_GREY = 60
+
+
+class StarterPhotos:
+    """The photos of every source. The others' local folders and downloads are kept beside COCO's."""
+
+    def __init__(self, coco: Downloads) -> None:
+        self.folder = coco.folder
+        self._downloads = {name: coco if source is COCO else _beside(coco, source) for name, source in SOURCES.items()}
+
+    def fetch(self, entries: Iterable[Entry], stop: threading.Event | None = None) -> dict[str, Path]:
+        """The local file of each photo that could be had, by `Entry.path`."""
+        wanted = list(entries)
+        found = {}
+        for name, downloads in self._downloads.items():
+            checks = {entry.path: entry.is_photo for entry in wanted if entry.collection == name}
+            found |= downloads.fetch(checks, stop)
+        return found
+
+    @property
+    def problems(self) -> list[str]:
+        """The reason for each photo that could not be fetched."""
+        return [reason for downloads in self._downloads.values() for reason in downloads.problems.values()]
+
+
+def _beside(coco: Downloads, source: Source) -> Downloads:
+    local = source.folder(coco.local)
+    if source.archive:
+        return ZipDownloads(local, coco.folder, f"{source.url.rstrip('/')}/{source.archive}", source.title)
+    return Downloads(local, coco.folder, source.url, source.title)
 
 
 def cutouts_of(entry: Entry, manifest: Manifest, pixels: Array | None) -> dict[str, Array]:

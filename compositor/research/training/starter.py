@@ -1,76 +1,170 @@
-"""Builds the starter pool's manifest from the candidates that the review kept."""
+"""Builds the starter pool's manifest from the people whom the review kept."""
 
 import hashlib
+import json
 from collections import defaultdict
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 from tqdm import tqdm
 
-from compositor.analysis.scene import Scene
-from compositor.core.coco import CocoPhoto
+from compositor.assets import ASSETS
+from compositor.core.coco import CocoPhoto, Instance
+from compositor.core.files import write_whole
 from compositor.core.geometry import Array, Box
-from compositor.core.photo import Photo
 from compositor.networks.bundle import Networks
 from compositor.people.appearance import APPEARANCE, appearance
 from compositor.people.cut import Cut
-from compositor.people.matting import knn_matte
-from compositor.people.measure import from_skeleton, measure
-from compositor.people.screening import candidates, reviewed
-from compositor.people.tags import Tags
-from compositor.research.training.erased import Erased, erase_all
-from compositor.research.training.starter_mattes import Mattes
-from compositor.who.descriptors import DESCRIPTORS
+from compositor.people.keypoints import DONORS, transfer
+from compositor.people.measure import foot_point, from_skeleton, measure, rear_foot
+from compositor.people.parsing import parse
+from compositor.people.regions import perceptual_hash
+from compositor.people.screening import reviewed
+from compositor.people.tags import Companions, Tags
+from compositor.research.training.starter_context import Contexts
+from compositor.research.training.starter_mattes import Corrections, Mattes
 from compositor.who.manifest import Entry, Manifest
+from compositor.who.sources import COCO, SOURCES, Source
+
+_LABELS = ASSETS / "labels"
+
+
+class Chosen(NamedTuple):
+    key: str
+    source: Source
+    photo: CocoPhoto
+    person: Instance
+
+
+class Made(NamedTuple):
+    entry: Entry
+    rgba: Array
+    mattes: dict[str, Array]
+    embeddings: dict[str, Array]
 
 
 def build(photos: list[CocoPhoto], cache: Path, manifest: Manifest) -> None:
-    """Matte, tag and embed the photos' reviewed people, and write them to `manifest`. `cache` keeps slow steps."""
-    review = reviewed()
-    kept = [
-        Erased(photo, person, cache / "erased") for photo, person in candidates(photos) if photo.key(person) in review
-    ]
-    erase_all(kept)
+    """Matte, tag and embed the reviewed people of COCO's `photos`, and of the other sources beside that folder.
+
+    They are written to `manifest`. `cache` keeps the slow steps.
+    """
     networks = Networks()
-    refined = Mattes(cache / "mattes")
-    entries = []
-    mattes = {}
-    embeddings: dict[str, dict[str, Array]] = defaultdict(dict)
-    for erased in tqdm(kept, "Matting and describing"):
-        photo = erased.photo
-        person = erased.person
-        key = photo.key(person)
-        pixels = photo.pixels()
-        alpha = refined.of(photo, person)
-        box = Box.around(alpha > 8)
-        mattes[key] = {"soft": box.crop(alpha), "knn": box.crop(_knn(pixels, alpha, box))}
-        scenes = {False: Scene.of(Photo(pixels), networks), True: Scene.of(Photo(erased.pixels()), networks)}
-        for descriptor in DESCRIPTORS:
-            scene = scenes[descriptor.from_erased]
-            embeddings[descriptor.name][key] = descriptor.describe(scene, scene.to_photo.inverse.box(box))
-        cut = Cut(box, np.dstack([box.crop(pixels), box.crop(alpha)]))
-        embeddings[APPEARANCE][key] = appearance(networks, cut.rgba).vector
-        measured = measure(cut, pixels) | from_skeleton(person, box, review[key]["pose"])
-        entries.append(_entry(photo, key, box, Tags(**review[key], **measured)))
-    manifest.write(entries, mattes, embeddings)
+    mattes = Mattes(cache / "mattes")
+    contexts = Contexts(cache / "contexts", networks)
+    corrections = TypeAdapter(dict[str, Corrections]).validate_json((_LABELS / "starter_outlines.json").read_bytes())
+    people = []
+    for chosen in tqdm(_chosen(photos), "Matting and describing"):
+        alpha = mattes.of(chosen.photo, chosen.person, corrections.get(chosen.key, Corrections()))
+        people.append(make(chosen, alpha, contexts))
+    write([with_keypoints(person, people) for person in people], manifest)
 
 
-def _knn(pixels: Array, alpha: Array, box: Box) -> Array:
-    window = box.padded(6, 6)
-    matte = np.zeros_like(alpha)
-    window.crop(matte)[:] = knn_matte(window.crop(pixels), window.crop(alpha) > 127)
-    return matte
+def _chosen(coco: list[CocoPhoto]) -> list[Chosen]:
+    chosen = []
+    for source in SOURCES.values():
+        if folder := source.folder(coco[0].path.parents[1]):
+            for photo in coco if source is COCO else source.read(folder):
+                for person in photo.people:
+                    key = source.name + photo.key(person).removeprefix(COCO.name)
+                    if key in reviewed() and photo.licence in source.licences:
+                        chosen.append(Chosen(key, source, photo, person))
+    return chosen
 
 
-def _entry(photo: CocoPhoto, key: str, box: Box, tags: Tags) -> Entry:
-    return Entry(
+def make(chosen: Chosen, alpha: Array, contexts: Contexts) -> Made:
+    """One person's entry, mattes and embeddings, from their (H, W) uint8 alpha over the whole photo."""
+    key, source, photo, _ = chosen
+    pixels = photo.pixels()
+    box = Box.around(alpha > 8)
+    cut = Cut(box, np.dstack([box.crop(pixels), box.crop(alpha)]))
+    embeddings = contexts.of(pixels, alpha, box)
+    mattes = {"soft": box.crop(alpha), "knn": embeddings.pop("knn")}
+    embeddings[APPEARANCE] = appearance(contexts.networks, cut.rgba).vector
+    entry = Entry(
         key=key,
+        collection=source.name,
         photo_id=photo.id,
-        url=photo.url,
+        url=source.url_of(photo),
         sha256=hashlib.sha256(photo.path.read_bytes()).hexdigest(),
+        photo_hash=None if source.exact else perceptual_hash(pixels),
         photo_size=photo.size,
         licence=photo.licence,
-        source=photo.source,
+        source=source.credit(photo),
         box=box,
-        tags=tags,
+        tags=tags_of(chosen, cut, pixels).but(parts=parse(contexts.networks, cut.rgba)),
     )
+    return Made(entry, cut.rgba, mattes, embeddings)
+
+
+def tags_of(chosen: Chosen, cut: Cut, pixels: Array) -> Tags:
+    """What can be measured, overruled by the review."""
+    review = reviewed()[chosen.key]
+    person = chosen.person
+    tags: dict[str, Any] = measure(cut, pixels) | {"stature": 1}
+    if person.keypoints.any():
+        tags |= from_skeleton(person, cut.box, review["pose"])
+    if not person.is_whole:
+        tags["rear_foot"] = rear_foot(cut.rgba[..., 3])
+    tags["foot"] = foot_point(cut.rgba[..., 3])
+    if review.get("carries") in {"umbrella", "luggage", "bicycle", "dog", "pram"}:
+        # These reach above the head or stand on the ground, so the person's own box gives their size and place.
+        body = Box(person.box.x0, cut.box.y0, person.box.x1, person.box.y1).snapped(chosen.photo.size)
+        own = np.zeros(pixels.shape[:2], np.uint8)
+        cut.box.crop(own)[:] = cut.rgba[..., 3]
+        x = body.x0 + foot_point(body.crop(own))[0] * body.width
+        y = min((person.box.y1 - cut.box.y0) / cut.box.height, 1)
+        tags["foot"] = (round((x - cut.box.x0) / cut.box.width, 3), round(y, 3))
+        tags["stature"] = round(tags["stature"] * cut.box.height / person.box.height, 3)
+    return Tags(**tags | review)
+
+
+def with_keypoints(person: Made, everyone: list[Made]) -> Made:
+    """Gives someone without annotated keypoints those of the annotated people who look most like them."""
+    tags = person.entry.tags
+    if tags.keypoints:
+        return person
+    donors = [
+        other
+        for other in everyone
+        if other.entry.tags.keypoints and (other.entry.tags.pose == "sitting") == (tags.pose == "sitting")
+    ]
+    donors.sort(key=lambda other: -float(other.embeddings[APPEARANCE] @ person.embeddings[APPEARANCE]))
+    joints = transfer(person.rgba, [(donor.rgba, donor.entry.tags.keypoints) for donor in donors[:DONORS]])
+    return person._replace(entry=person.entry.but(tags=tags.but(keypoints=joints, estimated=bool(joints))))
+
+
+def write(people: list[Made], manifest: Manifest) -> None:
+    entries = {person.entry.key: person.entry for person in people}
+    for group in json.loads((_LABELS / "starter_companions.json").read_bytes()):
+        if set(group) <= set(entries):
+            entries |= {entry.key: entry for entry in as_companions([entries[key] for key in group])}
+    embeddings: dict[str, dict[str, Array]] = defaultdict(dict)
+    for person in people:
+        for descriptor, vector in person.embeddings.items():
+            embeddings[descriptor][person.entry.key] = vector
+    mattes = {person.entry.key: person.mattes for person in people}
+    manifest.write(sorted(entries.values(), key=_loading_order), mattes, embeddings)
+    rejected = json.loads((_LABELS / "starter_rejected.json").read_bytes())
+    withdrawn = [key for key, verdict in rejected.items() if verdict.get("released")]
+    write_whole(manifest.folder / "withdrawn.json", json.dumps(withdrawn, indent=0).encode())
+
+
+def as_companions(group: list[Entry]) -> list[Entry]:
+    """People of one photo, each tagged with their place and height relative to the first."""
+    feet = [np.add(e.box[:2], np.multiply(e.tags.foot, (e.box.width, e.box.height))) for e in group]
+    heights = [entry.box.height / entry.tags.stature for entry in group]
+    tagged = []
+    for entry, foot, height in zip(group, feet, heights, strict=True):
+        offset = ((foot - feet[0]) / heights[0]).round(3).tolist()
+        companions = Companions(group=group[0].key, offset=offset, height=round(height / heights[0], 3))
+        tagged.append(entry.but(tags=entry.tags.but(companions=companions)))
+    return tagged
+
+
+def _loading_order(entry: Entry) -> tuple[bool, bytes]:
+    """Ordinary passers-by first, mixed, since a first start serves as soon as the first few are loaded."""
+    tags = entry.tags
+    ordinary = tags.activity == "everyday" and tags.pose in {"standing", "walking"} and not tags.posed
+    return not ordinary, hashlib.sha256(entry.sha256.encode()).digest()

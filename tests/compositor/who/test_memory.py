@@ -56,8 +56,8 @@ def test_the_starter_pool_is_searched_alike_with_silhouettes_last(db, tmp_path):
     manifest = Manifest(settings.STARTER_DIR)
     grey = manifest.entries[:4]
     downloads = Downloads(settings.COCO_DIR, tmp_path, settings.COCO_URL)
-    photos = downloads.fetch({entry.path: entry.sha256 for entry in manifest.entries[4:]})
-    downloads.fetch = lambda _: photos
+    photos = downloads.fetch({entry.path: entry.is_photo for entry in manifest.entries[4:]})
+    downloads.fetch = lambda *_: photos
     Segment.objects.filter(key__in=[entry.key for entry in grey]).update(silhouette=True)
     pool = starter_pool(manifest, downloads, tmp_path)
     assert_same_searches(pool)

@@ -1,5 +1,7 @@
 """Loading the pool from a stand-in for COCO's host."""
 
+import json
+import shutil
 import socket
 import threading
 from collections import Counter
@@ -11,9 +13,10 @@ from compositor.compose import SILHOUETTE_NOTE, compose
 from compositor.core.document import Brief
 from tests.drawings import POOL_SIZE
 from tests.staging import scene
+from webapp.pool import starter
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Segment
-from webapp.pool.starter import load_starter_pool
+from webapp.pool.starter import arriving, load_starter_pool
 
 
 class Host(BaseHTTPRequestHandler):
@@ -77,3 +80,42 @@ def test_without_any_source_people_are_silhouettes_and_the_site_says_why(host, s
     document = compose(scene(), Brief(people=2), DatabasePool())
     assert (len(document.people), document.notes) == (2, [SILHOUETTE_NOTE])
     assert "PASSERBY_COCO_DIR" in client.get("/").text
+
+
+def test_the_first_people_can_be_cast_before_the_rest_are_fetched(host, monkeypatch):
+    monkeypatch.setattr(starter, "_AT_A_TIME", 3)
+    load_starter_pool(4)
+    assert sum(host.requests.values()) == Segment.objects.count() == 4
+    assert compose(scene(), Brief(people=1), DatabasePool()).people
+    load_starter_pool()
+    assert sum(host.requests.values()) == POOL_SIZE == Segment.objects.filter(silhouette=False).count()
+
+
+def test_a_load_that_is_stopped_leaves_no_silhouettes_and_is_resumed(host, monkeypatch):
+    stop = threading.Event()
+    store = starter._store
+    monkeypatch.setattr(starter, "_store", lambda *arguments: (store(*arguments), stop.set()))
+    load_starter_pool(stop=stop)
+    assert (Segment.objects.get().embeddings.count(), silhouettes()) == (4, set())
+    load_starter_pool()
+    assert Segment.objects.count() == POOL_SIZE
+
+
+def test_leaving_the_block_stops_the_thread_that_loads(monkeypatch):
+    stopped = []
+    monkeypatch.setattr(starter, "load_starter_pool", lambda stop: stopped.append(stop.wait(30)))
+    with arriving():
+        assert not stopped
+    assert stopped == [True]
+
+
+def test_a_release_rejects_those_it_withdraws_unless_a_curator_worked_on_them(curate, settings, tmp_path):
+    curate("changes", keys=["figure-1"], tags={"light": "sun"})
+    settings.STARTER_DIR = shutil.copytree(settings.STARTER_DIR, tmp_path / "next")
+    (settings.STARTER_DIR / "withdrawn.json").write_text(json.dumps(["figure-0", "figure-1"]))
+    load_starter_pool()
+    assert [segment.key for segment in Segment.objects.filter(status="rejected")] == ["figure-0"]
+
+    curate("changes", keys=["figure-0"], status="approved")
+    load_starter_pool()
+    assert not Segment.objects.filter(status="rejected").exists()

@@ -10,7 +10,7 @@ from compositor.networks.catalogue import DOWNLOAD_MEGABYTES
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.jobs.models import Job
 from webapp.locks import lock_file
-from webapp.pool.starter import load_starter_pool
+from webapp.pool.starter import FIRST, arriving, load_starter_pool
 from webapp.pool.tasks.embedding import queue_outdated
 from workers.services import site
 from workers.services.shared import is_only_holder, revive, services
@@ -34,10 +34,14 @@ class Command(PasserbyCommand):
                     self._say(f"Checking the networks ({DOWNLOAD_MEGABYTES} MB to download, once)…")
                     prepare()
                 if listener:
-                    load_starter_pool()
+                    load_starter_pool(FIRST)
                     queue_outdated()
                 self._say("Starting the site, and warming up the workers…")
-                with site.running(listener, only) as served, suppress(SystemExit):
+                with (
+                    site.running(listener, only) as served,
+                    arriving() if listener else nullcontext(),
+                    suppress(SystemExit),
+                ):
                     behind = f"{settings.PUBLIC_URL}, through a proxy to " if settings.PUBLIC_URL else ""
                     self.stdout.write(
                         f"Passerby is ready at {behind}{served.url}" if listener else "The workers are ready."
