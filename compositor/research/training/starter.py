@@ -25,6 +25,7 @@ from compositor.people.screening import reviewed
 from compositor.people.tags import Companions, Tags
 from compositor.research.training.starter_context import Contexts
 from compositor.research.training.starter_mattes import Corrections, Mattes
+from compositor.who.descriptors import DESCRIPTORS
 from compositor.who.manifest import Entry, Manifest
 from compositor.who.sources import COCO, SOURCES, Source
 
@@ -50,14 +51,8 @@ def build(photos: list[CocoPhoto], cache: Path, manifest: Manifest) -> None:
 
     They are written to `manifest`. `cache` keeps the slow steps.
     """
-    networks = Networks()
-    mattes = Mattes(cache / "mattes")
-    contexts = Contexts(cache / "contexts", networks)
-    corrections = TypeAdapter(dict[str, Corrections]).validate_json((_LABELS / "starter_outlines.json").read_bytes())
-    people = []
-    for chosen in tqdm(_chosen(photos), "Matting and describing"):
-        alpha = mattes.of(chosen.photo, chosen.person, corrections.get(chosen.key, Corrections()))
-        people.append(make(chosen, alpha, contexts))
+    maker = Maker(cache, Manifest(ASSETS / "starter"))
+    people = [maker.make(chosen) for chosen in tqdm(_chosen(photos), "Matting and describing")]
     write([with_keypoints(person, people) for person in people], manifest)
 
 
@@ -73,29 +68,58 @@ def _chosen(coco: list[CocoPhoto]) -> list[Chosen]:
     return chosen
 
 
-def make(chosen: Chosen, alpha: Array, contexts: Contexts) -> Made:
-    """One person's entry, mattes and embeddings, from their (H, W) uint8 alpha over the whole photo."""
-    key, source, photo, _ = chosen
-    pixels = photo.pixels()
-    box = Box.around(alpha > 8)
-    cut = Cut(box, np.dstack([box.crop(pixels), box.crop(alpha)]))
-    embeddings = contexts.of(pixels, alpha, box)
-    mattes = {"soft": box.crop(alpha), "knn": embeddings.pop("knn")}
-    embeddings[APPEARANCE] = appearance(contexts.networks, cut.rgba).vector
-    entry = Entry(
-        key=key,
-        collection=source.name,
-        photo_id=photo.id,
-        url=source.url_of(photo),
-        sha256=hashlib.sha256(photo.path.read_bytes()).hexdigest(),
-        photo_hash=None if source.exact else perceptual_hash(pixels),
-        photo_size=photo.size,
-        licence=photo.licence,
-        source=source.credit(photo),
-        box=box,
-        tags=tags_of(chosen, cut, pixels).but(parts=parse(contexts.networks, cut.rgba)),
-    )
-    return Made(entry, cut.rgba, mattes, embeddings)
+class Maker:
+    """Makes one person at a time.
+
+    Someone in the `shipped` manifest keeps their mattes, and so the cut-out that users already have, unless the
+    review corrects their outline.
+    """
+
+    def __init__(self, cache: Path, shipped: Manifest) -> None:
+        self.networks = Networks()
+        self.mattes = Mattes(cache / "mattes")
+        self.contexts = Contexts(cache / "contexts", self.networks)
+        outlines = (_LABELS / "starter_outlines.json").read_bytes()
+        self.corrections = TypeAdapter(dict[str, Corrections]).validate_json(outlines)
+        self.shipped = shipped
+        self.kept = {entry.key: entry for entry in shipped.entries if entry.key not in self.corrections}
+        current = {descriptor.name for descriptor in DESCRIPTORS} & set(shipped.descriptors)
+        self.vectors = {name: shipped.embeddings(name) for name in current}
+
+    def alpha(self, chosen: Chosen) -> Array:
+        """(H, W) uint8, over the whole photo."""
+        if entry := self.kept.get(chosen.key):
+            alpha = np.zeros(chosen.photo.size[::-1], np.uint8)
+            entry.box.crop(alpha)[:] = self.shipped.mattes(entry)["soft"]
+            return alpha
+        return self.mattes.of(chosen.photo, chosen.person, self.corrections.get(chosen.key, Corrections()))
+
+    def make(self, chosen: Chosen) -> Made:
+        key, source, photo, _ = chosen
+        pixels, alpha = photo.pixels(), self.alpha(chosen)
+        box = self.kept[key].box if key in self.kept else Box.around(alpha > 8)
+        if key in self.kept and len(self.vectors) == len(DESCRIPTORS):
+            embeddings = {name: vectors[key] for name, vectors in self.vectors.items()}
+            mattes = self.shipped.mattes(self.kept[key])
+        else:
+            embeddings = self.contexts.of(pixels, alpha, box)
+            mattes = {"soft": box.crop(alpha), "knn": embeddings.pop("knn")}
+        cut = Cut(box, np.dstack([box.crop(pixels), mattes["soft"]]))
+        embeddings[APPEARANCE] = appearance(self.networks, cut.rgba).vector
+        entry = Entry(
+            key=key,
+            collection=source.name,
+            photo_id=photo.id,
+            url=source.url_of(photo),
+            sha256=hashlib.sha256(photo.path.read_bytes()).hexdigest(),
+            photo_hash=None if source.exact else perceptual_hash(pixels),
+            photo_size=photo.size,
+            licence=photo.licence,
+            source=source.credit(photo),
+            box=box,
+            tags=tags_of(chosen, cut, pixels).but(parts=parse(self.networks, cut.rgba)),
+        )
+        return Made(entry, cut.rgba, mattes, embeddings)
 
 
 def tags_of(chosen: Chosen, cut: Cut, pixels: Array) -> Tags:
