@@ -93,9 +93,11 @@ class Mattes:
             logits = np.where(inside(polygon), SURE, logits)
         if not corrections.open_holes:
             logits = without_false_holes(image, logits)
+        erased = np.zeros(logits.shape, bool)
         for polygon in corrections.erased:
-            logits = np.where(inside(polygon), -SURE, logits)
-        return without_specks(logits)
+            erased |= inside(polygon)
+        # Twice, since a narrow gap between the legs would be filled again as a pinhole.
+        return np.where(erased, -SURE, without_specks(np.where(erased, -SURE, logits)))
 
 
 def _window(box: Box) -> Box:
