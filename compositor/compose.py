@@ -40,8 +40,14 @@ def compose(
     sampling = sampling or Sampling(brief.seed)
     start = _carried_over(scene, brief, earlier)
     constraints = Constraints.by(start, scene)
-    layout = method.place(scene, max(brief.people - len(start.people), 0), sampling, constraints)
+    count = max(brief.people - len(start.people), 0)
+    layout = method.place(scene, count, sampling, constraints)
     placements = _cast(scene, start, layout.spots, pool, sampling)
+    sitters = sum(placement.candidate.tags.pose == "sitting" for placement in placements)
+    if sitters < sum(spot.seat is not None for spot in layout.spots):
+        # The pool has too few who sit, so the rest stand.
+        layout = method.place(scene, count, sampling, replace(constraints, sitters=sitters))
+        placements = _cast(scene, start, layout.spots, pool, sampling)
     shortage = layout.shortage
     if len(placements) < len(layout.spots):
         wanted = "with those tags " if brief.cast else ""

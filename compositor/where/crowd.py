@@ -38,8 +38,9 @@ _WANDER = (6, 45)
 """The standard deviation of headings about the path's, in degrees: on a narrow path, and in the open."""
 _STATURE = 0.035
 _MOST_STATURE = 0.07
-_MOST_STATURE_KNOWN = 0.02
-"""The standard deviation of heights, the most that one differs, and that where the user gave the scale."""
+"""The standard deviation of heights, and the most that one differs."""
+_TOEHOLD = 1.2
+"""How many of the view's pixels of free ground feet have before and behind them, since a cell may end in a drop."""
 _TRIES = 4
 """How many groups are drawn, at each spacing, for each person who is still to be placed."""
 
@@ -141,7 +142,9 @@ class CrowdGround:
         groups = form_groups(headings, walking, random)
         feet = self.plan.step(x[:, None], y[:, None], heights[:, None], *np.moveaxis(groups.offsets, -1, 0))
         heights = self._heights(feet)
-        fits = (density[self.cells(feet)] > 0) & (heights >= shortest(self.scene))
+        fits = heights >= shortest(self.scene)
+        for reach in (-_TOEHOLD, _TOEHOLD):
+            fits &= density[self.cells(feet + np.array([0, reach]))] > 0
         fits |= np.arange(LARGEST) >= groups.sizes[:, None]
         half = np.stack([ASPECT * heights / 2, np.zeros_like(heights)], -1)
         boxes = np.concatenate([feet - half, feet + half], -1)
@@ -190,13 +193,11 @@ class CrowdGround:
 
     def _spots(self, group: _Group, first: int, random: np.random.Generator) -> list[Spot]:
         """A group's spots, which will start at this index."""
-        known = self.scene.known
-        most = _MOST_STATURE_KNOWN if known.depth or known.camera_height else _MOST_STATURE
         spots = []
         for member, (corners, heading) in enumerate(zip(group.boxes.tolist(), group.headings.tolist(), strict=True)):
             foot = Box(*corners).foot
-            height = self.ground_map.adult_at(foot) * (1 + min(max(random.normal(0, _STATURE), -most), most))
-            height = max(height, shortest(self.scene))
+            stature = 1 + min(max(random.normal(0, _STATURE), -_MOST_STATURE), _MOST_STATURE)
+            height = max(stature * self.ground_map.adult_at(foot), shortest(self.scene))
             box = Box.standing(foot, ASPECT * height, height)
             beside = first + member - 1 if member else None
             spots.append(Spot(box, beside, ground_behind(self.ground_map, box), heading, group.walking))

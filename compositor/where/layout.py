@@ -9,7 +9,7 @@ import numpy as np
 from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
 from compositor.core.crowds import CrowdArea
-from compositor.core.document import Document
+from compositor.core.document import MAX_PEOPLE, Document
 from compositor.core.geometry import Array, Box, Size, resize
 from compositor.core.masks import Mask
 from compositor.core.plane import Plane
@@ -37,6 +37,8 @@ class Constraints:
     areas: tuple[CrowdArea, ...] = ()
     poses: frozenset[str] | None = None
     """The values of the `pose` tag that the user asked for, which decide who gets a seat. None allows all."""
+    sitters: int = MAX_PEOPLE
+    """The most people who sit, unless the user asked for no others."""
 
     @classmethod
     def by(cls, document: Document, scene: Scene) -> "Constraints":

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from compositor.analysis.ground_map import GroundMap
 from compositor.analysis.scene import Scene
-from compositor.core.geometry import Array, resize, size_of
+from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.masks import Mask
 from compositor.core.spots import Sampling, Spot
 from compositor.where.arrange import place_on_ground
@@ -30,12 +31,34 @@ _LEAST_GROUND = 0.01
 """The share of a distant view that must be free ground."""
 _BUSY = 5
 """A photo with this many people of its own has a crowd."""
+_TRUE_TO_SCALE = 0.02
+"""The most that a height differs from an average adult's, where the user gave the scale."""
 _CROWD_STREAM = 7001
 """For `Sampling.random`."""
 
 
 def place_people(scene: Scene, count: int, sampling: Sampling, constraints: Constraints = UNCONSTRAINED) -> Layout:
     """Up to `count` spots. Painted areas are filled first, up to their density, and the others keep out of them."""
+    layout = _placed(scene, count, sampling, constraints)
+    if not (scene.known.depth or scene.known.camera_height):
+        return layout
+    ground_map = constraints.ground_map(scene)
+    return replace(layout, spots=[spot if spot.seat else _true_to_scale(spot, ground_map) for spot in layout.spots])
+
+
+def wanted_in_areas(scene: Scene, constraints: Constraints) -> int:
+    """How many more people the painted areas need, to reach their densities."""
+    return sum(wanted for _, wanted in _needs(CrowdGround(scene, constraints), constraints))
+
+
+def _true_to_scale(spot: Spot, ground_map: GroundMap) -> Spot:
+    box = spot.box
+    average = ground_map.adult_at(box.foot) / box.height
+    scale = min(max(1, average * (1 - _TRUE_TO_SCALE)), average * (1 + _TRUE_TO_SCALE))
+    return replace(spot, box=Box.standing(box.foot, scale * box.width, scale * box.height))
+
+
+def _placed(scene: Scene, count: int, sampling: Sampling, constraints: Constraints) -> Layout:
     random = sampling.random(_CROWD_STREAM)
     if constraints.poses == {"sitting"}:
         seats = find_seats(scene, random, constraints, eager=True)
@@ -58,22 +81,18 @@ def place_people(scene: Scene, count: int, sampling: Sampling, constraints: Cons
     return Layout(_joined(spots, rest.spots), "the painted areas are at their density, and there is no room elsewhere.")
 
 
-def wanted_in_areas(scene: Scene, constraints: Constraints) -> int:
-    """How many more people the painted areas need, to reach their densities."""
-    return sum(wanted for _, wanted in _needs(CrowdGround(scene, constraints), constraints))
-
-
 def _seated_and_standing(
     scene: Scene, count: int, sampling: Sampling, constraints: Constraints, random: np.random.Generator
 ) -> Layout:
     may_sit = constraints.poses is None or "sitting" in constraints.poses
-    most = int(_SEATED * count) if may_sit else 0
+    sitters = min(count, constraints.sitters) if may_sit else 0
+    most = min(int(_SEATED * count), sitters)
     seats = find_seats(scene, random, constraints) if most else []
     seated = seats[: min(most, math.ceil(_OCCUPIED * len(seats)))]
     standing = _standing(scene, count - len(seated), sampling, constraints.around(seated), random)
     spots = _joined(seated, standing.spots)
-    if may_sit and len(spots) < count:
-        spots += find_seats(scene, random, constraints.around(spots))[: count - len(spots)]
+    if more := min(count - len(spots), sitters - len(seated)):
+        spots += find_seats(scene, random, constraints.around(spots))[:more]
     return Layout(spots, standing.shortage)
 
 

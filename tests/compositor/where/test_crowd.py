@@ -153,3 +153,9 @@ def test_with_a_depth_pass_a_crowd_stands_on_both_levels_at_true_heights():
     points = [view.point_at(spot.box.foot, depth) for spot in spots]
     assert {round(point[1], 1) for point in points} == {0, 0.8}
     assert [spot.box.height for spot in spots] == pytest.approx([view.adult(point) for point in points], rel=0.03)
+
+
+def test_a_few_people_keep_to_a_known_scale_too():
+    spots = place_people(seen_from(View(), ("pavement", Box(0, 256, *SIZE))), 10, Sampling(0)).spots
+    true = [View().adult((right, 0, forward)) for right, forward in places(View(), spots)]
+    assert [spot.box.height for spot in spots] == pytest.approx(true, rel=0.021)

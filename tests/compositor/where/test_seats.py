@@ -3,6 +3,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from compositor.compose import compose
+from compositor.core.document import Brief
 from compositor.core.geometry import Box
 from compositor.core.spots import Sampling
 from compositor.where.layout import Constraints
@@ -93,3 +95,12 @@ def test_some_sit_unless_the_user_asks_for_other_poses():
 
     assert 2 <= seated(Constraints()) <= 5
     assert seated(Constraints(poses=frozenset({"walking"}))) == 0
+
+
+@pytest.mark.parametrize("sitters", [0, 1])
+def test_the_rest_stand_if_the_pool_has_too_few_who_sit(sitters):
+    pool = staging.ListPool(staging.candidate(f"walker{n}") for n in range(8))
+    pool += [staging.candidate("sitter", pose="sitting", seat=(0.5, 0.65))] * sitters
+    people = compose(photographed(), Brief(people=8), pool).people
+    assert len(people) == 8
+    assert sum(person.segment == "sitter" for person in people) == sitters
