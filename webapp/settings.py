@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "webapp.pool",
     "webapp.compositions",
     "webapp.studies",
+    "webapp.datasets",
     "workers",
 ]
 MIDDLEWARE = [

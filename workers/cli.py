@@ -27,6 +27,7 @@ usage: passerby COMMAND [options]
 
   up               Run the site, with everything that it needs
   compose          Add people to photos
+  dataset          Make training data for a person detector
   analyze          Show where people can stand in photos, and how tall they would be
   cutout           Cut the people out of photos
   erase            Fill a masked part of a photo

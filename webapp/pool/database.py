@@ -1,12 +1,13 @@
 """The pool, in Postgres and Django's storage."""
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Expression, F, FilteredRelation, FloatField, Q, QuerySet, TextField, Value
-from django.db.models.functions import Cast, Least
+from django.db.models.functions import MD5, Cast, Least
 from pgvector import HalfVector
 from pgvector.django import CosineDistance, HalfVectorField, L2Distance
 
@@ -15,6 +16,7 @@ from compositor.core.geometry import Array
 from compositor.core.licences import Licence
 from compositor.people.appearance import APPEARANCE
 from compositor.people.tags import Tags
+from compositor.who.memory import Member, MemoryPool
 from compositor.who.pool import Candidate, Query
 from webapp.pool.files import read_cutout
 from webapp.pool.models import INDEXED, Embedding, Segment
@@ -63,6 +65,21 @@ class DatabasePool:
         farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
         return [_candidate(farthest if distance is None else distance, *row) for distance, *row in rows]
 
+    def in_memory(self, query: Query) -> MemoryPool:
+        """A copy of those who pass the query's filters. If over `limit` do, an arbitrary but constant sample."""
+        passing = self._passing(query).order_by(MD5("key"))[: query.limit]
+        rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", *_FIELDS))
+        members = [
+            Member(_candidate(0, *fields), side, sha256, partial(_itself, hash))
+            for _, side, sha256, hash, *fields in rows
+        ]
+
+        def embeddings(descriptor: str) -> dict[str, Array]:
+            stored = Embedding.objects.filter(descriptor=descriptor, segment__in=[row[0] for row in rows])
+            return {key: np.array(vector, np.float16) for key, vector in stored.values_list("segment__key", "vector")}
+
+        return MemoryPool(members, embeddings, read_cutout)
+
     def cutout(self, name: str) -> Array:
         return read_cutout(name)
 
@@ -98,6 +115,10 @@ def _candidate(distance: float, *fields: Any) -> Candidate:
     key, cutouts, source, licence, author, width, height, tags, silhouette = fields
     credit = Credit(source=source, licence=Licence(licence), author=author)
     return Candidate(key, cutouts, credit, (width, height), _tags(tags), silhouette, distance)
+
+
+def _itself(value: str | None) -> str | None:
+    return value
 
 
 def _tagged(name: str, values: Collection[str | bool]) -> Q:

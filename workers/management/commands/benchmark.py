@@ -13,7 +13,7 @@ from compositor.methods import METHODS
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.commands.outputs import check_file
 from webapp.pool.starter import load_starter_pool, some_pool_photo
-from workers.benchmarks import crowd, erasing, large_pool, load, people, pipeline, served
+from workers.benchmarks import crowd, dataset, erasing, large_pool, load, people, pipeline, served
 from workers.benchmarks.common import Setup
 from workers.services.shared import services
 
@@ -26,6 +26,7 @@ PARTS = {
     "erasing": erasing.run,
     "load": load.run,
     "memory": load.memory,
+    "dataset": dataset.run,
     "retrieval": large_pool.run,
 }
 _DEFAULT_PARTS = ["pipeline", "site", "start", "people"]

@@ -1,0 +1,1 @@
+"""The `dataset` command, and the jobs through which it uses the site's workers."""
