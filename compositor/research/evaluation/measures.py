@@ -11,6 +11,7 @@ from compositor.research.evaluation import (
     correspondence,
     critic,
     cutouts,
+    detection,
     footing,
     heights,
     illustrations,
@@ -127,5 +128,8 @@ MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "keypoints": _keypoints,
     "clothes": _clothes,
     "tags": lambda inputs: Findings(tables={"Tags of a cut-out": correspondence.uses(inputs.data)}),
+    "detection": lambda inputs: Findings(tables={detection.TITLE: detection.measure(inputs.data, inputs.pool)}),
 }
 """By the name that `--only` takes."""
+USUAL = [name for name in MEASURES if name != "detection"]
+"""Those that run unless some are named. `detection` trains eighteen detectors."""

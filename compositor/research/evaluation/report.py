@@ -9,7 +9,7 @@ from compositor.core.files import write_whole
 from compositor.research.evaluation import illustrations
 from compositor.research.evaluation.boxes import PUBLISHED
 from compositor.research.evaluation.data import COLUMNS, EvaluationData
-from compositor.research.evaluation.measures import MEASURES, ROWS, Findings, Inputs
+from compositor.research.evaluation.measures import MEASURES, ROWS, USUAL, Findings, Inputs
 from compositor.research.evaluation.statistics import Table, formatted
 
 _STYLE = """body{font:15px/1.5 system-ui,sans-serif;margin:2em auto;max-width:1400px;padding:0 1em}
@@ -17,7 +17,7 @@ table{border-collapse:collapse;width:100%}td,th{padding:4px 8px;border-bottom:1p
 img{max-width:100%}.sheet{table-layout:fixed}.sheet td{padding:2px}"""
 
 
-def evaluate(inputs: Inputs, out: Path, only: Iterable[str] = MEASURES) -> Findings:
+def evaluate(inputs: Inputs, out: Path, only: Iterable[str] = USUAL) -> Findings:
     """Run the named measures, write the two files into `out`, and return what was found."""
     findings = Findings()
     for name in only:

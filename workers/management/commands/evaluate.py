@@ -31,9 +31,9 @@ class Command(PasserbyCommand):
         from compositor.research.clothing import Clothing
         from compositor.research.evaluation import report
         from compositor.research.evaluation.data import EvaluationData
-        from compositor.research.evaluation.measures import MEASURES, Inputs
+        from compositor.research.evaluation.measures import MEASURES, USUAL, Inputs
 
-        names = list(dict.fromkeys(MEASURES if only is None else only.split(",")))
+        names = list(dict.fromkeys(USUAL if only is None else only.split(",")))
         for name in names:
             if name not in MEASURES:
                 raise CommandError(f"There is no measure named {name}. Choose from {', '.join(MEASURES)}.")
