@@ -19,7 +19,8 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("start", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("start", ["fork", "spawn"])
 def test_workers_give_what_the_main_process_does_and_follow_the_epoch(start, folder, monkeypatch):
     data = Dataset(folder, variants=2, people=(2, 3))
     monkeypatch.setattr("passerby.functions._NETWORKS", None)
