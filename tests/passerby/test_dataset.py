@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -63,3 +66,16 @@ def test_an_item_has_torchvisions_shapes_and_splits_share_nothing(folder):
         Dataset(folder, "test")
     with pytest.raises(ValueError, match="The tags are"):
         Dataset(folder, cast={"hat": "red"})
+
+
+@pytest.mark.slow
+def test_the_example_in_the_docs_runs(folder, tmp_path, monkeypatch):
+    (code,) = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/datasets.md").read_text(), re.DOTALL
+    )
+    monkeypatch.chdir(tmp_path)
+    Path("photos").symlink_to(folder)
+    names = {}
+    exec(code, names)
+    assert len(names["images"]) == 4
+    assert 1 <= len(names["boxes"]) <= 6
