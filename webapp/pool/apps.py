@@ -11,11 +11,11 @@ class PoolConfig(AppConfig):
         from webapp.accounts.models import Owner
         from webapp.jobs import handlers
         from webapp.jobs.models import Job
-        from webapp.pool.database import tune_index
+        from webapp.pool.database import turn_off_jit
         from webapp.pool.files import delete_cutouts
         from webapp.pool.holdings import People, remove_name
 
-        connection_created.connect(tune_index)
+        connection_created.connect(turn_off_jit)
         post_delete.connect(lambda instance, **_: delete_cutouts(instance.key), self.get_model("Segment"), weak=False)
         pre_delete.connect(remove_name, Owner)
         holdings.REGISTERED.append(People())

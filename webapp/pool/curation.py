@@ -95,7 +95,7 @@ def _record(
     if "cutouts" in after and cut not in segment.earlier_cuts:
         segment.earlier_cuts.append(cut)
     vars(segment).update(after)
-    segment.save(update_fields=[*after, "curated", "earlier_cuts"])
+    segment.save(update_fields=[*after, "curated", "earlier_cuts", "changed"])
     if undoing:
         row.after["undo"] = True
     row.undoable = curator is not None and not undoing

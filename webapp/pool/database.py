@@ -6,10 +6,23 @@ from typing import Any
 
 import numpy as np
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Expression, F, FilteredRelation, FloatField, Q, QuerySet, TextField, Value
+from django.db.models import (
+    Count,
+    Expression,
+    F,
+    FilteredRelation,
+    FloatField,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    Window,
+)
 from django.db.models.functions import MD5, Cast, Least
 from pgvector import HalfVector
-from pgvector.django import CosineDistance, HalfVectorField, L2Distance
+from pgvector.django import CosineDistance, L2Distance
 
 from compositor.core.document import Credit
 from compositor.core.geometry import Array
@@ -18,14 +31,19 @@ from compositor.people.appearance import APPEARANCE
 from compositor.people.tags import Tags
 from compositor.who.memory import Member, MemoryPool
 from compositor.who.pool import Candidate, Query
+from webapp.pool import first_pass
 from webapp.pool.files import read_cutout
-from webapp.pool.models import INDEXED, Embedding, Segment
+from webapp.pool.models import SHORTENED, Embedding, Segment, Segments
 
 _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
-_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", Cast("tags", TextField()), "silhouette")
+_TAGS = Subquery(Segment.objects.filter(id=OuterRef("id")).values(text=Cast("tags", TextField())))
+"""As a subquery, so that Postgres writes them out after sorting, and only for the rows that it returns."""
+_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", _TAGS, "silhouette")
 _tags = lru_cache(4096)(Tags.model_validate_json)
-_FEW = 2000
-"""A pool with no higher id is searched exactly, which at that size is as quick as the index."""
+_FEW = 5000
+"""A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
+_SPARE = 120
+"""At least this many more than were asked for are ranked exactly."""
 
 
 class DatabasePool:
@@ -35,39 +53,26 @@ class DatabasePool:
         self.owner_id = owner_id
 
     def search(self, query: Query) -> list[Candidate]:
-        """Use the index if the descriptor has one, and search exactly if that finds too few."""
-        by_index = query.descriptor in INDEXED and query.only is None and not query.mine
-        if by_index and Segment.objects.filter(id__gt=_FEW).exists():
-            found = self.approximate(query)
-            if len(found) == query.limit:
-                return found
-        return self.exact(query)
-
-    def approximate(self, query: Query) -> list[Candidate]:
-        vector = Cast("vector", HalfVectorField(dimensions=INDEXED[query.descriptor]))
-        wanted = self._passing(query).filter(silhouette=False).values("id")
-        inner, values = wanted.query.sql_with_params()
-        nearest = (
-            Embedding.objects.filter(descriptor=query.descriptor)
-            # OFFSET keeps the planner, which cannot guess how many pass, from filtering the whole pool first.
-            .extra(where=[f"EXISTS ({inner} AND pool_segment.id = segment_id OFFSET 0)"], params=values)
-            .annotate(distance=CosineDistance(vector, HalfVector(query.vector)))
-            .order_by("distance")
-        )
-        distances = dict(nearest.values_list("segment_id", "distance")[: query.limit])
-        rows = Segment.objects.filter(id__in=distances).values_list("id", *_FIELDS)
-        return sorted((_candidate(distances[id], *row) for id, *row in rows), key=lambda c: (c.distance, c.segment))
+        """A large pool is shortlisted first, until so many on the list pass the filters that it holds the nearest."""
+        is_open = query.descriptor in SHORTENED and query.only is None and not query.mine
+        if not (is_open and Segment.objects.filter(id__gt=_FEW).exists()):
+            return self.exact(query)
+        enough = query.limit + _SPARE
+        passing = self.passing(query)
+        for nearest, changed in first_pass.shortlists(query, 2 * enough):
+            listed = Window(Count("id", filter=Q(silhouette=False) & ~Q(id__in=changed)))
+            rows = _nearest(passing.among(nearest + changed), query, listed=listed)
+            if rows and rows[0][-1] >= enough:
+                break
+        return _candidates(rows)
 
     def exact(self, query: Query) -> list[Candidate]:
         """Compare with every segment. Those without this embedding come last, with the largest distance found."""
-        nearest = with_distance(self._passing(query), query.descriptor, query.vector, query.metric)
-        rows = list(nearest.order_by("silhouette", "distance", "key").values_list("distance", *_FIELDS)[: query.limit])
-        farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
-        return [_candidate(farthest if distance is None else distance, *row) for distance, *row in rows]
+        return _candidates(_nearest(self.passing(query), query))
 
     def in_memory(self, query: Query) -> MemoryPool:
         """A copy of those who pass the query's filters. If over `limit` do, an arbitrary but constant sample."""
-        passing = self._passing(query).order_by(MD5("key"))[: query.limit]
+        passing = self.passing(query).order_by(MD5("key"))[: query.limit]
         rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", *_FIELDS))
         members = [
             Member(_candidate(0, *fields), side, sha256, partial(_itself, hash))
@@ -83,7 +88,8 @@ class DatabasePool:
     def cutout(self, name: str) -> Array:
         return read_cutout(name)
 
-    def _passing(self, query: Query) -> QuerySet[Segment]:
+    def passing(self, query: Query) -> Segments:
+        """All who pass the query's filters."""
         own = Q(owner=self.owner_id) if self.owner_id else Q(id=0)
         found = Segment.objects.filter(own if query.mine else own | Q(owner=None), status=Segment.Status.APPROVED)
         found = found.filter(licence__in=[*query.licences, ""]).exclude(key__in=query.exclude)
@@ -105,10 +111,22 @@ def looking_like(segments: QuerySet[Segment], vector: Any) -> QuerySet[Segment]:
     return with_distance(segments, APPEARANCE, vector).order_by("distance", "id")
 
 
-def tune_index(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """A receiver for `connection_created`. The index filters after its scan, so it must be free to scan on."""
+def turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """A receiver for `connection_created`. Compiling a search would take longer than running it."""
     with connection.cursor() as cursor:
-        cursor.execute("SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 1000; SET jit = off")
+        cursor.execute("SET jit = off")
+
+
+def _nearest(segments: QuerySet[Segment], query: Query, **more: Expression) -> list[tuple[Any, ...]]:
+    """The distance, the _FIELDS and `more` of each of the nearest."""
+    nearest = with_distance(segments, query.descriptor, query.vector, query.metric).annotate(**more)
+    ranked = nearest.order_by("silhouette", "distance", "key")
+    return list(ranked.values_list("distance", *_FIELDS, *more)[: query.limit])
+
+
+def _candidates(rows: list[tuple[Any, ...]]) -> list[Candidate]:
+    farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
+    return [_candidate(farthest if distance is None else distance, *row[: len(_FIELDS)]) for distance, *row in rows]
 
 
 def _candidate(distance: float, *fields: Any) -> Candidate:

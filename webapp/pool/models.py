@@ -2,12 +2,10 @@ import uuid
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.contrib.postgres.indexes import OpClass
 from django.db import models
-from django.db.models.functions import Cast
 from django.db.models.signals import post_delete
 from django.urls import reverse
-from pgvector.django import BitField, HalfVectorField, HnswIndex
+from pgvector.django import BitField, HalfVectorField
 
 from compositor.core.document import Credit
 from compositor.core.geometry import Box
@@ -20,8 +18,8 @@ from webapp.jobs.models import Job
 from webapp.storage import delete_files, stored_name
 
 LICENCES = [(licence.value, licence.value) for licence in Licence]
-INDEXED = {"dinov2-small-1": 768}
-"""The descriptors that have an index, and their lengths. The paper's 4,096 are more than pgvector can index."""
+SHORTENED = {"dinov2-small-1": 768}
+"""The descriptors that a large pool has a `first_pass` for, and their lengths. Each is compared by its cosine."""
 _TAG_DEFAULTS = {"foot": list(Tags.model_fields["foot"].default), "seat": None}
 """Of the tags that a curator can change and that a stored person may lack."""
 # How much of a photo curators see around a person, in heights of that person, by eye.
@@ -98,6 +96,10 @@ class Segments(models.QuerySet["Segment"]):
     def common(self) -> "Segments":
         return self.filter(owner=None)
 
+    def among(self, ids: list[int]) -> "Segments":
+        """As `id__in`, which takes Django a millisecond for every few hundred."""
+        return self.extra(where=["pool_segment.id = ANY(%s::bigint[])"], params=[f"{{{','.join(map(str, ids))}}}"])
+
     def curated_by(self, owner: Owner) -> "Segments":
         """Their own, and for staff the common pool. Never another's."""
         return self.filter(models.Q(owner=owner) | models.Q(owner=None) if owner.is_staff else models.Q(owner=owner))
@@ -164,6 +166,7 @@ class Segment(Marked):
     flags = models.JSONField(default=list)
     swapped_out = models.PositiveIntegerField(default=0)
     size = models.PositiveBigIntegerField(default=0)
+    changed = models.DateTimeField(auto_now=True, db_index=True)
 
     objects = Segments.as_manager()
 
@@ -211,14 +214,6 @@ class Embedding(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["descriptor", "segment"], name="one_embedding_each")]
-        indexes = [
-            HnswIndex(
-                OpClass(Cast("vector", HalfVectorField(dimensions=length)), "halfvec_cosine_ops"),
-                name=f"near_{descriptor.replace('-', '_')}",
-                condition=models.Q(descriptor=descriptor),
-            )
-            for descriptor, length in INDEXED.items()
-        ]
 
     def __str__(self) -> str:
         return f"{self.descriptor} of {self.segment}"

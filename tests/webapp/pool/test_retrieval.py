@@ -8,11 +8,13 @@ from django.test.utils import CaptureQueriesContext
 
 from compositor.core.geometry import Box
 from compositor.core.licences import Licence
-from compositor.who.descriptors import DESCRIPTORS
+from compositor.who.descriptors import DESCRIPTORS, DINO
 from compositor.who.manifest import Manifest
 from compositor.who.pool import Query
 from tests.drawings import dressed
 from webapp.accounts.models import Owner
+from webapp.pool import first_pass
+from webapp.pool.curation import change_by_import
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Embedding, Segment
 from webapp.pool.tasks.embedding import queue_outdated
@@ -63,18 +65,61 @@ def test_only_an_approved_segment_is_found():
     assert [candidate.segment for candidate in DatabasePool().search(query)] == ["figure-3"]
 
 
-@pytest.mark.parametrize("licences", [frozenset(Licence), frozenset({Licence.BY})])
-def test_the_index_is_used_obeys_the_filters_and_is_never_short(licences, monkeypatch):
+@pytest.fixture
+def shortlisted(monkeypatch):
+    """Treats the pool as large. Gives a check that a search finds what an exact one does."""
     monkeypatch.setattr("webapp.pool.database._FEW", 0)
-    Segment.objects.filter(key__in=["figure-1", "figure-6"]).update(owner=Owner.objects.create())
-    query = Query(DESCRIPTORS[0].name, np.ones(768), "cosine", (0.4, 1), "height", licences, 9)
-    with connection.cursor() as cursor, CaptureQueriesContext(connection) as queries:
-        cursor.execute("SET LOCAL enable_sort = off")
-        found = DatabasePool().search(query)
-        cursor.execute("EXPLAIN " + next(q["sql"] for q in queries if "EXISTS" in q["sql"]))
-        assert "near_dinov2_small_1" in str(cursor.fetchall())
-    assert [c.segment for c in found] == [c.segment for c in DatabasePool().exact(query)]
-    assert len(found) == (9 if len(licences) > 1 else 4)
+    monkeypatch.setattr("webapp.pool.database._SPARE", 1)
+    monkeypatch.setattr(first_pass, "_IN_FLIGHT", 0)
+    first_pass.forget(DINO.name)
+    vector = Manifest(settings.STARTER_DIR).embeddings(DINO.name)["figure-4"]
+    anyone = Query(DINO.name, vector, "cosine", (0.4, 1), "height", frozenset(Licence), 3, min_iou=0)
+
+    def found(**changes):
+        query = replace(anyone, **changes)
+        candidates = DatabasePool().search(query)
+        assert candidates == DatabasePool().exact(query)
+        return [candidate.segment for candidate in candidates]
+
+    return found
+
+
+def test_a_shortlist_obeys_the_filters_and_is_never_short(shortlisted):
+    nearest = shortlisted(limit=12)
+    Segment.objects.filter(key__in=nearest[:5]).update(owner=Owner.objects.create())
+    Segment.objects.filter(key__in=nearest[5:8]).update(status="rejected")
+    Segment.objects.filter(key=nearest[8]).update(silhouette=True)
+    assert shortlisted() == nearest[9:]
+    assert shortlisted(limit=100)[-1] == nearest[8]
+    assert shortlisted(licences=frozenset({Licence.BY}), min_iou=0.4)
+    assert shortlisted(poses=frozenset({"walking"}), min_iou=0.9)
+    assert not shortlisted(shape=(30, 1), min_iou=0.4)
+
+
+@pytest.mark.parametrize("most_changed", [0, 200])
+def test_a_shortlist_follows_edits_and_new_embeddings(most_changed, shortlisted, monkeypatch):
+    monkeypatch.setattr(first_pass, "_MOST_CHANGED", most_changed)
+    late = Embedding.objects.get(descriptor=DINO.name, segment__key="figure-4")
+    late.delete()
+    assert shortlisted(limit=100)[-1] == "figure-4"
+    late.save()
+    assert shortlisted()[0] == "figure-4"
+
+    change_by_import(Segment.objects.get(key="figure-9"), {"licence": Licence.PEXELS}, "an archive")
+    assert shortlisted(licences=frozenset({Licence.PEXELS})) == ["figure-9"]
+    Segment.objects.filter(key="figure-4").delete()
+    assert "figure-4" not in shortlisted()
+
+
+def test_another_process_reads_the_saved_first_pass_unless_it_is_damaged(shortlisted, monkeypatch):
+    nearest = shortlisted()
+    (file,) = settings.PASSERBY_HOME.glob("cache/first-pass/*/*.npz")
+    for content, reads_the_pool in ((file.read_bytes(), False), (file.read_bytes()[:999], True)):
+        file.write_bytes(content)
+        monkeypatch.setattr(first_pass, "_held", {})
+        with CaptureQueriesContext(connection) as queries:
+            assert shortlisted() == nearest
+        assert any("halfvec_send" in query["sql"] for query in queries) == reads_the_pool
 
 
 def test_a_new_model_is_embedded_in_the_background_while_everybody_can_be_cast(monkeypatch, work, send):
