@@ -16,6 +16,7 @@ from compositor.core.photo import Photo
 from compositor.networks import weights
 from compositor.networks.bundle import Networks
 from compositor.who.manifest import Manifest
+from compositor.who.sources import COCO
 
 PRIOR = "baseline1"
 PLACERS = ("default", "paper", PRIOR)
@@ -34,8 +35,9 @@ def picture_labels() -> dict[str, list[Any]]:
 
 
 def seen_photos(manifest: Manifest) -> set[int]:
-    """The ids of every photo that our weights were trained on, or that the pool was cut from."""
-    return {entry.photo_id for entry in manifest.entries}.union(*(w.read()[1]["photos"] for w in weights.ALL))
+    """The ids of every COCO photo that our weights were trained on, or that the pool was cut from."""
+    in_pool = {entry.photo_id for entry in manifest.entries if entry.collection == COCO.name}
+    return in_pool.union(*(w.read()[1]["photos"] for w in weights.ALL))
 
 
 def seed_for(method: str, number: int) -> int:

@@ -26,7 +26,9 @@ def cast(pool, spot, seed=0, earlier=(), **more):
 
 
 def photo(seed):
-    return cv2.resize(np.random.default_rng(seed).integers(60, 200, (9, 12, 3), np.uint8), (640, 480), interpolation=cv2.INTER_NEAREST)
+    return cv2.resize(
+        np.random.default_rng(seed).integers(60, 200, (9, 12, 3), np.uint8), (640, 480), interpolation=cv2.INTER_NEAREST
+    )
 
 
 def test_photos_draw_differently_and_a_copy_alike():
