@@ -8,12 +8,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
+from django.conf import settings
 
 from webapp import wsgi  # Sets Django up, so it must come before the modules that use models.
 from webapp.errors import RefusalError
+from webapp.garbage import collect_seldom
 from webapp.jobs.models import Job
 from webapp.jobs.queue import Watch
 from webapp.middleware import ENDED, PENDING
@@ -31,6 +34,9 @@ _requests: set[asyncio.Task[None]] = set()
 """The event loop holds tasks only weakly."""
 _watches: dict[int, asyncio.Task[RefusalError | None]] = {}
 """By job id, so that requests for one job share its polling."""
+
+import_module(settings.ROOT_URLCONF)
+collect_seldom()
 
 
 async def application(scope: Message, receive: Receive, send: Send) -> None:

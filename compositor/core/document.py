@@ -214,12 +214,12 @@ class Document(Frozen):
     @property
     def licence(self) -> Licence | None:
         """The strictest among the people's. It need not apply to the picture: see `binding_licence`."""
-        return combined(credit.licence for credit in self.credits)
+        return combined(person.credit.licence for person in self.people)
 
     @property
     def binding_licence(self) -> Licence | None:
         """The NonCommercial or ShareAlike licence that restricts the whole picture, if there is one."""
-        licences = [credit.licence for credit in self.credits]
+        licences = {person.credit.licence for person in self.people}
         return combined(licence for licence in licences if licence.non_commercial or licence.share_alike)
 
     @property
@@ -260,12 +260,17 @@ class Document(Frozen):
     def point_of(self, person: Person, share: Point) -> Point:
         """Where in the photo a point of a person's box is drawn, given as fractions of that box."""
         x, y = Transform.into(person.box, (1, 1)).inverse.point(share)
-        return x + (self.camera or Camera()).lean_at(person.foot, self.size) * (person.foot[1] - y), y
+        return x + self._lean_of(person) * (person.foot[1] - y), y
 
     def box_of(self, person: Person) -> Box:
         """The box around a person as they lean."""
-        columns = [self.point_of(person, (x, y))[0] for x in (0, 1) for y in (0, 1)]
-        return person.box._replace(x0=min(columns), x1=max(columns))
+        x0, y0, x1, y1 = person.box
+        lean = self._lean_of(person)
+        shifts = lean * (person.foot[1] - y0), lean * (person.foot[1] - y1)
+        return Box(x0 + min(shifts), y0, x1 + max(shifts), y1)
+
+    def _lean_of(self, person: Person) -> float:
+        return self.camera.lean_at(person.foot, self.size) if self.camera else 0
 
     def resized(self, size: Size) -> "Document":
         """The same picture, for a copy of the photo at another size. Masks span the photo, whatever its size."""

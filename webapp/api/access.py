@@ -36,7 +36,7 @@ def revision_of(request: Request, id: UUID, number: int | None = None) -> Revisi
     """One revision of the caller's composition; by default the current one."""
     composition = owned(request.auth, id)
     if number is not None:
-        return get_object_or_404(composition.revisions, id=number)
+        return get_object_or_404(composition.revisions.defer("content"), id=number)
     if composition.current is None:
         raise HttpError(409, "This composition has no picture yet.")
     return composition.current

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.http import HttpResponse
 from ninja import Query, Router, Status
 from pydantic import BaseModel
 
@@ -35,8 +36,10 @@ def index(request: Request, page: Query[Paging]) -> dict[str, Any]:
 
 
 @router.get("/compositions/{uuid:id}", response=State)
-def read(request: Request, id: UUID) -> dict[str, Any]:
-    return state_of(owned(request.auth, id))
+def read(request: Request, id: UUID) -> HttpResponse:
+    # Every edit ends here, and pydantic writes a crowd's document several times faster than the `json` module.
+    state = State(**state_of(owned(request.auth, id)))
+    return HttpResponse(state.model_dump_json(), content_type="application/json; charset=utf-8")
 
 
 @router.delete("/compositions/{uuid:id}", response={204: None})

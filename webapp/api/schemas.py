@@ -5,8 +5,9 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django import forms
+from django.core.serializers.json import DjangoJSONEncoder
 from django.urls import reverse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_serializer
 
 from compositor.core.document import Document
 from compositor.core.licences import Licence
@@ -51,6 +52,10 @@ class Summary(BaseModel):
     revision: int | None = Field(None, description="Send it with each change, which is refused if it is out of date.")
     image: str | None = Field(None, description="The path of the full-size JPEG.")
     preview: str | None = None
+
+    @field_serializer("created", when_used="json")
+    def _to_the_millisecond(self, created: datetime) -> str:
+        return DjangoJSONEncoder().default(created)
 
 
 class State(Summary):

@@ -1,7 +1,7 @@
 import uuid
 from functools import cached_property
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import models, transaction
 from django.db.models.functions import Greatest
@@ -105,6 +105,13 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"Revision {self.pk}"
+
+    @classmethod
+    def of(cls, document: Document, **fields: Any) -> "Revision":
+        """An unsaved revision."""
+        revision = cls(content=document.model_dump(mode="json"), **fields)
+        revision.document = document
+        return revision
 
     @cached_property
     def document(self) -> Document:

@@ -16,10 +16,10 @@ from webapp.jobs.waiting import Pending
 
 
 def owned(owner: Owner | None, id: UUID) -> Composition:
-    """The composition, or 404 for anyone but its owner."""
+    """The composition, or 404 for anyone but its owner. Its document, which a crowd makes long, is read on demand."""
     if owner is None:
         raise Http404
-    return get_object_or_404(owner.compositions.select_related("current__background"), id=id)
+    return get_object_or_404(owner.compositions.select_related("current__background").defer("current__content"), id=id)
 
 
 def previewed(revision: Revision) -> FieldFile:

@@ -53,7 +53,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     background = job.background
     patches: list[Patch] = []
     photo = cache(background.photo)
-    scene = background.scene(networks) if background.analysis else Scene.of(photo(), networks)
+    scene = _scene(background.analysis.name, networks) if background.analysis else Scene.of(photo(), networks)
 
     def store_patch(rgba: Array) -> str:
         patch = Patch(composition_id=job.composition_id)
@@ -65,7 +65,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     changes = job.arguments.get("known", {})
     known = changed(earlier.known if earlier else Known(), changes, scene.photo_size, store_patch)
     # A new background may have another size, so it is told once the document has been resized.
-    if job.kind != Job.Kind.BACKGROUND:
+    if job.kind != Job.Kind.BACKGROUND and scene.known != known:
         scene.know(known, read_cutout)
 
     queue.advance(job, Job.Stage.CASTING)
@@ -76,8 +76,10 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     if not background.small:
         files.add(background.small, "jpg", encode(shrunk(photo(), PREVIEW_SIDE), None, "jpg"))
     revisions = [
-        Revision(composition=job.composition, background=background, made_by=job, undo=job.base, content=content)
-        for content in (with_plane(document, scene).model_dump(mode="json") for document in documents)
+        Revision.of(
+            with_plane(document, scene), composition=job.composition, background=background, made_by=job, undo=job.base
+        )
+        for document in documents
     ]
     for revision in revisions:
         _draw(revision, files)
@@ -123,7 +125,7 @@ def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
 
 
 def redraw(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
-    """Draw a preview that was deleted."""
+    """Draw a preview, and store it if it was deleted."""
     job = _picture_job(claimed)
     assert job.base
     _draw(job.base, files)
@@ -176,6 +178,13 @@ def _count_swaps(job: PictureJob) -> None:
 
 def _draw(revision: Revision, files: NewFiles) -> None:
     files.add(revision.preview, "jpg", preview(revision.document, _small(revision.background.small.name), _PREVIEWS))
+
+
+@lru_cache(maxsize=4)
+def _scene(name: str, networks: "Networks | None") -> Scene:
+    """A stored analysis. Kept between jobs, with what they worked out from it, since edits come in runs."""
+    with default_storage.open(name) as file:
+        return Scene.load(file, networks)
 
 
 @lru_cache(maxsize=8)

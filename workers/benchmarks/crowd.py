@@ -20,8 +20,9 @@ def run(setup: Setup) -> Iterator[Table]:
                 state = finished(client, path)
                 client.get(state["image"]).raise_for_status()
         people = state["people"]
-        for person in people[-4 * setup.runs - 1 :]:
-            with stage("drag to preview"):
+        for number, person in enumerate(people[-4 * setup.runs - 2 :]):
+            # The first finds the light worker cold, since no editor was opened.
+            with stage("drag to preview" if number else "first drag to preview"):
                 state = edited(client, state, op="move", person=person["id"], foot=[0.98 * v for v in person["foot"]])
             with stage("candidates"):
                 client.get(f"{path}/people/{person['id']}/candidates").raise_for_status()
