@@ -6,6 +6,7 @@ from compositor.networks.bundle import Networks
 from tests import drawings, running
 from tests.coco_sets import write_coco  # noqa: F401
 from tests.environment import ROOT, SHARED
+from tests.remembering import RememberingNetworks
 from webapp.pool.starter import load_starter_pool
 from workers.services.shared import services
 
@@ -38,6 +39,11 @@ def django_db_setup(django_db_setup, django_db_blocker):
 @pytest.fixture(scope="session")
 def networks():
     return Networks()
+
+
+@pytest.fixture(scope="session")
+def remembering_networks(networks):
+    return RememberingNetworks(networks)
 
 
 @pytest.fixture(scope="session")

@@ -18,18 +18,18 @@ class _OnThisThread(Executor):
 
 
 @pytest.fixture
-def command(db, networks, monkeypatch):
+def command(db, remembering_networks, monkeypatch):
     monkeypatch.setattr(PasserbyCommand.runtime, "services", nullcontext)
     monkeypatch.setattr("webapp.commands.batch.ThreadPoolExecutor", _OnThisThread)
-    monkeypatch.setattr("webapp.compositions.management.commands.compose.Networks", lambda: networks)
-    monkeypatch.setattr("workers.management.commands.analyze.Networks", lambda: networks)
+    monkeypatch.setattr("webapp.compositions.management.commands.compose.Networks", lambda: remembering_networks)
+    monkeypatch.setattr("workers.management.commands.analyze.Networks", lambda: remembering_networks)
     return lambda *arguments: call_command(*map(str, arguments))
 
 
 @pytest.fixture
-def library(manifest, networks, monkeypatch):
+def library(manifest, remembering_networks, monkeypatch):
     """The `passerby` package."""
     import passerby
 
-    monkeypatch.setattr("passerby.functions._NETWORKS", networks)
+    monkeypatch.setattr("passerby.functions._NETWORKS", remembering_networks)
     return passerby

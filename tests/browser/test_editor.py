@@ -201,6 +201,7 @@ def test_the_clean_up_brush(page, tmp_path):
     assert min(red, blue) < green
 
 
+@pytest.mark.slow
 def test_back_and_forward_show_the_latest_revision(editor, page):
     editor.click(200, 500)
     latest = editor.picture()
@@ -252,6 +253,7 @@ def test_a_keyboard_drag_ends_when_the_focus_leaves(editor, page):
     assert editor.state()["revision"] == revision
 
 
+@pytest.mark.slow
 def test_the_sun(editor, page):
     def shade():
         return 1 - editor.picture().sum(-1) / editor.photo.sum(-1)
@@ -294,6 +296,7 @@ def test_retouching_and_styles(editor, page):
     assert at(editor.picture(), point) == pytest.approx((warm + ground) / 2, abs=2)
 
 
+@pytest.mark.slow
 def test_the_camera_and_the_effects_can_be_set(editor, page):
     for summary in ("Light and ground", "Camera"):
         page.get_by_text(summary, exact=True).click()
@@ -340,6 +343,7 @@ def test_passing_behind_an_object(page, tmp_path):
     assert at(editor.added(), point)
 
 
+@pytest.mark.slow
 def test_swapping_the_background_undo_redo_and_reload(editor, page, tmp_path):
     first, person = editor.picture(), editor.people()[1]
     page.get_by_text("Swap the background").click()

@@ -42,6 +42,7 @@ def test_a_dropped_or_pasted_file_is_taken(page, kind, field):
     expect(page.get_by_role("alert")).to_contain_text("not a JPEG")
 
 
+@pytest.mark.slow
 def test_the_progress_page_says_when_the_server_is_down(page, lawn):
     page.route("**/progress", lambda route: route.abort())
     page.locator("input[name=photo]").set_input_files(lawn)

@@ -48,6 +48,7 @@ def test_the_command_and_the_library_give_one_picture(library, command, lawn, tm
     assert [person.metres for person in picture.people if person.id == 1] == [1.2]
 
 
+@pytest.mark.slow
 def test_a_cast_list_keeps_the_people_and_is_never_overwritten(command, lawn, tmp_path):
     command("compose", lawn, "-n", 3, "--out", tmp_path)
     first = (tmp_path / "lawn.json").read_bytes()

@@ -23,12 +23,12 @@ def stranger():
 
 
 @pytest.fixture
-def work(networks, monkeypatch):
+def work(remembering_networks, monkeypatch):
     """Does the waiting jobs as the workers would, also whenever a request waits for one."""
 
     def work():
         while job := Job.objects.filter(status=Job.Status.QUEUED).first():
-            runner.run(queue.claim(job.queue), networks if job.queue == Job.Queue.NETWORK else None)
+            runner.run(queue.claim(job.queue), remembering_networks if job.queue == Job.Queue.NETWORK else None)
 
     wait = queue.wait
     monkeypatch.setattr(queue, "wait", lambda job: work() or wait(job))

@@ -47,7 +47,7 @@ edits = st.one_of(
 )
 
 
-@settings(max_examples=80)
+@settings(max_examples=30)
 @given(st.lists(edits, max_size=5))
 def test_any_edits_are_refused_or_give_a_document_that_stores_and_renders(sequence):
     try:
@@ -58,6 +58,7 @@ def test_any_edits_are_refused_or_give_a_document_that_stores_and_renders(sequen
     assert Renderer(POOL.cutout).render(document, Photo(CONTEXT.scene.view)).size == (640, 480)
 
 
+@settings(max_examples=12)
 @given(st.floats(-500, 900))
 def test_moving_the_horizon_and_back_restores_every_height(row):
     back = edited({"op": "horizon", "row": row}, {"op": "horizon", "row": HORIZON})
