@@ -7,13 +7,14 @@ from compositor.render.colour import luma
 
 SAMPLES = 192
 """How many pixels stand for each region."""
+_GOLDEN = np.arange(SAMPLES) * 0.6180339887 % 1
 _RANKS = (np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99]) * SAMPLES).astype(int)
 
 
 def sample(pixels: Array) -> Array:
-    """(SAMPLES, 3) float32 from 0 to 1, spread evenly over (N, 3) uint8 pixels."""
-    golden = np.arange(SAMPLES) * 0.6180339887 % 1
-    return pixels[(golden * len(pixels)).astype(int)].astype(np.float32) / 255
+    """(SAMPLES, 3) float32 from 0 to 1, spread evenly over (..., 3) uint8 pixels."""
+    chosen = np.unravel_index((_GOLDEN * (pixels.size // 3)).astype(int), pixels.shape[:-1])
+    return pixels[chosen].astype(np.float32) / 255
 
 
 def body_samples(rgb: Array, inside: Array) -> Array:
@@ -36,11 +37,8 @@ def scene_samples(view: Array, box: Box, body: Array | None = None) -> Array:
         box.padded(reach, reach / 2),
         Box(*box.foot, *box.foot).padded(reach, reach / 4),
     ]
-    parts = [
-        region.crop(view).reshape(-1, 3) if body is None else region.crop(view)[~region.crop(body)]
-        for region in regions
-    ]
-    return np.stack([sample(part if len(part) else view.reshape(-1, 3)) for part in parts])
+    parts = [region.crop(view) if body is None else region.crop(view)[~region.crop(body)] for region in regions]
+    return np.stack([sample(part if part.size else view) for part in parts])
 
 
 def statistics(samples: Array) -> Array:

@@ -26,6 +26,10 @@ class Look(Frozen):
     """A Gaussian's sigma, in pixels."""
     sharpen: float = 0
     """The amount of an unsharp mask."""
+    clarity: float = 0
+    """The amount of a wide unsharp mask, which deepens folds and the shading of limbs."""
+    rows: int = 400
+    """A cut-out and its shadow are not worked on at more rows than this, unless the person is drawn that large."""
     grain: float = 0
     """The standard deviation of added noise."""
     sunlit: float = 1
@@ -60,6 +64,8 @@ class Light(Frozen):
     """Scales the darkening around the feet."""
     contact_profile: tuple[float, float, float, float, float] = (0.4, 0.2, 0.05, 0.03, 0)
     """That darkening in log units, for each of `render.contact.contact_shapes`."""
+    wall_shade: float = 0
+    """The most darkening, in log units, of walls and furniture right beside a person. `contact` scales it too."""
     relight: float = 1
     """Scales the change from each person's own lit side to this light's."""
     modelling: tuple[float, float] = (0, 0.6)

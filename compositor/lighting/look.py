@@ -2,13 +2,14 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from compositor.analysis.gloss import gloss_at
 from compositor.analysis.light_features import body_samples, cast_of, surroundings
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
-from compositor.analysis.sun import main_light, sunlit
+from compositor.analysis.sun import main_light, sunlit, sunniness
 from compositor.analysis.surfaces import grounds_around, surfaces
 from compositor.analysis.tone import tone_of
 from compositor.core.geometry import Array, Box, Size, Transform, size_of
@@ -30,6 +31,14 @@ _BACKLIT = 0.2
 """Against the light a person is this much darker, in log units, than the place suggests. Measured in `train`."""
 _OWN_LIGHT = 0.6
 """The share of a cut-out's difference between left and right that is taken for light, and not clothes. By eye."""
+_CLARITY = (0.2, 0.45)
+"""In soft light, and in the sun, whose folds are deeper. This and the next two were chosen by blind ranking."""
+_EXPOSURE = 0.93
+_SPILL = 0.2
+"""The share of the colour around a person, in log units, that they take on."""
+_WARMER = np.array([0.35, -0.05, -0.65])
+"""A step along the colours of lamps, in log RGB, that keeps the brightness."""
+_ROWS = 96
 _FOOTING = {"grass": 0.011, "long grass": 0.03, "sand": 0.005, "snow": 0.013}
 """How deep shoes sink, in heights: 2 cm into a lawn and 5 more into a meadow, 1 cm into sand, 2 into snow. By eye."""
 
@@ -44,16 +53,22 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     blur, sharpen = matched_detail(scene, box, cutout)
     # Enlarging has blurred them already, by about half a pixel of the cut-out.
     blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
-    colour, bounce = _colour(scene, box, tags, cutout)
+    step = 1 + len(cutout) // 128
+    sparse = np.ascontiguousarray(cutout[::step, ::step])
+    colour, bounce = _colour(scene, box, tags, sparse)
     return Look(
         colour=colour,
         bounce=bounce,
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
         sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
+        clarity=round(
+            float(np.interp(sunniness(scene) * sunlit(scene, box), (0, 1), _CLARITY)) / max(enlargement, 1) ** 2, 2
+        ),
+        rows=_ROWS,
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=sunlit(scene, box),
-        side_light=round(_OWN_LIGHT * float(np.clip(side_light(cutout), -0.6, 0.6)), 3),
+        side_light=round(_OWN_LIGHT * float(np.clip(side_light(sparse), -0.6, 0.6)), 3),
         footing=_footing(scene, box),
         gloss=round(gloss_at(scene, box), 2),
     )
@@ -77,22 +92,26 @@ def _moved_into_view(box: Box, size: Size) -> Box:
 
 
 def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Harmony:
-    """The colour network's transform, corrected for backlight, indoor lamps, haze and a toned photo."""
+    """The colour network's transform, corrected for backlight, nearby colours, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
-    sparse = cutout[:: 1 + len(cutout) // 150, :: 1 + len(cutout) // 150]
-    body = body_samples(sparse[..., :3], sparse[..., 3] >= 200 / 255 * sparse[..., 3].max())
+    body = body_samples(cutout[..., :3], cutout[..., 3] >= 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, box)
     colour, bounce = harmonize(body, place, None if source is None else np.array(source))
     light = main_light(scene)
     towards_camera = math.tanh(light.certainty * math.sin(math.radians(light.direction)) / 2)
-    colour = colour.but(gain=tuple(gain * math.exp(-_BACKLIT * towards_camera) for gain in colour.gain))
+    nearby = box.padded(box.height, box.height / 2).crop(scene.view)
+    around = np.array(cv2.mean(nearby)[:3]) + 10
+    spill = (around / luma(around)) ** _SPILL
+    colour = colour.but(gain=tuple((_EXPOSURE * spill * colour.gain * math.exp(-_BACKLIT * towards_camera)).tolist()))
     if source is not None:
         # Indoors a photo's overall colour is mostly that of its lamps, and the walls throw the rest on people too.
         indoors = grounds_around(scene, box)["floor"]
         before = cast_of(np.array(source)) if tags.light == "indoor" else 1
-        lamps = (cast_of(place) / before) ** (0.4 * indoors)
+        # Lamps run from warm to cool. Undoing the rest of a red room's colour would turn people green.
+        red, _, blue = np.log(cast_of(place) / before)
+        lamps = np.exp(0.4 * indoors * (red - blue) * _WARMER)
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
-    colour = _no_blacker_than(box.padded(box.height, box.height / 2).crop(scene.view), body[0], colour)
+    colour = _no_blacker_than(nearby, body[0], colour)
     if (tone := tone_of(scene)) is not None:
         gain = tone[0] * luma(np.array(colour.gain))
         lift = tone[0] * luma(np.array(colour.lift)) + tone[1]
@@ -107,6 +126,8 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
 
     `body` is (SAMPLES, 3) from 0 to 1.
     """
+    # Dark clothes keep their folds.
+    colour = colour.but(lift=np.maximum(colour.lift, -0.5 * np.percentile(body, 15, axis=0)).tolist())
     black = np.percentile(nearby[::3, ::3].reshape(-1, 3), 0.5, axis=0) / 255
     own = np.percentile(recolour(body, colour), 3, axis=0)
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.

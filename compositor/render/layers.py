@@ -18,7 +18,6 @@ from compositor.render.styles import FILLS, tinted
 
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
-_SMALL = 400
 _MOST_BLUR = 0.01
 """The sigma, in heights of the person, at a sharpness of -1."""
 _BLADES = 160
@@ -60,7 +59,7 @@ def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, prof
     window = person.box.padded(1 + 3 * blur + smear // 2 + abs(lean) * person.height, 1 + 3 * blur).snapped(stage.size)
     if not window.area:
         return None
-    source = tinted(person, reduced(cutout, person.height), style)
+    source = tinted(person, reduced(cutout, person.height, look.rows), style)
     if style not in FILLS:
         source[..., :3] = relit(source, person, stage)
     seed = zlib.crc32(person.segment.encode())
@@ -101,9 +100,9 @@ def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
     return ((surface - np.arange(height)[:, None]) / max(0.3 * depth * height, 1)).clip(0, 1)
 
 
-def reduced(cutout: Array, height: float) -> Array:
-    """An (h, w, 4) uint8 cut-out, shrunk if it is several times the `height` in pixels at which it will be drawn."""
-    times = int(len(cutout) / max(1.5 * height, _SMALL))
+def reduced(cutout: Array, height: float, rows: int) -> Array:
+    """An (h, w, 4) uint8 cut-out, shrunk if it has several times both `rows` and the `height` that it is drawn at."""
+    times = int(len(cutout) / max(1.5 * height, rows))
     if times < 2:
         return cutout
     size = (max(round(cutout.shape[1] / times), 1), round(len(cutout) / times))

@@ -38,7 +38,7 @@ def reflection_of(person: Person, cutout: Array, style: Style, stage: Stage, pro
     zoom = min(_DETAIL / box.height, 1)
     canvas = (math.ceil(span.width * zoom), math.ceil(span.height * zoom))
     box = Transform.into(span, canvas).box(box)
-    body = tinted(person, reduced(cutout, box.height), style)
+    body = tinted(person, reduced(cutout, box.height, person.look.rows), style)
     body[..., :3] *= body[..., 3:]
     body = resize(body, (max(round(box.width), 2), max(round(box.height), 2)))
     feet = footing(body[..., 3])

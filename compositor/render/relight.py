@@ -1,15 +1,20 @@
 """Replaces the shading that a cut-out had in its own photo with that of the picture's light."""
 
+import cv2
 import numpy as np
 
 from compositor.core.document import Person
-from compositor.core.geometry import Array
+from compositor.core.geometry import Array, resize, shrink, size_of
 from compositor.render.body import facing_light, normals
 from compositor.render.colour import luma
 from compositor.render.stage import Stage, towards_light
 
 _RIM = 0.35
 """How far towards white the outline goes where a low sun stands behind it. By eye."""
+_FOLD = 0.025
+"""The sigma of `Look.clarity`, in heights of the person."""
+_FOLD_DETAIL = 80
+_DEEPEST_FOLD = 0.5
 
 
 def relit(rgba: Array, person: Person, stage: Stage) -> Array:
@@ -35,6 +40,8 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
     hue = shadow / luma(shadow) if sun else 1
     change = lit[..., None] * ((1 - sun) * from_sky + sun * from_sun * hue) - own[..., None]
     change = change + np.linspace(-0.5, 0.5, len(alpha))[:, None, None] * person.look.bounce
+    if person.look.clarity:
+        change += person.look.clarity * _folds(colour, alpha)[..., None]
     gain = np.exp(light.relight * change, dtype=np.float32)
     # Bright parts approach white and never clip, as in a camera's tone curve.
     colour = colour * gain / (1 + colour**3 * (gain - 1).clip(0))
@@ -42,3 +49,11 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
         edge = (1 - surface[..., 2]) ** 2 * (surface[..., :2] @ to_light[:2] + 0.2).clip(0, 1)
         colour += (_RIM * behind * 2 * edge).clip(0, 1)[..., None] * (np.sqrt(colour) - colour + 0.15)
     return colour.clip(0, 1)
+
+
+def _folds(colour: Array, alpha: Array) -> Array:
+    """(h, w): how much brighter each pixel is than the body around it, in log units, up to a limit."""
+    level = np.log(luma(colour) + 0.04)
+    sums = cv2.GaussianBlur(shrink(np.dstack([level * alpha, alpha]), _FOLD_DETAIL), (0, 0), _FOLD * _FOLD_DETAIL)
+    around = resize(sums[..., 0] / (sums[..., 1] + 1e-4), size_of(alpha))
+    return _DEEPEST_FOLD * np.tanh((level - around) / _DEEPEST_FOLD)

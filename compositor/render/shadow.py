@@ -21,6 +21,9 @@ _THICKNESS = (0.035, 0.085)
 """Half the thickness, front to back, of a leg with its shoe and of a trunk, in heights of the person."""
 _THINNEST = 0.007
 """Half the least thickness of a shadow in the picture, in heights. A thinner one would not join the soles."""
+_WALL_REACH = 0.55
+"""How far from a person a wall is still dimmed, in their heights. This and the next were set by eye."""
+_WALL_SHIFT = 0.14
 _SUBPIXEL = 4
 """Ellipses are drawn to 2 ** -_SUBPIXEL of a pixel."""
 
@@ -36,10 +39,12 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
     sun = light.strength * stage.sun_on(person)
     angle = math.radians(light.direction)
     reach = np.array([math.cos(angle), math.sin(angle)]) * (light.length if sun else 0)
-    whole = _extent(person, view, reach, climbs=bool(sun and stage.ground))
+    shades_walls = bool(stage.ground and light.wall_shade and light.contact)
+    whole = _extent(person, view, reach, climbs=bool((sun or shades_walls) and stage.ground))
     if not whole.snapped(stage.size).area:
         return None
-    zoom = min(_DETAIL / person.height, 2, _LARGEST_CANVAS / max(whole.width, whole.height))
+    rows = min(max(person.look.rows, person.height), _DETAIL)
+    zoom = min(rows / person.height, 2, _LARGEST_CANVAS / max(whole.width, whole.height))
     canvas = (math.ceil(whole.width * zoom), math.ceil(whole.height * zoom))
     to_canvas = Transform.into(whole, canvas)
     box = to_canvas.box(person.box)
@@ -53,10 +58,14 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
     shapes = contact_shapes(soles, box.height, view.squash, light.direction)
     profile = np.array(light.contact_profile, np.float32)
     near.crop(shadow)[:] = 1 - np.exp(-light.contact * np.tensordot(profile, shapes, 1))
+    ground = stage.cover(stage.ground, whole, canvas) if stage.ground and (sun or shades_walls) else None
+    if shades_walls and ground is not None:
+        dimming = light.contact * light.wall_shade * _on_walls(body, box, ground, view, angle, to_canvas)
+        shadow = 1 - (1 - shadow) * np.exp(-dimming)
     if sun:
         cast = _softened(_slices(person, body, feet, view, reach, to_canvas, canvas), light.softness * box.height, view)
-        if stage.ground:
-            cast = _up_walls(cast, stage.cover(stage.ground, whole, canvas), view, reach, to_canvas)
+        if ground is not None:
+            cast = _up_walls(cast, ground, view, reach, to_canvas)
         if stage.shade and not light.by_hand:
             cast *= 1 - stage.cover(stage.shade, whole, canvas)
         shadow = 1 - (1 - shadow) * (1 - sun * cast)
@@ -156,8 +165,7 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     foot = to_canvas.point(view.foot)
     if not solid.any() or Box(*foot, *foot).padded(3, 3).crop(solid).all():
         return cast
-    levels = np.arange(len(cast), dtype=np.float32)[:, None]
-    bases = np.minimum.accumulate(np.where(solid, np.float32(len(cast)), levels)[::-1])[::-1]
+    bases = _bases(solid)
     # Only what stands on a row that the shadow crosses can be in its way.
     crossed = _touched(cast, 1)
     # The mask's edge is rough, and would make the shadow's edge jagged. The blur takes in some ground beside a wall.
@@ -176,6 +184,29 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     climbed[rows, columns] = map_coordinates(cast, places, order=1) * (right * reach[0] + nearer * reach[1] > 0)
     climbed = cv2.GaussianBlur(climbed, (0, 0), sigma)
     return ground * cast + (1 - ground) * climbed
+
+
+def _bases(solid: Array) -> Array:
+    """For each pixel of an (h, w) bool mask of what is not ground: the row of the nearest ground below, or h."""
+    levels = np.arange(len(solid), dtype=np.float32)[:, None]
+    return np.minimum.accumulate(np.where(solid, np.float32(len(solid)), levels)[::-1])[::-1]
+
+
+def _on_walls(body: Array, box: Box, ground: Array, view: Perspective, angle: float, to_canvas: Transform) -> Array:
+    """(h, w) from 0 to 1: the share of soft light that an outline in `box` keeps from walls and furniture close by.
+
+    `ground` is as in `_up_walls`, and `angle` is the light's direction in radians.
+    """
+    canvas = size_of(ground)
+    coarse = (max(canvas[0] // 4, 1), max(canvas[1] // 4, 1))
+    to_photo = to_canvas.inverse
+    nearer = view.to_ground(np.zeros(1), _bases(ground < 0.5) * to_photo.sy + to_photo.dy)[1]
+    # The distance is read from where a wall meets the floor, which the mask gives only roughly.
+    close = resize(np.exp(-np.square(nearer / _WALL_REACH), dtype=np.float32) * (1 - ground), coarse)
+    foot = (box.foot[0] + _WALL_SHIFT * box.height * math.cos(angle), box.y1)
+    place = Transform.between(canvas, coarse).box(Box.standing(foot, box.width, 0.8 * box.height))
+    hidden = cv2.GaussianBlur(warp(body, place, Box(0, 0, *coarse), how=cv2.INTER_LINEAR), (0, 0), 0.09 * place.height)
+    return resize(hidden * cv2.GaussianBlur(close, (0, 0), 0.05 * place.height), canvas)
 
 
 def _ruffled(shadow: Array, blade: float, seed: int) -> Array:

@@ -13,7 +13,8 @@ from compositor.core.light import Light, Look
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo
 from compositor.render.picture import Renderer
-from compositor.render.stage import Perspective
+from compositor.render.relight import relit
+from compositor.render.stage import Perspective, Stage
 from tests.drawings import document, figure, person
 
 GREY = Photo(np.full((200, 300, 3), 200, np.uint8))
@@ -110,3 +111,23 @@ def test_the_side_towards_the_sun_is_brighter_and_skin_stays_skin(skin, directio
 
 def test_someone_whose_own_light_was_not_measured_is_not_relit():
     assert (draw(person(), light=SUN)[55:100, 73:127] == (200, 40, 40)).all()
+
+
+def test_soft_light_dims_a_wall_close_by_on_the_side_away_from_it():
+    someone, light = person((150, 170), 100), Light(wall_shade=0.8, direction=0)
+    near = draw(someone, light=light, ground=mask(Box(0, 166, 300, 200)))
+    far = draw(someone, light=light, ground=mask(Box(0, 100, 300, 200)))
+    assert near[115, 174, 0] < near[115, 126, 0] - 10
+    assert far[:130, 174:].min() >= 198
+
+
+def test_clarity_deepens_folds_and_keeps_the_brightness():
+    cutout = figure(colour=(120, 120, 120))
+    cutout[50:54, :, :3] = 90
+    plain, deepened = (
+        relit(cutout / np.float32(255), person(look=Look(side_light=0, clarity=amount)), stage)[..., 0]
+        for amount in (0, 0.5)
+        for stage in [Stage((300, 200), Camera(), 0, Light(), None, None)]
+    )
+    assert deepened[52, 30] < 0.95 * plain[52, 30]
+    assert deepened[80, 30] == pytest.approx(plain[80, 30], rel=0.02)
