@@ -1,7 +1,7 @@
 """Arranges a few people: in the middle distance, alone or in pairs, on open ground or behind something.
 
 Bystanders are the 135 upright people in those photos of `train` whose captions name no person. Every weight and
-threshold that does not cite them was set by eye.
+threshold that cites neither them nor ratings was set by eye.
 """
 
 from dataclasses import replace
@@ -14,6 +14,7 @@ from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces_without
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.spots import Sampling, Spot
+from compositor.where.blending import blending
 from compositor.where.headings import with_headings
 from compositor.where.layout import UNCONSTRAINED, Constraints, Layout
 from compositor.where.partly_hidden import PartlyHidden
@@ -24,9 +25,9 @@ PROMINENT = 0.16
 """The first person is at least this share of the photo's height, wherever the ground allows."""
 _PAIRED = 0.5
 """52% of bystanders have somebody abreast of them."""
-_BEHIND = 0.54
-"""The share of people in those photos who are partly hidden: the chance of a spot behind something, if there is one."""
 _HEIGHT_SPREAD = 0.03
+_SHORTEST = 0.94
+"""Of an average adult."""
 _LEAST_GROUND = 0.01
 _PORTRAIT = 1 / 3
 """The share of a photo that its own people may cover."""
@@ -34,8 +35,6 @@ _EFFORT = 36
 """How many people, over all attempts, are tried before settling for fewer than were asked for."""
 _PAIR_SPACING = (0.26, 0.4)
 """How far apart a pair stand, in heights: the quartiles for bystanders."""
-_LIKED_HEIGHT = 0.2
-"""As a share of the photo's height: the lower quartile of bystanders."""
 
 # What counts against a spot, beside noise of scale _NOISE.
 _NOISE = 1.3
@@ -43,8 +42,10 @@ _DOUBTFUL_GROUND = 12
 _ROAD = 3.5
 _ROUGH = 4.5
 _FRAME_SIDE = 2
-_OFF_SIZE = 2.6
-"""For each square of the log of the height. It gives the spread of bystanders' heights."""
+_TOO_NEAR = 14
+"""For each unit of log height above PROMINENT. In blind ratings, nothing gives people away as much as their size."""
+_TOO_FAR = 2.6
+"""For each square of the log height below it."""
 _HIDING_SUBJECT = 4
 _SAME_PLACE = 2
 _SAME_DEPTH = 2.5
@@ -66,8 +67,7 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
         ground_map = replace(
             ground_map, ground=np.ones_like(ground_map.ground), bases=np.zeros_like(ground_map.bases), things=[]
         )
-    hidden = PartlyHidden(scene, ground_map, permitted, constraints.people)
-    spots = _fullest(ground_map, permitted, hidden, constraints, count, random)
+    spots = _fullest(scene, ground_map, constraints, count, random)
     if spots:
         spots = with_headings(spots, scene, ground_map, random)
     if not permitted.all():
@@ -77,12 +77,13 @@ def place_on_ground(scene: Scene, count: int, sampling: Sampling, constraints: C
     return Layout(spots, "the ground is too near, too far or too cluttered for a whole person.")
 
 
-def _fullest(
-    ground_map: GroundMap, permitted: Array, hidden: PartlyHidden, constraints: Constraints, count: int, random: Chance
-) -> list[Spot]:
+def _fullest(scene: Scene, ground_map: GroundMap, constraints: Constraints, count: int, random: Chance) -> list[Spot]:
     """The arrangement with the most people, of several attempts."""
+    permitted = constraints.permitted(size_of(ground_map.ground))
+    hidden = PartlyHidden(scene, ground_map, permitted, constraints.people)
+    backdrop = scene.in_memory("blending", lambda: blending(scene, ground_map), given=ground_map)
     rooms = {kind: room(ground_map, kind) & permitted for kind in (AMPLE, TIGHT)}
-    scores = _spot_scores(ground_map, count)
+    scores = _spot_scores(ground_map, count) + backdrop
     for box in constraints.people:
         rooms, scores = _take(ground_map, rooms, scores, box)
     spots: list[Spot] = []
@@ -105,12 +106,13 @@ def _arrange(
         least = PROMINENT * ground_map.size[1] if is_open and not spots else 0
         if unpaired and random.uniform() < _PAIRED and (second := _abreast(ground_map, unpaired, spots, random)):
             spot = second
-        elif (random.uniform() < _BEHIND or not is_open) and (behind := hidden.behind(spots, least)):
-            spot = _smallish(behind, random)
         elif is_open:
             spot = _in_the_open(ground_map, rooms, scores, random, choosy, is_first=not spots)
-        elif cut := hidden.cut(spots):
-            spot = _smallish(cut, random)
+            if behind := hidden.behind(spots, least):
+                hidden_spot = _smallish(behind, random)
+                spot = _smallish([spot, hidden_spot], random) if spot.box.height >= _SHORTEST * least else hidden_spot
+        elif others := hidden.behind(spots, least) or hidden.cut(spots):
+            spot = _smallish(others, random)
         else:
             break
         unpaired = rooms if spot.beside is None and not spot.cover else None
@@ -121,7 +123,7 @@ def _arrange(
 
 def _smallish(spots: list[Spot], random: Chance) -> Spot:
     sizes = np.log([spot.box.height for spot in spots])
-    return spots[np.argmax(random.gumbel(len(spots)) - 4 * _OFF_SIZE * sizes)]
+    return spots[np.argmax(_NOISE * random.gumbel(len(spots)) - _TOO_NEAR * sizes)]
 
 
 def _in_the_open(
@@ -154,9 +156,12 @@ def _abreast(ground_map: GroundMap, rooms: Rooms, spots: list[Spot], random: Cha
 
 
 def _spot_at(ground_map: GroundMap, cell: int, clearance: Clearance, random: Chance) -> Spot:
-    """Someone of about an adult's height, with their feet in the cell of this flat index."""
+    """Someone of about an adult's height, with their feet in the cell of this flat index.
+
+    They are never taller than average: in blind rankings, a little too small beats a little too large.
+    """
     x, y, heights = (float(grid.flat[cell]) for grid in np.broadcast_arrays(*ground_map.centres, ground_map.heights))
-    height = heights * float(np.clip(1 + _HEIGHT_SPREAD * random.normal(1)[0], 0.94, 1.04))
+    height = heights * float(np.clip(0.97 + _HEIGHT_SPREAD * random.normal(1)[0], _SHORTEST, 1))
     box = Box.standing((x, y), clearance.aspect * height, height)
     return Spot(box, ground_behind=ground_behind(ground_map, box))
 
@@ -173,10 +178,11 @@ def _spot_scores(ground_map: GroundMap, count: int) -> Array:
     """For each cell, how good a place it is for feet: 0 at best."""
     sideways = np.abs(2 * ground_map.centres[0] / ground_map.size[0] - 1)
     # A few large people can hide all the ground, so the more are wanted, the smaller they are liked.
-    liked = ground_map.size[1] * _LIKED_HEIGHT * min((3 / max(count, 1)) ** 0.3, 1)
+    liked = ground_map.size[1] * PROMINENT * min((3 / max(count, 1)) ** 0.3, 1)
     scores = _DOUBTFUL_GROUND * np.log(firm_ground(ground_map, TIGHT) + 1e-6)
     scores -= _ROAD * ground_map.road + _ROUGH * ground_map.rough + _FRAME_SIDE * sideways**6
-    scores -= _OFF_SIZE * np.log(np.maximum(ground_map.heights, 1) / liked) ** 2
+    size = np.log(np.maximum(ground_map.heights, 1) / liked)
+    scores -= np.where(size > 0, _TOO_NEAR * size, _TOO_FAR * size**2)
     for subject in sorted([*ground_map.people, *ground_map.things], key=lambda box: -box.area)[:3]:
         scores -= _HIDING_SUBJECT * covered(ground_map, subject)
     return scores

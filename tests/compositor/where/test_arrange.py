@@ -34,7 +34,7 @@ def test_people_stand_whole_on_the_ground_at_the_size_of_their_depth(seed, count
 @given(seeds)
 def test_nobody_stands_in_another_or_hides_them(seed):
     for a, b in combinations(boxes(scene(), 12, seed), 2):
-        assert a.overlap(b) <= 0.6 * min(a.area, b.area)
+        assert a.overlap(b) <= 0.5 * min(a.area, b.area)
         assert abs(a.y1 - b.y1) > 0.1 * min(a.height, b.height) or abs(a.foot[0] - b.foot[0]) > 0.24 * a.height
 
 
