@@ -17,7 +17,8 @@ from compositor.core.spots import Sampling, Spot
 from compositor.methods import METHODS
 from compositor.people.tags import Tags
 from compositor.where.layout import Constraints
-from compositor.who.casting import CastRequest, Placement, tags_of
+from compositor.who.audition import audition
+from compositor.who.casting import CastRequest, Placement, cast_fitting, tags_of
 from compositor.who.pool import Pool
 from compositor.who.roster import Roster
 from compositor.who.wardrobe import another_outfit
@@ -123,7 +124,11 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
             rosters,
             seen.people,
         )
-        if placement := method.cast(request, query, pool):
+        if brief.quality == "best" and method.cast is cast_fitting:
+            placement = audition(request, query, pool, start, lambda one: method.finish.person(scene, one, pool, 1))
+        else:
+            placement = method.cast(request, query, pool)
+        if placement:
             filled[index] = len(cast)
             cast.append(placement)
     return cast

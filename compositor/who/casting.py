@@ -27,22 +27,22 @@ CROWD = 20
 _SHORTLIST = 400
 """How many of the nearest segments are weighed."""
 _EVERYONE = 5000
-_DRAWS = 509
-"""How many values of noise are drawn for a spot. Each person has their own place among them."""
+_DRAWS = 2003
+"""How many values of noise are drawn for a photo. Each person has their own place among them."""
 _CLEAR_SIDE = 0.3
 """A direction whose cosine is larger than this points to one side of the picture."""
 _LIT_SIDE = 0.08
 """A `lit_from` beyond this shows."""
 
 # Costs, in the units of `fit`. By eye.
-_VARIETY = 0.55
-"""The scale of the noise on each person's misfit."""
-_JUST_SHOWN = 6
+_VARIETY = 0.6
+"""For each place in the photo's queue."""
+_JUST_SHOWN = 12
 _AGAINST_THE_SUN = 8
 """For each unit of `lit_from` on the wrong side."""
 _COMPANION = 1.5
 """Taken off for someone whose companion could stand beside them, and three times over for that companion."""
-_REPEATED = 2.5
+_REPEATED = 8
 _RECOGNISED = 60
 """For a second copy, times the smaller copy's share of the photo's height; double that right beside the first."""
 
@@ -185,7 +185,7 @@ def _roster(request: CastRequest, query: Query, pool: Pool) -> tuple[Roster, Arr
 
 
 def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
-    """(N,): each person's `misfit`, and what they cost beside the rest of the cast, less noise."""
+    """(N,): each person's `misfit`, and what they cost beside the rest of the cast, and noise."""
     partner = request.partner
     company = request.company
     cost = misfit(roster, request.setting, company, partner.candidate.tags if partner else None)
@@ -197,21 +197,30 @@ def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
     if partner and (companions := partner.candidate.tags.companions):
         cost -= 3 * _COMPANION * (roster.groups == companions.group)
     if request.brief.people > CROWD:
-        cost += _repeat_cost(request, roster)
-    noise = Chance(request.scene, request.sampling.seed, 1 + len(company)).gumbel(_DRAWS)
-    return cost - _VARIETY * noise[roster.numbers % _DRAWS]
+        cost = cost + _repeat_cost(request, roster)
+    # A crowd needs most of the pool, so its queue counts for less.
+    return cost + _VARIETY * min(3 / max(request.brief.people, 1), 1) * _queue_places(request, roster)
+
+
+def _queue_places(request: CastRequest, roster: Roster) -> Array:
+    """(N,): each person's place in a queue that is drawn anew for every photo and seed.
+
+    Noise of this kind keeps even somebody who suits every photo out of most of them.
+    """
+    seed = request.sampling.seed
+    draws = request.scene.in_memory("queue", lambda: Chance(request.scene, seed, 1).normal(_DRAWS), given=seed)
+    return roster.kept("queue", lambda: draws[roster.numbers % _DRAWS].argsort().argsort())
 
 
 def _repeat_cost(request: CastRequest, roster: Roster) -> Array:
     """(N,): for those who are in the picture already. Small copies, far apart, go unnoticed."""
     box = request.spot.box
-    costs: dict[str, float] = {}
-    for segment, other in request.drawn:
-        smaller = min(box.height, other.height)
-        nearness = math.exp(-math.dist(box.foot, other.foot) / (3 * smaller))
-        cost = _REPEATED + _RECOGNISED * smaller / request.scene.size[1] * (1 + nearness) + LAST_RESORT * nearness**2
-        costs[segment] = costs.get(segment, 0) + cost
-    return np.array([costs.get(one.segment, 0) for one in roster.candidates])
+    drawn = [(row, *other) for segment, other in request.drawn if (row := roster.rows.get(segment)) is not None]
+    rows, left, top, right, bottom = np.array(drawn).reshape(-1, 5).T
+    smaller = np.minimum(box.height, bottom - top)
+    nearness = np.exp(-np.hypot((left + right) / 2 - box.foot[0], bottom - box.y1) / (3 * smaller))
+    costs = _REPEATED + _RECOGNISED * smaller / request.scene.size[1] * (1 + nearness) + LAST_RESORT * nearness**2
+    return np.bincount(rows.astype(int), costs, len(roster))
 
 
 def _shadow_side(request: CastRequest) -> float:

@@ -1,6 +1,7 @@
 """How badly each person would suit a place. A cost of 1 is a small oddity; 4 is a plain mistake.
 
-Every cost here was set by eye, but for `_USUAL_CHANGE`.
+The learned `affinity` and the costs of standing out are fitted to data. The rest were set by eye, and most were then
+confirmed by blind ratings (docs/review.md).
 """
 
 import math
@@ -9,11 +10,14 @@ import numpy as np
 
 from compositor.core.geometry import Array
 from compositor.people.tags import Tags
+from compositor.who.affinity import affinity
 from compositor.who.roster import Roster
 from compositor.who.setting import Setting
 
 _USUAL_CHANGE = 0.45
 """In the light, for a cut-out with no photo: about what those who have one pay, so that neither gains."""
+_USUAL_COLOURS = 4.5
+"""Likewise for standing out, for someone whose colours were not measured."""
 _ELEVATIONS = {"low": -8, "level": 4, "high": 18}
 """How far down the camera looked, in degrees, for each value of that tag."""
 
@@ -21,16 +25,27 @@ LAST_RESORT = 20
 """For a silhouette, or a monochrome person in a colour photo."""
 _PER_DISTANCE = 3
 """Of the cosine distance between the spot and the person's own."""
+_PER_AFFINITY = 0.4
+_STANDING_OUT = {3: 2.5, 5: 2.9, 19: 2.7}
+"""By index into the `colours` tag: for the median brightness, the highlights and the saturation."""
+_DIMMEST = (-0.75, -0.1, 0)
+"""Below these, the costs rise again. About a fifth of the starter pool is darker."""
+_PER_WIDTH = 10
+"""Stray limbs and loads draw the eye."""
+_FACING = {"front": 1.5, "back": -0.5}
+_MID_STRIDE = 1
+_NOTICED = (0.04, 0.16)
+"""Standing out starts to cost, and costs in full, at these shares of the photo's height."""
 _OUT_OF_KIT = 1.5
 _COAT_IN_SUN = 3
 _SUNLIT_IN_SHADE = 2
 _SOFT_IN_SUN = 0.8
 _PER_LIGHT_CHANGE = 2.5
 _PER_DEGREE = 1 / 12
-_PER_BLUR = 3
-_UNNOTICED_BLUR = 0.8
+_PER_BLUR = 4
+_UNNOTICED_BLUR = 0.4
 """In pixels at viewing size."""
-_PER_DOUBLING = 4
+_PER_DOUBLING = 6
 _UNNOTICED_ENLARGEMENT = 0.9
 _PER_EXTRA_WIDTH = 12
 _SPARE_WIDTH = 0.07
@@ -68,10 +83,22 @@ _CLOTHES = {
 def misfit(roster: Roster, setting: Setting, company: list[Tags], partner: Tags | None) -> Array:
     """(N,): the sum of the costs. `company` is everybody else who was added, and `partner` whom they stand beside."""
     cost = _PER_DISTANCE * roster.distances + LAST_RESORT * roster.silhouettes
+    cost += _standing_out(roster, setting) - _PER_AFFINITY * affinity(roster, setting.light, setting.context)
     if not setting.monochrome:
         cost += LAST_RESORT * roster["monochrome"]
     cost += _dress_cost(roster, setting) + _light_cost(roster, setting) + _view_cost(roster, setting)
     return cost + _action_cost(roster, setting) + _room_cost(roster, setting) + _company_cost(roster, company, partner)
+
+
+def _standing_out(roster: Roster, setting: Setting) -> Array:
+    """For catching the eye, which makes a viewer look closely."""
+    colours = roster.vectors("colours", 22)[:, list(_STANDING_OUT)]
+    # Ratings favour even mere silhouettes, but nobody asks for those.
+    plain = np.abs(colours - _DIMMEST) @ list(_STANDING_OUT.values())
+    cost = np.nan_to_num(plain, nan=_USUAL_COLOURS) + roster.lookup("facing", _FACING)
+    if not setting.spot.seat:
+        cost += _PER_WIDTH * roster.widths / roster.heights + _MID_STRIDE * (roster["pose"] == "walking")
+    return np.interp(setting.share, _NOTICED, (0, 1)) * cost
 
 
 def _dress_cost(roster: Roster, setting: Setting) -> Array:

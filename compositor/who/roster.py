@@ -17,8 +17,8 @@ class Roster:
     def __init__(self, candidates: list[Candidate]) -> None:
         self.candidates = candidates
         self._columns: dict[str, Array] = {}
-        self.segments = np.array([one.segment for one in candidates], str)
-        self.distances = np.array([one.distance for one in candidates])
+        self.rows = {one.segment: row for row, one in enumerate(candidates)}
+        self.distances = np.nan_to_num([one.distance for one in candidates], nan=1)
         self.silhouettes = np.array([one.silhouette for one in candidates], bool)
         self.widths, self.heights = np.array([one.size for one in candidates], float).reshape(-1, 2).T
         self._licences = np.array([one.credit.licence for one in candidates], str)
@@ -38,7 +38,11 @@ class Roster:
 
     def lookup(self, tag: str, numbers: dict[Any, float]) -> Array:
         """The number given for each person's value of a tag, or 0."""
-        return sum((number * (self[tag] == value) for value, number in numbers.items()), np.zeros(len(self)))
+        return sum((number * self.has(tag, value) for value, number in numbers.items()), np.zeros(len(self)))
+
+    def has(self, tag: str, value: object) -> Array:
+        """Whether each person's tag has this value."""
+        return self.kept(f"{tag} {value}", lambda: self[tag] == value)
 
     def vectors(self, tag: str, length: int) -> Array:
         """(N, length): a field of `Tags` that is a list of numbers. NaN for those who lack it."""
@@ -47,11 +51,14 @@ class Roster:
 
     def among(self, segments: Collection[str]) -> Array:
         """Whether each person is one of these."""
-        return np.array([one.segment in segments for one in self.candidates], bool)
+        among = np.zeros(len(self), bool)
+        among[[self.rows[segment] for segment in segments if segment in self.rows]] = True
+        return among
 
     def licensed(self, query: Query) -> Array:
         """Whether each person has a licence that the query allows."""
-        return np.isin(self._licences, list(query.licences))
+        allowed = sorted(query.licences)
+        return self.kept(f"licensed {allowed}", lambda: np.isin(self._licences, allowed))
 
     @cached_property
     def sides(self) -> Array:

@@ -11,6 +11,7 @@ from compositor.analysis.tone import tone_of
 from compositor.core.geometry import Array
 from compositor.core.plane import Plane
 from compositor.core.spots import Spot
+from compositor.who.descriptors import DINO
 
 VIEWING_SIZE = 1600
 """The longer side, in pixels, at which we expect a picture to be seen."""
@@ -26,6 +27,8 @@ class Setting:
     """The probability of direct sunlight."""
     light: Array
     """See `surroundings`."""
+    context: Array
+    """See `descriptors.DINO`."""
     looking_down: float
     """The angle from the camera down to the person's middle, in degrees."""
     share: float
@@ -43,6 +46,7 @@ class Setting:
             grounds=grounds_around(scene, box),
             sun=sunniness(scene) * sunlit(scene, box),
             light=surroundings(scene.view, box),
+            context=DINO.describe(scene, box),
             looking_down=math.degrees(math.atan((box.centre[1] - plane.horizon) / side)),
             share=box.height / scene.size[1],
             viewed_height=box.height / side * min(VIEWING_SIZE, max(scene.photo_size)),

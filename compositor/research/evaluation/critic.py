@@ -3,31 +3,24 @@
 An AUC of 1 means always, and 0.5 no better than chance. The probe is trained afresh on every run.
 """
 
-import cv2
 import numpy as np
 import torch
 from tqdm import tqdm
 from transformers import Dinov2Model
 
-from compositor.core.geometry import Array, Box, Transform, size_of, warp
+from compositor.core.geometry import Array, Transform
 from compositor.networks import runtime
 from compositor.networks.catalogue import DINO
-from compositor.networks.dino import PATCH
 from compositor.research.evaluation.data import EvaluationData
 from compositor.research.evaluation.statistics import Estimate, auc, estimate_with_interval
 from compositor.research.review.composites import Composites
 from compositor.research.review.deck import as_shown
 from compositor.research.review.photos import Subject, one_per_photo, subjects_in
 from compositor.research.stimuli import SIZE
+from compositor.who.critic import BODY, FEET, GRID, crop_around
 from compositor.who.pool import Pool
 
 LAYERS = (3, 6, 9, 12)
-CROP = (112, 182)
-"""Width and height in pixels: 8 × 13 patches."""
-_CROP_HEIGHT = 1.3
-"""In heights of the person, who so spans ten rows of patches, with one above them and two below."""
-_BODY = np.s_[:, 1:10, 2:6]
-_FEET = np.s_[:, 10:, 1:7]
 _FEWEST_PHOTOS = 3
 _MOST_PHOTOS = 100
 """Each takes another person from the pool, and casting needs some choice left."""
@@ -59,8 +52,8 @@ def features(crops: Array) -> Array:
         states = model(images, output_hidden_states=True).hidden_states
         parts = []
         for layer in LAYERS:
-            patches = states[layer][:, 1:].unflatten(1, (CROP[1] // PATCH, CROP[0] // PATCH))
-            parts += [states[layer][:, 0], patches[_BODY].mean((1, 2)), patches[_FEET].mean((1, 2))]
+            patches = states[layer][:, 1:].unflatten(1, GRID)
+            parts += [states[layer][:, 0], patches[BODY].mean((1, 2)), patches[FEET].mean((1, 2))]
         batches.append(runtime.array(torch.cat(parts, 1)))
     return np.concatenate(batches)
 
@@ -83,8 +76,4 @@ def held_out_scores(values: Array, labels: Array, photos: Array) -> Array:
 
 def _crop(subject: Subject, picture: Array) -> Array:
     """The real person's place in a framed picture, as a reviewer would see it, at the size CROP."""
-    person = Transform.into(subject.frame, SIZE).box(subject.person.box)
-    height = _CROP_HEIGHT * person.height
-    window = Box.standing((person.centre[0], person.y1 + 0.2 * person.height), height * CROP[0] / CROP[1], height)
-    whole = Transform.into(window, CROP).box(Box(0, 0, *size_of(picture)))
-    return warp(as_shown(picture), whole, Box(0, 0, *CROP), cv2.BORDER_REPLICATE)
+    return crop_around(as_shown(picture), Transform.into(subject.frame, SIZE).box(subject.person.box))

@@ -5,14 +5,20 @@ import numpy as np
 import pytest
 
 from compositor.analysis.chance import Chance
+from compositor.assets import ASSETS
 from compositor.compose import compose
 from compositor.core.document import Brief
 from compositor.core.geometry import Box
 from compositor.core.outfit import GARMENTS, encode_parts
 from compositor.core.spots import Sampling, Spot
 from compositor.people.tags import Companions
+from compositor.who import critic
+from compositor.who.affinity import affinity
 from compositor.who.casting import CastRequest, cast_fitting
 from compositor.who.descriptors import DINO
+from compositor.who.manifest import Manifest
+from compositor.who.roster import Roster
+from tests.drawings import figure
 from tests.staging import ListPool, candidate, scene
 
 BOX = Box.standing((300, 360), 68, 180)
@@ -96,3 +102,28 @@ def test_a_crowd_uses_people_again_in_other_clothes():
     people = compose(scene(), Brief(people=24), ListPool(candidate(f"p{n}", parts=parts) for n in range(8))).people
     assert len(people) > 16
     assert len({(person.segment, person.outfit) for person in people}) > 0.85 * len(people)
+
+
+def test_the_learned_fit_puts_the_starter_pools_skiers_on_snow():
+    manifest = Manifest(ASSETS / "starter")
+    entries = [entry for entry in manifest.entries if entry.tags.surroundings]
+    roster = Roster([candidate(entry.key, **dict(entry.tags)) for entry in entries])
+    skiers, indoors = roster.has("activity", "snow"), roster.has("light", "indoor")
+    for own, other in ((skiers, indoors), (indoors, skiers)):
+        spot = entries[own.argmax()]
+        scores = affinity(roster, np.array(spot.tags.surroundings), manifest.embeddings(DINO.name)[spot.key])
+        assert scores[own].mean() > scores[other].mean() + 1
+
+
+def test_best_casts_whom_the_critic_prefers_of_the_first_few(monkeypatch):
+    class OneInWhite(ListPool):
+        def cutout(self, name):
+            return figure(colour=(220, 220, 220) if name == "p3" else (40, 40, 40))
+
+    monkeypatch.setattr(critic, "realism", lambda _, crops: np.array([crop[60, 56, 2] for crop in crops], float))
+    pool = OneInWhite(candidate(f"p{n}") for n in range(6))
+    fast, best = (
+        {compose(scene(), Brief(people=1, seed=seed, quality=quality), pool).people[0].segment for seed in range(3)}
+        for quality in ("fast", "best")
+    )
+    assert best == {"p3"} != fast

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from compositor.assets import ASSETS
+from compositor.core import locations
 from compositor.core.coco import CocoPhoto, read_split
 from compositor.networks import weights
 from compositor.who.manifest import Manifest
@@ -55,7 +56,19 @@ def _train(
     part: str, photos: list[CocoPhoto], data: Path | None, cache: Path, target: weights.Weights, epochs: dict[str, int]
 ) -> None:
     from compositor.research.clothing import Clothing
-    from compositor.research.training import doors, erased, light, paper, parser, ranker, scene, shading, tagger
+    from compositor.research.training import (
+        critic,
+        doors,
+        erased,
+        fit,
+        light,
+        paper,
+        parser,
+        ranker,
+        scene,
+        shading,
+        tagger,
+    )
     from compositor.research.training.features import Features
 
     features = Features(cache / "features")
@@ -70,6 +83,10 @@ def _train(
             shading.train(photos, features, target)
         case "light":
             light.train(photos, target, **epochs)
+        case "fit":
+            fit.train(Manifest(locations.starter_dir()), target)
+        case "critic":
+            critic.train(target)
         case "ranker":
             ranker.train(photos, cache, target, **epochs)
         case "tagger":
