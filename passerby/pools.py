@@ -32,7 +32,7 @@ def archive(path: Path) -> MemoryPool:
 
 @lru_cache(_KEPT)
 def _starter(folder: Path, coco_dir: Path | None, coco_url: str, home: Path) -> MemoryPool:
-    return starter_pool(Manifest(folder), Downloads(coco_dir, home / "downloads", coco_url), home / "cache" / "cutouts")
+    return starter_pool(Manifest(folder), Downloads(coco_dir, home / "downloads", coco_url))
 
 
 @lru_cache(_KEPT)

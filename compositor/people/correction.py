@@ -7,7 +7,8 @@ import numpy as np
 
 from compositor.core.geometry import Array, Box, Point, Transform, resize, shrink, size_of, warp
 from compositor.people.cut import MAX_SIDE, Cut, CutError
-from compositor.people.matting import closed_form_matte, cut_out
+from compositor.people.foreground import cut_out
+from compositor.people.matting import closed_form_matte
 from compositor.people.refine import core_points
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from compositor.core.geometry import Array
-from compositor.people.matting import cut_out
+from compositor.people.foreground import cut_out
 
 # All by eye.
 _OPAQUE = 250

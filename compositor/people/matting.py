@@ -10,6 +10,7 @@ import pymatting
 
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
 from compositor.people.cut import MAX_SIDE, Cut, CutError
+from compositor.people.foreground import cut_out
 
 # The settings of `closed_form_matte`. No measurement of each is recorded, so take them as set by eye.
 _ROWS = 1500
@@ -71,13 +72,6 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
 def knn_matte(image: Array, mask: Array) -> Array:
     """(H, W) uint8 alpha by Chen et al. (2013), the matting of the paper's section 5.3."""
     return _to_uint8(pymatting.estimate_alpha_knn(image / 255, trimap(mask, _KNN_BAND).astype(float)))
-
-
-def cut_out(image: Array, alpha: Array) -> Array:
-    """(H, W, 4) uint8 RGBA, with the old background unmixed from the edge (Germer et al., 2020)."""
-    colour = _to_uint8(pymatting.estimate_foreground_ml(image / np.float32(255), alpha / np.float32(255)))
-    colour[alpha == 0] = 0
-    return np.dstack([colour, alpha])
 
 
 def matted(image: Array, window: Box, logits: Array) -> Cut:

@@ -1,8 +1,5 @@
 """Fills a `MemoryPool` from the starter manifest or from a pool archive. Cut-outs are made when first asked for."""
 
-import hashlib
-import io
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,7 +13,6 @@ from cachetools import LRUCache, cached
 
 from compositor.core import zips
 from compositor.core.document import Credit
-from compositor.core.files import write_whole
 from compositor.core.geometry import Array, size_of
 from compositor.core.photo import PhotoError, read_srgb
 from compositor.people.regions import perceptual_hash
@@ -29,15 +25,13 @@ from compositor.who.starter import StarterPhotos, cutouts_of
 from compositor.who.thumbnails import SMALL, thumbnail
 
 _KEPT_BYTES = 400_000_000
-_MATTING = threading.Lock()
-"""Numba's default threading layer ends the process if two threads enter its parallel code at once."""
 
 
 class ArchiveError(Exception):
     """The file is no usable pool archive. The message is for the user."""
 
 
-def starter_pool(manifest: Manifest, downloads: Downloads, cache_folder: Path) -> MemoryPool:
+def starter_pool(manifest: Manifest, downloads: Downloads) -> MemoryPool:
     """Fetches every photo, since whoever lacks one is a silhouette and is cast last."""
     entries = {entry.key: entry for entry in manifest.entries}
     photos = StarterPhotos(downloads).fetch(manifest.entries)
@@ -59,9 +53,7 @@ def starter_pool(manifest: Manifest, downloads: Downloads, cache_folder: Path) -
 
     def cutouts(key: str) -> dict[str, Array]:
         entry = entries[key]
-        if entry.path not in photos:
-            return cutouts_of(entry, manifest, None)
-        return _cached_cutouts(entry, manifest, photos[entry.path], cache_folder)
+        return cutouts_of(entry, manifest, read_srgb(photos[entry.path]) if entry.path in photos else None)
 
     def embeddings(descriptor: str) -> dict[str, Array]:
         return manifest.embeddings(descriptor) if descriptor in manifest.descriptors else {}
@@ -124,23 +116,6 @@ def _by_name(cutouts: Callable[[str], dict[str, Array]]) -> Callable[[str], Arra
         return remembered(key)[kind]
 
     return cutout
-
-
-def _cached_cutouts(entry: Entry, manifest: Manifest, photo: Path, folder: Path) -> dict[str, Array]:
-    """Kept on disk, so that a later process need not load or compile the matting code."""
-    digest = hashlib.sha256(str(entry.box).encode())
-    for alpha in manifest.mattes(entry).values():
-        digest.update(alpha.tobytes())
-    path = folder / f"{entry.sha256}-{digest.hexdigest()[:16]}.npz"
-    with _MATTING:
-        if not path.exists():
-            if not folder.exists():
-                print("Preparing the matting code (up to a minute, once)…", file=sys.stderr)
-            content = io.BytesIO()
-            np.savez_compressed(content, allow_pickle=False, **cutouts_of(entry, manifest, read_srgb(photo)))
-            write_whole(path, content.getvalue())
-    with np.load(path) as stored:
-        return dict(stored)
 
 
 @contextmanager

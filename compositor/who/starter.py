@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from compositor.core.geometry import Array
+from compositor.people.foreground import cut_out
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import Entry, Manifest
 from compositor.who.sources import COCO, SOURCES, Source
@@ -55,6 +56,4 @@ def cutouts_of(entry: Entry, manifest: Manifest, pixels: Array | None) -> dict[s
 def _cutout(entry: Entry, alpha: Array, pixels: Array | None) -> Array:
     if pixels is None:
         return np.dstack([np.full_like(alpha, _SILHOUETTE_GREY)] * 3 + [alpha])
-    from compositor.people.matting import cut_out
-
     return cut_out(entry.box.crop(pixels), alpha)

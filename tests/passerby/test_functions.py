@@ -2,13 +2,13 @@ import io
 import json
 import pickle
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
 
 from compositor.who import memory_sources
-from passerby import pools
 from passerby.inputs import photo_from
 from passerby.results import Picture
 from tests import drawings
@@ -85,11 +85,10 @@ def test_a_path_an_image_and_an_array_give_one_photo(mode, tmp_path):
 
 def test_only_those_who_are_cast_are_cut_out_and_only_once(library, lawn, tmp_path, monkeypatch):
     monkeypatch.setenv("PASSERBY_HOME", str(tmp_path))
+    monkeypatch.setattr(memory_sources, "cutouts_of", cutting := Mock(wraps=memory_sources.cutouts_of))
     first = library.compose(lawn, people=2)
-    assert len(list((tmp_path / "cache" / "cutouts").iterdir())) == 2
-    pools._starter.cache_clear()
-    monkeypatch.delattr(memory_sources, "cutouts_of")
     assert np.array_equal(library.compose(Image.open(lawn), people=np.int64(2)).image, first.image)
+    assert cutting.call_count == 2
 
 
 def test_analyze_gives_the_commands_grids_and_the_horizon_in_the_photos_rows(library, command, lawn, tmp_path):

@@ -59,7 +59,7 @@ def test_the_starter_pool_is_searched_alike_with_silhouettes_last(db, tmp_path):
     photos = downloads.fetch({entry.path: entry.is_photo for entry in manifest.entries[4:]})
     downloads.fetch = lambda *_: photos
     Segment.objects.filter(key__in=[entry.key for entry in grey]).update(silhouette=True)
-    pool = starter_pool(manifest, downloads, tmp_path)
+    pool = starter_pool(manifest, downloads)
     assert_same_searches(pool)
 
     query = replace(next(queries()), min_iou=0, limit=1)
