@@ -6,6 +6,7 @@ from pathlib import Path
 
 from compositor.research.clothing import Clothing
 from compositor.research.evaluation import (
+    automatic_cutouts,
     clothes,
     colour,
     correspondence,
@@ -124,6 +125,9 @@ MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "pictures": _pictures,
     "cutouts": lambda inputs: Findings(
         tables={"Cut-outs: mean Jaccard with COCO's outline": cutouts.measure(inputs.data)}
+    ),
+    "automatic_cutouts": lambda inputs: Findings(
+        tables={"The automatic cut-out: mean Jaccard with COCO's outline": automatic_cutouts.measure(inputs.data)}
     ),
     "keypoints": _keypoints,
     "clothes": _clothes,
