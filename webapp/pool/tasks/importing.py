@@ -16,7 +16,7 @@ from compositor.core.skeleton import Skeleton
 from compositor.networks.bundle import Networks
 from compositor.people.appearance import APPEARANCE, appearance
 from compositor.people.cut import MIN_HEIGHT, Cut, CutError
-from compositor.people.detection import is_ready_made, outline, people_in
+from compositor.people.detection import is_ready_made, outline, people_in, with_belongings
 from compositor.people.fringe import defringed
 from compositor.people.matting import matted
 from compositor.people.refine import refine
@@ -132,7 +132,7 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
         rough = mask_of(shape, box, size_of(pixels))
         window, logits = refine(networks.sam, pixels, box, rough, skeleton.keypoints if skeleton else None)
     else:
-        window, logits = outline(networks, pixels, box)
+        window, logits = with_belongings(scene, pixels, *outline(networks, pixels, box))
     cut = matted(pixels, window, logits)
     look = appearance(networks, cut.rgba)
     fields = described(networks, key, cut, look, pixels, scene, skeleton)
