@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -61,13 +61,18 @@ def load_starter_pool(limit: int | None = None, stop: threading.Event | None = N
 
 
 @contextmanager
-def arriving() -> Iterator[None]:
-    """Load the starter pool in a thread while the block runs. What is left at its end waits for the next start."""
+def arriving(then: Callable[[], object]) -> Iterator[None]:
+    """Load the starter pool in a thread while the block runs, and call `then` once it is whole.
+
+    What is left at the block's end waits for the next start.
+    """
     stop = threading.Event()
 
     def load() -> None:
         try:
             load_starter_pool(stop=stop)
+            if not stop.is_set():
+                then()
         except Exception:
             _log.exception("The starter pool was not loaded whole. The next start tries again.")
         finally:
@@ -99,8 +104,6 @@ def _load(batch: list[Entry], manifest: Manifest, photos: StarterPhotos, stop: t
     for entry in unhashed:
         if entry.path in files:
             _complete_tombstone(entry, stones[entry.key], read_srgb(files[entry.path]))
-    if any(entry.key in uncut and entry.path in files for entry in entries) and "pymatting" not in sys.modules:
-        print("Preparing the matting code (up to a minute, once)…", file=sys.stderr)
     found = {entry.key: files[entry.path] for entry in need_photo if entry.path in files}
     changed = [
         entry

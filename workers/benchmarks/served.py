@@ -1,16 +1,22 @@
 """Times the pages' requests, each until the pictures that it leads to have arrived; and times starting up."""
 
+import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from tempfile import TemporaryDirectory
 
 import httpx
 import psutil
 from django.conf import settings
 
+from compositor.who.manifest import Manifest
 from webapp.jobs.models import Job
+from webapp.pool.models import Segment
 from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, new_user, serving, submit
 from workers.benchmarks.pipeline import peak_memory
+from workers.services.shared import services
 
 COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
 
@@ -39,17 +45,46 @@ def start(setup: Setup) -> Iterator[Table]:
         with stage("passerby --help"):
             subprocess.run([*COMMAND, "--help"], check=True, capture_output=True)
         with stage("passerby up, to healthy"):
-            up = subprocess.Popen(
-                [*COMMAND, "up", "--port=0"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-            )
-            assert up.stdout
-            httpx.get(f"{up.stdout.readline().split()[-1]}/healthz", trust_env=False).raise_for_status()
+            up = _healthy_site()
         up.terminate()
         up.wait()
         with stage("passerby compose, one photo"):
             options = ["-n", "3", f"--out={settings.PASSERBY_HOME / 'results'}"]
             subprocess.run([*COMMAND, "compose", setup.photo, *options], check=True, capture_output=True)
     yield "Later starts", stage.medians()
+
+
+def first_start(_: Setup) -> Iterator[Table]:
+    """Call it in an empty home. The networks' and photos' downloads count only if they were never made."""
+    began = time.perf_counter()
+    with TemporaryDirectory() as compiled:
+        up = _healthy_site(NUMBA_CACHE_DIR=compiled)
+        try:
+            figures = {"passerby up, to healthy, s": time.perf_counter() - began, "… CPU, s": _cpu_seconds(up.pid)}
+            with services():
+                while Segment.objects.count() < len(Manifest(settings.STARTER_DIR).entries) and up.poll() is None:
+                    time.sleep(0.5)
+            figures["to the whole pool, s"] = time.perf_counter() - began
+        finally:
+            up.terminate()
+            up.wait()
+    yield "A first start", figures
+
+
+def _healthy_site(**environment: str) -> subprocess.Popen[str]:
+    command = [*COMMAND, "up", "--port=0"]
+    up = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=os.environ | environment
+    )
+    assert up.stdout
+    httpx.get(f"{up.stdout.readline().split()[-1]}/healthz", trust_env=False).raise_for_status()
+    return up
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants, running or ended."""
+    root = psutil.Process(pid)
+    return sum(sum(process.cpu_times()[:4]) for process in [root, *root.children(recursive=True)])
 
 
 def workers() -> dict[str, psutil.Process]:

@@ -1,6 +1,7 @@
 """Loading the pool from a stand-in for COCO's host."""
 
 import json
+import queue
 import shutil
 import socket
 import threading
@@ -104,9 +105,16 @@ def test_a_load_that_is_stopped_leaves_no_silhouettes_and_is_resumed(host, monke
 def test_leaving_the_block_stops_the_thread_that_loads(monkeypatch):
     stopped = []
     monkeypatch.setattr(starter, "load_starter_pool", lambda stop: stopped.append(stop.wait(30)))
-    with arriving():
+    with arriving(then=lambda: stopped.append("whole")):
         assert not stopped
     assert stopped == [True]
+
+
+def test_what_waits_for_the_whole_pool_runs_after_it(monkeypatch):
+    steps = queue.SimpleQueue()
+    monkeypatch.setattr(starter, "load_starter_pool", lambda **_: steps.put("loaded"))
+    with arriving(then=lambda: steps.put("then")):
+        assert [steps.get(timeout=30), steps.get(timeout=30)] == ["loaded", "then"]
 
 
 def test_a_release_rejects_those_it_withdraws_unless_a_curator_worked_on_them(curate, settings, tmp_path):

@@ -22,6 +22,7 @@ PARTS = {
     "site": served.run,
     "crowd": crowd.run,
     "start": served.start,
+    "first": served.first_start,
     "people": people.run,
     "erasing": erasing.run,
     "load": load.run,
@@ -74,11 +75,12 @@ class Command(PasserbyCommand):
                         child.terminate()
 
     def _measure(self, part: str, photo: Path | None, method: str, runs: int) -> None:
-        with services():
-            load_starter_pool()
+        if part != "first":
+            with services():
+                load_starter_pool()
         if not (photo := photo or some_pool_photo()):
             raise CommandError("The pool has no photos to time with. Name a photo.")
-        with nullcontext() if part == "start" else services():
+        with nullcontext() if part in {"start", "first"} else services():
             for title, figures in PARTS[part](Setup(photo, method, runs)):
                 self.stdout.write(f"\n{title}")
                 for name, value in figures.items():

@@ -35,11 +35,10 @@ class Command(PasserbyCommand):
                     prepare()
                 if listener:
                     load_starter_pool(FIRST)
-                    queue_outdated()
                 self._say("Starting the site, and warming up the workers…")
                 with (
                     site.running(listener, only) as served,
-                    arriving() if listener else nullcontext(),
+                    arriving(then=queue_outdated) if listener else nullcontext(),
                     suppress(SystemExit),
                 ):
                     behind = f"{settings.PUBLIC_URL}, through a proxy to " if settings.PUBLIC_URL else ""
