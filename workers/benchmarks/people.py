@@ -29,7 +29,7 @@ def run(setup: Setup) -> Iterator[Table]:
     alone = (
         Segment.objects.common().filter(photo__isnull=False).alias(sharing=Count("photo__segments")).filter(sharing=1)
     )
-    subjects = list(alone.order_by("-height")[: 2 * setup.runs + 1])
+    subjects = list(alone.order_by("-height")[: setup.runs + 2])
     stage = Stopwatch()
     with serving() as url:
         for segment in subjects:
@@ -39,9 +39,9 @@ def run(setup: Setup) -> Iterator[Table]:
             large = jpeg_at(pixels, 12)
             tall = (round(2000 * segment.width / segment.height), 2000)
             cases = {
-                "photo, 640 px": jpeg(pixels),
-                "photo, 12 MP": large,
-                "ready-made PNG, 2,000 px": png(resize(cutout, tall)),
+                "import from a photo, 640 px": jpeg(pixels),
+                "import from a photo, 12 MP": large,
+                "import a ready-made PNG, 2,000 px": png(resize(cutout, tall)),
             }
             for name, content in cases.items():
                 with new_user(url) as client, stage(name):
@@ -54,8 +54,13 @@ def run(setup: Setup) -> Iterator[Table]:
                 with stage("erase one person, 12 MP"):
                     edited(client, state, op="erase", point=point)
         yield "From upload to done, where one person was added", stage.medians()
+
+
+def review(setup: Setup) -> Iterator[Table]:
+    key = Segment.objects.common().latest("height").key
+    with serving() as url:
         yield f"A picture during an import of {_FILES} photos", _during_import(url, setup)
-        yield f"Review with {_SEGMENTS:,} segments", _review(url, subjects[0].key, setup.runs)
+        yield f"Review with {_SEGMENTS:,} segments", _review(url, key, setup.runs)
 
 
 def _send(client: httpx.Client, name: str, content: bytes) -> str:

@@ -3,7 +3,8 @@
 import io
 import multiprocessing
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import django
@@ -11,14 +12,18 @@ from django.conf import settings
 
 from compositor.analysis.scene import Scene
 from compositor.compose import compose
-from compositor.core.document import Brief
-from compositor.core.files import write_whole
+from compositor.core.document import Brief, Document
+from compositor.core.files import whole_file
 from compositor.core.photo import decode, read, read_srgb, shrunk
 from compositor.core.spots import Sampling
+from compositor.export import write
 from compositor.export.flat import PREVIEW_SIDE, encode, preview
+from compositor.export.source import ExportSource
 from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
+from compositor.networks.devices import gpus
 from compositor.render.picture import Renderer
+from webapp.commands.batch import overlapping
 from webapp.pool.database import DatabasePool
 from workers.benchmarks.common import Setup, Stopwatch, Table
 
@@ -27,10 +32,33 @@ PEOPLE = 3
 
 def run(setup: Setup) -> Iterator[Table]:
     yield "New photos with three people, from file to file", _against_the_paper(setup)
+
+
+def stages(setup: Setup) -> Iterator[Table]:
     for megapixels in (0.3, 12, 48):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), django.setup) as process:
-            stages = process.submit(_stages, setup.at(megapixels), setup.method, setup.runs).result()
-        yield f"One photo of {megapixels} MP", stages
+            figures = process.submit(_stages, setup.at(megapixels), setup.method, setup.runs).result()
+        yield f"One photo of {megapixels} MP", figures
+
+
+def batch(setup: Setup) -> Iterator[Table]:
+    """As `passerby compose` works through a folder, once it has started."""
+    work = partial(_file_to_file, setup.method, Networks(), DatabasePool())
+    stage = Stopwatch()
+    with ThreadPoolExecutor(overlapping()) as threads:
+        list(threads.map(work, setup.scenes[: overlapping()]))
+        with stage("all"):
+            list(threads.map(work, setup.scenes))
+    rate = 1000 * len(setup.scenes) / stage["all, ms"][0]
+    yield "A folder of new photos, with three people", {f"pictures a second, on a {'GPU' if gpus() else 'CPU'}": rate}
+
+
+def _file_to_file(method: str, networks: Networks, pool: DatabasePool, path: Path) -> Document:
+    photo = read(path)
+    document = compose(Scene.of(photo, networks), Brief(people=PEOPLE, method=method), pool)
+    with whole_file(settings.PASSERBY_HOME / path.name) as file:
+        write("jpg", ExportSource(document, photo, Renderer(pool.cutout), path.name), file)
+    return document
 
 
 def _against_the_paper(setup: Setup) -> dict[str, float]:
@@ -50,17 +78,14 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
     networks.warm_up()
     for number, path in enumerate(setup.scenes):
         with stage("Passerby"):
-            photo = read(path)
-            document = compose(Scene.of(photo, networks), Brief(people=PEOPLE, method=setup.method), pool)
-            picture = Renderer(pool.cutout).render(document, photo)
-            write_whole(settings.PASSERBY_HOME / "result.jpg", encode(picture, document, "jpg"))
+            document = _file_to_file(setup.method, networks, pool, path)
         if len(document.people) < PEOPLE and len(stage["Passerby, ms"]) > 1:
             stage["Passerby, ms"].pop()
         elif number % 2 == 0:
             pixels = read_srgb(path)
             # DETR's usual input: 800 pixels on the shorter side, and at most 1,333 on the longer.
-            scale = min(800 / min(photo.size), 1333 / max(photo.size))
-            sizes = [(round(photo.size[0] * scale), round(photo.size[1] * scale)), (224, 224)]
+            scale = min(800 / min(document.size), 1333 / max(document.size))
+            sizes = [(round(document.width * scale), round(document.height * scale)), (224, 224)]
             large, small = (
                 runtime.normalised(runtime.tensor(resize(pixels, size)[None])).contiguous() for size in sizes
             )
@@ -69,7 +94,8 @@ def _against_the_paper(setup: Setup) -> dict[str, float]:
                 for _ in range(1 + PEOPLE):
                     runtime.array(resnet(small).pooler_output)
     ours, theirs = stage.medians().values()
-    return {**stage.medians(), "times as fast": theirs / ours, "photos": len(stage["Passerby, ms"]) - 1}
+    device = "on a GPU" if gpus() else "with bfloat16" if runtime.has_bf16() else "without bfloat16"
+    return {**stage.medians(), f"times as fast, {device}": theirs / ours, "photos": len(stage["Passerby, ms"]) - 1}
 
 
 def _stages(content: bytes, method: str, runs: int) -> dict[str, float]:

@@ -23,7 +23,7 @@ COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
 
 def run(setup: Setup) -> Iterator[Table]:
     with serving() as url, new_user(url) as client:
-        yield "Through the site: five people at 12 MP", _editing(client, setup.at(12), setup.runs)
+        yield "Through the site: five people", _editing(client, setup.at(12), setup.runs)
         overhead = Stopwatch()
         content = setup.at(0.3)
         for _ in range(4 * setup.runs):
@@ -118,4 +118,4 @@ def _editing(client: httpx.Client, content: bytes, runs: int) -> dict[str, float
         with stage("export psd"):
             client.get(f"{url}/export.psd").raise_for_status()
         client.delete(url)
-    return {**stage.medians(), "people placed": placed}
+    return {f"12 MP: {name}": value for name, value in stage.medians().items()} | {"people placed": placed}

@@ -13,7 +13,7 @@ PACKAGES = ["postgresql 18.*", "pgvector 0.8.*", "redis-server >=7"]
 
 def program(name: str) -> Path:
     """The path of one of the servers' programs, installed on first use."""
-    prefix = settings.PASSERBY_HOME / "services"
+    prefix = (settings.PASSERBY_HOME / "services").resolve()
     receipt = prefix / "installed.txt"
     wanted = "\n".join([str(prefix), *PACKAGES])
     if not receipt.exists() or receipt.read_text() != wanted:
