@@ -7,7 +7,10 @@ from django.conf import settings
 from django.core.checks import Error, register
 
 
-@register()
+TAG = "passerby"
+
+
+@register(TAG)
 def environment(**_: Any) -> list[Error]:
     errors = []
     public = urlsplit(settings.PUBLIC_URL)

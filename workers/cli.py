@@ -1,5 +1,6 @@
 """The `passerby` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -55,9 +56,9 @@ def main() -> None:
         if name != signal.SIGHUP or signal.getsignal(name) != signal.SIG_IGN:
             signal.signal(name, _exit_on_signal)
     try:
+        _start_django()
         with ExitStack() as stack:
             if arguments[0] in _DJANGO_COMMANDS_WITH_DATABASE and not {"-h", "--help"} & set(arguments):
-                django.setup()
                 from workers.services.shared import services
 
                 stack.enter_context(services(migrate="migrat" not in arguments[0]))
@@ -69,6 +70,14 @@ def main() -> None:
         from webapp.commands.errors import explain
 
         sys.exit(f"passerby: {explain(error)}")
+
+
+def _start_django() -> None:
+    """Imports leave almost no garbage, so the collector is spared looking through them, now and on exit."""
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _exit_on_signal(number: int, _: object) -> None:

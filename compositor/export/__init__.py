@@ -5,16 +5,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Literal
 
-from compositor.export import archive, coco, exr, flat, psd
+from compositor.export import archive, coco, exr, flat
 from compositor.export.source import ExportSource
 
 Format = Literal["jpg", "png", "tif", "exr", "psd", "zip", "coco"]
+
+
+def _write_psd(source: ExportSource, file: IO[bytes]) -> None:
+    # Imported on use, since psd-tools would add a tenth to every command's start.
+    from compositor.export.psd import write_psd
+
+    write_psd(source, file)
+
+
 _FORMATS: dict[str, Callable[[ExportSource, IO[bytes]], object]] = {
     "jpg": flat.write_jpeg,
     "png": flat.write_png,
     "tif": flat.write_tiff,
     "exr": exr.write_exr,
-    "psd": psd.write_psd,
+    "psd": _write_psd,
     "zip": archive.write_archive,
     "coco": lambda source, file: file.write(coco.annotate(source)),
 }

@@ -46,10 +46,12 @@ def _on_cpu(name: str, version: str, exact: bool) -> Graph:
 
     path = user_cache_path("passerby") / f"{name}-{version}-{openvino.__version__.partition('-')[0]}" / "graph.xml"
     _convert_once(name, path)
-    options: dict[str, Any] = {"ENABLE_CPU_PINNING": False}
+    options: dict[str, Any] = {"ENABLE_CPU_PINNING": False, "CACHE_DIR": str(path.parent)}
     if exact or not allows_bf16():
         options["INFERENCE_PRECISION_HINT"] = "f32"
-    request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
+    # OpenVINO does not write its cache of the compiled graph atomically.
+    with FileLock(path.with_suffix(".lock")):
+        request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
 
     def run(batch: Array) -> list[Array]:
         with _CORES:

@@ -60,9 +60,10 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def wait_for(condition: Callable[[], object], seconds: float) -> bool:
-    deadline = time.monotonic() + seconds
+    """Whether it came true in time. Most waits are short, so it is checked more often at first."""
+    start = time.monotonic()
     while not condition():
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - start) > seconds:
             return False
-        time.sleep(0.05)
+        time.sleep(min(0.005 + waited / 10, 0.05))
     return True
