@@ -1,7 +1,6 @@
 import pytest
 from django.conf import settings
 
-from compositor.networks import runtime
 from compositor.networks.bundle import Networks
 from tests import drawings, running
 from tests.coco_sets import write_coco  # noqa: F401
@@ -9,9 +8,6 @@ from tests.environment import ROOT, SHARED
 from tests.remembering import RememberingNetworks
 from webapp.pool.starter import load_starter_pool
 from workers.services.shared import services
-
-# Hypothesis draws no floats on a thread that flushes subnormals, as the networks' runtime has it do.
-runtime.torch.set_flush_denormal(False)
 
 
 @pytest.fixture(scope="session")

@@ -2,8 +2,9 @@
 
 import threading
 from collections import deque
+from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,8 +23,6 @@ Module = TypeVar("Module", bound=torch.nn.Module)
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
-# Attention weights underflow, and arithmetic on subnormal numbers is many times slower.
-torch.set_flush_denormal(True)
 
 
 @cache
@@ -33,11 +32,28 @@ def device() -> torch.device:
     return torch.device("cuda", usable[0]) if usable else torch.device("cpu")
 
 
-def autocast(on: torch.device | None = None, enabled: bool = True) -> torch.autocast:
+@contextmanager
+def autocast(on: torch.device | None = None, enabled: bool = True) -> Iterator[None]:
     """float16 on CUDA, and bfloat16 on a CPU that has instructions for it. Weights stay in float32."""
     if (on or device()).type == "cuda":
-        return torch.autocast("cuda", torch.float16, enabled)
-    return torch.autocast("cpu", torch.bfloat16, enabled and has_bf16())
+        precision = torch.autocast("cuda", torch.float16, enabled)
+    else:
+        precision = torch.autocast("cpu", torch.bfloat16, enabled and has_bf16())
+    with precision, _without_subnormals():
+        yield
+
+
+@contextmanager
+def _without_subnormals() -> Iterator[None]:
+    """Attention weights underflow, and arithmetic on subnormal numbers is many times slower.
+
+    PyTorch's threads keep the setting of whoever starts them. The caller's must not: SciPy's KD-tree would crash.
+    """
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 @cache
@@ -47,7 +63,7 @@ def has_bf16() -> bool:
 
 def load(architecture: Any, backbone: Backbone, **options: Any) -> Any:
     """A pretrained transformers model on `device()`, frozen for inference."""
-    with LOADING:
+    with LOADING, _without_subnormals():
         return architecture.from_pretrained(fetch(backbone), **options).to(device()).eval().requires_grad_(False)
 
 

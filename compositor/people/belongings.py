@@ -82,6 +82,5 @@ def _core(colours: Array, hole: Array) -> Array:
 def _found_among(colours: Array, background: Array) -> bool:
     if not len(background):
         return False
-    # No KD-tree: with subnormal numbers flushed, as PyTorch is set to, SciPy's crashes on repeated points.
     distances = cdist(*(pixels[:: len(pixels) // _SAMPLES + 1] for pixels in (colours, background))).min(1)
     return bool(np.median(distances) < _SAME_COLOUR)

@@ -50,3 +50,10 @@ def test_each_gpu_gets_a_worker(monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     assert [start.args[2] for start in site._workers("network").values()] == [{"CUDA_VISIBLE_DEVICES": n} for n in "35"]
     assert len(site._workers("light")) == 1
+
+
+def test_subnormal_numbers_are_flushed_only_during_a_pass():
+    tiny = np.finfo(np.float32).smallest_normal
+    with runtime.autocast():
+        assert tiny / 2 == 0
+    assert tiny / 2 > 0
