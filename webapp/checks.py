@@ -7,10 +7,7 @@ from django.conf import settings
 from django.core.checks import Error, register
 
 
-TAG = "passerby"
-
-
-@register(TAG)
+@register("passerby")
 def environment(**_: Any) -> list[Error]:
     errors = []
     public = urlsplit(settings.PUBLIC_URL)

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Protocol
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from webapp import checks
 from webapp.commands.errors import WORDED
 from webapp.commands.outputs import check_folder
 
@@ -33,8 +32,8 @@ class PasserbyCommand(BaseCommand):
     runtime: ClassVar[Runtime]
     """Set by `workers` as Django starts. A command checks its arguments before it asks for the services."""
 
-    requires_system_checks = [checks.TAG]
-    """Django's own checks would import every page, which takes longer than some commands do."""
+    requires_system_checks = ["passerby"]
+    """The tag of `webapp.checks`. Django's own checks would import every page, which is slow."""
 
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath"),
