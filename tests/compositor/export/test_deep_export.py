@@ -75,12 +75,12 @@ def samples_of(format, content):
     return bgr[..., [2, 1, 0, 3][: bgr.shape[-1]]]
 
 
-def untouched():
-    layers = Renderer(CUTOUTS.get).layers(DOCUMENT, None)
-    free = np.ones((200, 300), bool)
+def untouched(of=DOCUMENT):
+    layers = Renderer(CUTOUTS.get).layers(of, None)
+    free = np.ones(of.size[::-1], bool)
     for window, alpha, *_ in [*layers.shadows, *layers.reflections, *layers.people]:
         window.crop(free)[alpha > 0] = False
-    assert 0.5 < free.mean() < 0.95
+    assert 0.5 < free.mean() < 0.995
     return free
 
 
@@ -195,3 +195,13 @@ def test_a_crowds_credits_fit_in_a_jpeg_and_its_zip_stays_in_order():
     assert b"JPEG comments" in image.info["xmp"]
     names = [name for name in ZipFile(io.BytesIO(exported("zip", photo, crowd))).namelist() if name.endswith(".png")]
     assert names == sorted(names)
+
+
+@pytest.mark.parametrize(("name", "format"), [("linear.exr", "exr"), ("linear_float.tif", "tif")])
+def test_another_programs_render_comes_back_bit_for_bit(shared, name, format):
+    content = (shared / "cases" / name).read_bytes()
+    samples = samples_of(format, content)
+    added = DOCUMENT.but(width=samples.shape[1], height=len(samples))
+    back = samples_of(format, exported(format, content, added))
+    assert back[untouched(added)].tobytes() == samples[untouched(added)].tobytes()
+    assert (back[80, 100] != samples[80, 100]).any()
