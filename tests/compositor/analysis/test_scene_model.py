@@ -75,7 +75,9 @@ def test_the_report_gives_the_sun_only_if_there_is_one():
     assert soft["horizon"] == pytest.approx(HORIZON)
 
 
-@pytest.mark.parametrize(("name", "to_the_right"), [("house_294", True), ("house_260", False)])
+@pytest.mark.parametrize(
+    ("name", "to_the_right"), [("house_294", True), pytest.param("house_260", False, marks=pytest.mark.slow)]
+)
 def test_the_sun_is_found_in_an_empty_photo_and_in_its_mirror_image(shared, networks, name, to_the_right):
     pixels = read(shared / "backgrounds" / "tune" / f"{name}.jpg").pixels
     for picture, right in ((pixels, to_the_right), (pixels[:, ::-1].copy(), not to_the_right)):

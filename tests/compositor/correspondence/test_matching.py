@@ -16,6 +16,7 @@ from compositor.people.keypoints import transfer
 from tests import drawings
 
 seeds = st.integers(0, 2**31)
+EVERY_MATCHER = [pytest.param(name, marks=pytest.mark.slow) if name in {"dsp", "ssf"} else name for name in MATCHERS]
 
 
 def texture(seed, side):
@@ -41,7 +42,7 @@ def test_patchmatch_never_matches_across_labels(seed, width, height, kinds):
     assert not found.flow[~possible].any()
 
 
-@pytest.mark.parametrize("matcher", MATCHERS)
+@pytest.mark.parametrize("matcher", EVERY_MATCHER)
 @settings(max_examples=6)
 @given(seeds, st.integers(-9, 9), st.integers(-9, 9), st.booleans())
 def test_each_matcher_recovers_a_shift(matcher, seed, dx, dy, labelled):
@@ -52,6 +53,7 @@ def test_each_matcher_recovers_a_shift(matcher, seed, dx, dy, labelled):
     assert (flow[16:-16, 16:-16] == (dx, dy)).all(-1).mean() > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [0.7, 1.4, 2])
 def test_scale_space_flow_recovers_a_scale(scale):
     source = texture(3, 60)
@@ -63,7 +65,7 @@ def test_scale_space_flow_recovers_a_scale(scale):
     assert np.median(np.abs(points + flow - ((points + 0.5) / scale - 0.5))) < 1
 
 
-@pytest.mark.parametrize("matcher", MATCHERS)
+@pytest.mark.parametrize("matcher", EVERY_MATCHER)
 def test_a_label_that_the_source_lacks_is_unmatched_and_spoils_nothing_else(matcher):
     picture, labels = texture(0, 48), np.zeros((48, 48), int)
     labels[20:28, 20:28] = 7
@@ -96,6 +98,7 @@ def test_belief_propagation_finds_the_optimum_on_trees(seed, count, window, weig
 
 
 @pytest.mark.parametrize("matcher", MATCHERS)
+@pytest.mark.slow
 def test_results_repeat_on_any_number_of_threads(matcher):
     pictures, threads = (texture(1, 72), texture(2, 60)), numba.get_num_threads()
     first = match(matcher, *pictures, seed=5).flow

@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 from compositor.core.geometry import Box
 from tests import drawings
 
 
+@pytest.mark.slow
 def test_another_threads_image_does_not_replace_this_ones(networks):
     sam = networks.sam
     sam.look_at(drawings.lawn(200, 160), 224)

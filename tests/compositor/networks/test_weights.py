@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import torch
 
@@ -34,8 +36,13 @@ def test_a_damaged_file_is_an_error(stored):
         stored.read()
 
 
+@cache
+def train_ids(shared):
+    return {photo.id for photo in read_split(shared / "coco", "train")}
+
+
 @pytest.mark.parametrize("shipped", weights.ALL, ids=lambda file: file.path.stem)
 def test_the_shipped_weights_saw_only_train(shipped, shared):
     seen = set(shipped.read()[1]["photos"])
     assert seen or shipped is weights.PARSER, "Only the parser learns from no photo of COCO."
-    assert seen <= {photo.id for photo in read_split(shared / "coco", "train")}
+    assert seen <= train_ids(shared)
