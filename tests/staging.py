@@ -8,6 +8,7 @@ from compositor.core.document import Credit
 from compositor.core.geometry import Box, Transform
 from compositor.core.licences import Licence
 from compositor.core.photo import Photo
+from compositor.networks import weights
 from compositor.networks.classes import GROUNDS, SURFACES, TRAITS
 from compositor.who.pool import Candidate
 from tests import drawings
@@ -66,7 +67,9 @@ def scene(*regions, people=(), pixels=None, alpha=None, sun=None):
     if pixels is None:
         pixels = np.full((*SIZE[::-1], 3), (150, 140, 130), np.uint8)
         pixels[:HORIZON] = 140, 170, 220
-    return Scene.of(Photo(pixels, alpha), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people, sun))
+    staged = Scene.of(Photo(pixels, alpha), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people, sun))
+    staged.once("presence", weights.PRESENCE.version, lambda: {"score": np.array(1)})
+    return staged
 
 
 def candidate(name, licence=Licence.BY, size=(60, 160), **tags):

@@ -150,12 +150,18 @@ def base_of(ground_map: GroundMap, box: Box) -> float:
     return max(box.y1, float(np.median(ground_map.to_view.inverse.box(box.grown(0.5)).crop(ground_map.bases))))
 
 
-def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
-    """The name and box of each detected object, less the person who best matches each erased box.
+def all_detections(scene: Scene) -> list[tuple[str, Box]]:
+    """The name and box of each object that DETR finds. The name is empty for a category that is not in NAMES."""
+    return _named(scene.objects)
 
-    The name is empty for a category that is not in NAMES.
-    """
-    found = [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in scene.objects.tolist()]
+
+def _named(objects: Array) -> list[tuple[str, Box]]:
+    return [(NAMES.get(int(category), ""), Box(*corners)) for *corners, category, _ in objects.tolist()]
+
+
+def detections(scene: Scene, erased: Sequence[Box] = ()) -> list[tuple[str, Box]]:
+    """Like `all_detections`, of `Scene.objects_for_placing`, less the person who best matches each erased box."""
+    found = _named(scene.objects_for_placing)
     for hole in erased:
         inside = [box for name, box in found if name == "person" and hole.overlap(box) > _ERASED_SHARE * box.area]
         if inside:

@@ -28,6 +28,9 @@ KNOWN_SIZES = {
 }
 """By name: a box's height in metres, and the spread of its logarithm. Measured against people in `train`."""
 
+LANDMARKS = frozenset({"person", *KNOWN_SIZES} - {"dining table", "oven", "refrigerator"})
+"""What placing needs an exact box of: people, things that tell the scale, and seats."""
+
 TABLETOP = frozenset(
     {"banana", "apple", "sandwich", "orange", "broccoli", "carrot", "hot dog", "pizza", "donut", "cake"}
     | {"bottle", "wine glass", "cup", "fork", "knife", "spoon", "bowl", "vase", "scissors", "toothbrush"}

@@ -11,7 +11,7 @@ from compositor.analysis.texture import grain_of
 from compositor.core.geometry import Array, Size, Transform, resize, size_of, size_with_area
 from compositor.core.known import Known
 from compositor.core.photo import Photo, flatten, to_srgb
-from compositor.networks import weights
+from compositor.networks import presence, weights
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -140,3 +140,9 @@ class Scene:
     def objects(self) -> Array:
         """(N, 6): each detection's x0, y0, x1 and y1 in the view's pixels, COCO category id and score."""
         return self.once("detr", "1", lambda: {"objects": self.networks.detr(self.view)})["objects"]
+
+    @property
+    def objects_for_placing(self) -> Array:
+        """`objects`; or none, without running DETR, if the patches show none of `objects.LANDMARKS`."""
+        seen = self.once("presence", weights.PRESENCE.version, lambda: {"score": presence.scores(self.patches).max()})
+        return self.objects if seen["score"] > 0 else np.empty((0, 6), np.float32)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from compositor.analysis.ground_map import detections
+from compositor.analysis.ground_map import all_detections
 from compositor.analysis.scene import Scene
 from compositor.core import coco_format
 from compositor.core.coco import mask_of
@@ -167,7 +167,7 @@ def labels_of(scene: Scene, given: Given) -> list[Label]:
     labels = [Label.of(annotation, size) for annotation in given.annotations]
     if given.covers_people:
         return labels
-    windows = [scene.to_photo.box(box).snapped(size) for name, box in detections(scene) if name == "person"]
+    windows = [scene.to_photo.box(box).snapped(size) for name, box in all_detections(scene) if name == "person"]
     return labels + [_ignored(window, given.person, size) for window in windows if window.area]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from compositor.analysis.ground_map import base_of, map_ground
+from compositor.analysis.ground_map import all_detections, base_of, map_ground
 from compositor.analysis.object_masks import object_at
 from compositor.compose import next_id
 from compositor.core.document import Document, Occluder
@@ -31,7 +31,7 @@ class Occlude(Edit):
         ground_map = map_ground(context.scene)
         from_photo = Transform.between(document.size, size_of(image))
         from_view = Transform.between(ground_map.size, size_of(image))
-        detected = [from_view.box(box) for box in ground_map.people + ground_map.things]
+        detected = [from_view.box(box) for _, box in all_detections(context.scene)]
         found = object_at(sam, image, from_photo.point(point), detected)
         if not found.any():
             raise EditError("No object was found at that point.")

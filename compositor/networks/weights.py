@@ -56,6 +56,7 @@ def _ours(name: str, kind: str) -> Weights:
 
 
 SCENE = _ours("scene", "scene network 1 on dinov2-small")
+PRESENCE = _ours("presence", "presence probe 1 on dinov2-small")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
 SHADING = _ours("shading", "contact and modelling 1")
@@ -66,4 +67,4 @@ DOORS = _ours("doors", "door probe 1 on dinov2-small")
 CURATOR = _ours("curator", "curator probes 1")
 FIT = _ours("fit", "fit of people to spots 1 on dinov2-small")
 CRITIC = _ours("critic", "critic 1 on dinov2-small")
-ALL = (FIT, CRITIC, SCENE, DOORS, LIGHT, SHADING, PAPER, RANKER, TAGGER, PARSER)
+ALL = (FIT, CRITIC, SCENE, DOORS, PRESENCE, LIGHT, SHADING, PAPER, RANKER, TAGGER, PARSER)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from compositor.analysis.ground_map import detections
+from compositor.analysis.ground_map import all_detections
 from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
 from compositor.core.photo import Photo
@@ -46,7 +46,9 @@ def is_ready_made(photo: Photo) -> bool:
 
 def people_in(scene: Scene) -> list[Box]:
     """The people's boxes in the photo's pixels, the largest first. DETR sometimes reports one person twice."""
-    boxes = sorted((scene.to_photo.box(b) for name, b in detections(scene) if name == "person"), key=lambda b: -b.area)
+    boxes = sorted(
+        (scene.to_photo.box(b) for name, b in all_detections(scene) if name == "person"), key=lambda b: -b.area
+    )
     return [box for index, box in enumerate(boxes) if all(box.iou(other) < _SAME_PERSON_IOU for other in boxes[:index])]
 
 

@@ -64,6 +64,7 @@ def _train(
         light,
         paper,
         parser,
+        presence,
         ranker,
         scene,
         shading,
@@ -79,6 +80,8 @@ def _train(
             if data is None:
                 raise CommandError("Give --data, the folder that holds the DoorDetect data set.")
             doors.train(photos, data, features, target)
+        case "presence":
+            presence.train(photos, features, target, **epochs)
         case "shading":
             shading.train(photos, features, target)
         case "light":
