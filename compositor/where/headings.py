@@ -23,7 +23,7 @@ _ROOM_TO_WALK = 0.2
 
 def with_headings(spots: list[Spot], scene: Scene, ground_map: GroundMap, random: Chance) -> list[Spot]:
     """The spots with `heading` and `walking` set. The second of a pair does as the first."""
-    paths = scene.in_memory("paths", lambda: find_paths(scene, ground_map), given=ground_map)
+    paths = find_paths(scene, ground_map)
     headed: list[Spot] = []
     for spot in spots:
         if spot.beside is None:

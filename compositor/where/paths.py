@@ -49,6 +49,10 @@ class Paths:
 
 def find_paths(scene: Scene, ground_map: GroundMap) -> Paths:
     """The paths on a scene's ground. It runs no network, and takes a few hundredths of a second."""
+    return scene.in_memory("paths", lambda: _found(scene, ground_map), given=ground_map)
+
+
+def _found(scene: Scene, ground_map: GroundMap) -> Paths:
     paved = 1 - np.minimum(ground_map.rough / _LAWN, 1)
     walkable = ground_map.ground * paved * (1 - ground_map.road)
     plan = FloorPlan.of(scene, ground_map)

@@ -41,6 +41,8 @@ _WALL = 1.5
 """A backless top that is shorter than this many metres may be a table, unless it looks like a seat."""
 _TURNED_AWAY = -0.45
 """The sine of the heading beyond which a sitter would show their back."""
+_MOST_DOUBTS = 2
+"""For a seat that is taken only because the user asks for sitting people."""
 _MOST_OVERLAP = 0.45
 _TOWARDS_CAMERA = 90.0
 
@@ -57,7 +59,8 @@ class _Furniture(NamedTuple):
     slope: float
     """How many rows the seat drops for each column."""
     heading: float
-    is_plain: bool
+    doubts: int
+    """How many signs there are that it is hidden, faces away, or is no seat."""
 
 
 def find_seats(
@@ -74,9 +77,9 @@ def find_seats(
     permitted = constraints.permitted(size_of(ground_map.ground))
     taken = [*constraints.people, *ground_map.people]
     spots = []
-    for spot, is_plain in sorted(found, key=lambda seat: not seat[1]):
+    for spot, doubts in sorted(found, key=lambda seat: seat[1]):
         body = Box.standing(spot.box.foot, spot.box.width, _SITTING * spot.box.height)
-        if not (is_plain or eager) or body.margin(scene.size) < 0 or body.height < shortest(scene):
+        if doubts > (_MOST_DOUBTS if eager else 0) or body.margin(scene.size) < 0 or body.height < shortest(scene):
             continue
         feet = ground_map.to_view.inverse.box(Box(*body.foot, *body.foot).padded(0.5, 0.5))
         is_free = all(body.overlap(other) < _MOST_OVERLAP * min(body.area, other.area) for other in taken)
@@ -130,8 +133,8 @@ def _clicked(scene: Scene, ground_map: GroundMap, plan: FloorPlan, point: Point,
 
 def _measured(
     scene: Scene, ground_map: GroundMap, plan: FloorPlan, random: np.random.Generator
-) -> Iterator[tuple[Spot, bool]]:
-    """Each seat in the depth pass with floor before it, and whether it is plainly one that faces the camera."""
+) -> Iterator[tuple[Spot, int]]:
+    """Each seat in the depth pass with floor before it, and the doubts that it is one that faces the camera."""
     looks = trait(scene, "seat")
     seats = Surfaces(scene, plan.focal).seats(random)
     # Those with a back come first, since people prefer them to walls and steps.
@@ -141,7 +144,7 @@ def _measured(
         feet = Box(*spot.box.foot, *spot.box.foot).padded(spot.box.width / 2, spot.box.width / 2)
         if (ground_map.to_view.inverse.box(feet).crop(ground_map.ground) > 0.5).any():
             is_seat = seat.has_back or seat.length > _WALL or _at(looks, spot.seat, scene) > 0.5
-            yield spot, bool(is_seat) and math.sin(math.radians(spot.heading or 0)) > _TURNED_AWAY
+            yield spot, (not is_seat) + (math.sin(math.radians(spot.heading or 0)) < _TURNED_AWAY)
 
 
 def _spot_on(seat: Seat, ground_map: GroundMap, plan: FloorPlan) -> Spot:
@@ -163,14 +166,14 @@ def _spot_on(seat: Seat, ground_map: GroundMap, plan: FloorPlan) -> Spot:
 
 def _on_furniture(
     scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints: Constraints
-) -> Iterator[tuple[Spot, bool]]:
-    """Each place on the detected furniture, and whether it is plain to see."""
+) -> Iterator[tuple[Spot, int]]:
+    """Each place on the detected furniture, and the doubts about it."""
     for one in _furniture(scene, ground_map, plan, constraints):
         metre = ground_map.adult_at(one.box.foot) / ADULT
         places = max(int(one.box.width / (_PLACE * metre) - 0.4), 1)
         for offset in (np.arange(places) - (places - 1) / 2) * _PLACE * metre:
             seat = (one.box.centre[0] + float(offset), one.middle[1] + one.slope * float(offset))
-            yield _above_ground(ground_map, seat, one.heading), one.is_plain
+            yield _above_ground(ground_map, seat, one.heading), one.doubts
 
 
 def _furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints: Constraints) -> Iterator[_Furniture]:
@@ -194,20 +197,23 @@ def _furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints
         heading = float(plan.heading(middle[0], base, 1, slope)) + 90
         others = [other for _, other in found if other.iou(box) < 0.8 and other.y1 > box.y1 - 0.3 * box.height]
         before = to_cells.box(Box(box.x0, box.y1, box.x1, box.y1 + 0.15 * metre + 4)).crop(ground_map.ground)
-        behind = to_cells.box(Box(box.x0, box.y0 - 0.2 * metre, box.x1, box.y0)).crop(ground_map.ground)
-        is_plain = (
-            box.margin(scene.size) > 2
-            and _BACKED[0] < tall < _BACKED[1]
-            and weights.mean() > _LOOKS_A_SEAT
-            and all(other.overlap(box) < _OBSTRUCTED * box.area for other in others)
-            and before[-1].mean() > 0.6
-            # Which way a chair faces shows only by the wall behind it, and a bench's by its width.
-            and (behind.max() < 0.5 if name == "chair" else box.width > 1.2 * box.height)
-        )
-        yield _Furniture(box, middle, slope, heading, bool(is_plain))
+        signs = [
+            box.margin(scene.size) > 2,
+            _BACKED[0] < tall < _BACKED[1],
+            weights.mean() > _LOOKS_A_SEAT,
+            all(other.overlap(box) < _OBSTRUCTED * box.area for other in others),
+            before[-1].mean() > 0.6,
+            # A bench's width shows which way it faces. Nothing shows a chair's.
+            name != "chair" and box.width > 1.2 * box.height,
+        ]
+        doubts = sum(not sign for sign in signs)
+        if name == "chair" and any(other.overlap(box.grown(1.3)) for other in others):
+            # One of a set stands at a table, and most often has its back to the camera.
+            doubts += _MOST_DOUBTS
+        yield _Furniture(box, middle, slope, heading, doubts)
 
 
-def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) -> Iterator[tuple[Spot, bool]]:
+def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) -> Iterator[tuple[Spot, int]]:
     """A few places on flights of steps that are wide enough to sit on and still be passed."""
     stairs = resize(surfaces(scene)[..., STAIRS].copy(), size_of(ground_map.ground))
     x, y = np.broadcast_arrays(*ground_map.centres)
@@ -215,7 +221,7 @@ def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) 
         spot = _on_step(scene, ground_map, (float(x.flat[cell]), float(y.flat[cell])))
         steps = spot.box._replace(y0=y.flat[cell]).padded(spot.box.width, 0)
         if (ground_map.to_view.inverse.box(steps).crop(stairs) > 0.5).all():
-            yield spot, True
+            yield spot, 0
 
 
 def _above_ground(ground_map: GroundMap, seat: Point, heading: float) -> Spot:

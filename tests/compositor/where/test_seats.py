@@ -20,7 +20,7 @@ BENCH = [((-4, 0.4, 8), (-2, 0.45, 8.5)), ((-4, 0.45, 8.5), (-2, 0.9, 8.56))]
 LOW_WALL = ((2.5, 0, 6), (3, 0.5, 11))
 """It runs away from the camera."""
 SITTING = Constraints(poses=frozenset({"sitting"}))
-COCO_BENCH = 15
+COCO_BENCH, COCO_CHAIR = 15, 62
 SEEN_BENCH = Box(200, 272, 360, 352)
 
 
@@ -30,10 +30,10 @@ def rendered():
     return scene_with(depth, focal=VIEW.focal)[0], depth
 
 
-def photographed(people=()):
+def photographed(people=(), furniture=((*SEEN_BENCH, COCO_BENCH, 0.99),)):
     """A scene with no depth pass, in which a bench was detected."""
     scene = staging.scene(("pavement", EVERYTHING_BELOW), ("obstacle", SEEN_BENCH), ("seat", SEEN_BENCH))
-    found = [(*SEEN_BENCH, COCO_BENCH, 0.99), *((*box, 1, 0.99) for box in people)]
+    found = [*furniture, *((*box, 1, 0.99) for box in people)]
     scene.once("detr", "1", lambda: {"objects": np.array(found, np.float32)})
     return scene
 
@@ -104,3 +104,11 @@ def test_the_rest_stand_if_the_pool_has_too_few_who_sit(sitters):
     people = compose(photographed(), Brief(people=8), pool).people
     assert len(people) == 8
     assert sum(person.segment == "sitter" for person in people) == sitters
+
+
+def test_a_chair_is_taken_only_on_request_and_never_one_of_a_set():
+    chairs = [(left, 272, left + 50, 352, COCO_CHAIR, 0.99) for left in (210, 262)]
+    alone = photographed(furniture=chairs[:1])
+    assert not find_seats(alone, np.random.default_rng(0))
+    assert len(place_people(alone, 2, Sampling(0), SITTING).spots) == 1
+    assert not place_people(photographed(furniture=chairs), 2, Sampling(0), SITTING).spots
