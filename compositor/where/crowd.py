@@ -17,10 +17,10 @@ from compositor.where.floor_plan import FloorPlan
 from compositor.where.groups import LARGEST, form_groups
 from compositor.where.layout import Constraints
 from compositor.where.paths import Paths, find_paths
-from compositor.where.room import ASPECT, TIGHT, ground_behind, room, shortest
+from compositor.where.room import ASPECT, TIGHT, areas, ground_behind, overlaps, room, shortest
 
 CROWDED = TIGHT._replace(margin=0, behind=0.02, hidden=0.6)
-_OFF_PATH = 0.03
+_OFF_PATH = 0.012
 """The density on a lawn or road, as a share of that on a path."""
 _THINNING = 2.5
 """The density halves at this many times the median distance of the ground in the picture."""
@@ -101,7 +101,7 @@ class CrowdGround:
             return np.zeros(free.shape)
         places = self.plan.position(self.x, self.y, self.heights)
         distances = np.linalg.norm(places, axis=-1)
-        density = np.maximum(self.paths.walkable**2, _OFF_PATH) * free
+        density = np.maximum(self.paths.walkable**3, _OFF_PATH) * free
         density /= 1 + (distances / (_THINNING * np.median(distances[free]))) ** 3
         density /= 1 + (self.heights / (_TALL * self.scene.size[1])) ** 6
         return density * (1 + (_AT_ENTRANCE - 1) * _within(self._to_entrance(places), _FORECOURT))
@@ -208,9 +208,8 @@ def _is_clear(group: _Group, boxes: Array, places: Array, spacing: _Spacing) -> 
     """Whether a group keeps its distance from the people with these (N, 4) boxes and (N, 2) places."""
     if (np.square(group.places[:, None] - places).sum(-1) < spacing.apart**2).any():
         return False
-    own = group.boxes[:, None]
-    shared = (np.minimum(own[..., 2:], boxes[:, 2:]) - np.maximum(own[..., :2], boxes[:, :2])).clip(0).prod(-1)
-    either = (own[..., 2:] - own[..., :2]).prod(-1) + (boxes[:, 2:] - boxes[:, :2]).prod(-1) - shared
+    shared = overlaps(group.boxes, boxes)
+    either = areas(group.boxes)[:, None] + areas(boxes) - shared
     return not (shared > spacing.overlap * either).any()
 
 

@@ -22,6 +22,8 @@ _REACH = 0.95
 _FLUSH = 0.04
 _BACKREST = (0.24, 0.6)
 """The heights above the seat, clear of armrests, at which a backrest is looked for."""
+_TREAD = 0.25
+"""What rises behind a seat is a flight of steps if it recedes by this much on the way to those heights."""
 _SET_BACK = 0.2
 """How far behind the front edge somebody sits."""
 _FEET = 0.3
@@ -93,6 +95,8 @@ class Surfaces:
         ahead = plan @ forward
         aside = plan @ (-forward[1], forward[0])
         in_line = np.abs(aside) < _ELBOW
+        if has_back and (rising := in_line & (ups > _FLUSH) & (ups < _BACKREST[0])).any():
+            has_back = ahead[rising].max() - ahead[behind].max() < _TREAD
         edge = ahead[level & in_line].max(initial=0)
         drop = -ups[ahead > edge - _SET_BACK].min(initial=0)
         in_the_way = in_line & (ups > 3 * _FLUSH) & (ahead > edge - _SET_BACK) & (ahead < edge + _FEET)

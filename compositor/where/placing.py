@@ -23,6 +23,8 @@ FEW = 12
 """More people than this are a crowd."""
 _SEATED = 0.25
 """The most of the people who sit, while there is room to stand."""
+_MOST_SEATED = 20
+"""Few people of a pool sit, so more than this would show copies side by side."""
 _OCCUPIED = 0.6
 """The share of seats that they take, at most."""
 _DISTANT = 1.5 * SHORTEST
@@ -31,7 +33,7 @@ _LEAST_GROUND = 0.01
 """The share of a distant view that must be free ground."""
 _BUSY = 5
 """A photo with this many people of its own has a crowd."""
-_TRUE_TO_SCALE = 0.02
+_TRUE_TO_SCALE = 0.015
 """The most that a height differs from an average adult's, where the user gave the scale."""
 _CROWD_STREAM = 7001
 """For `Sampling.random`."""
@@ -86,7 +88,7 @@ def _seated_and_standing(
 ) -> Layout:
     may_sit = constraints.poses is None or "sitting" in constraints.poses
     sitters = min(count, constraints.sitters) if may_sit else 0
-    most = min(int(_SEATED * count), sitters)
+    most = min(int(_SEATED * count), _MOST_SEATED, sitters)
     seats = find_seats(scene, random, constraints) if most else []
     seated = seats[: min(most, math.ceil(_OCCUPIED * len(seats)))]
     standing = _standing(scene, count - len(seated), sampling, constraints.around(seated), random)

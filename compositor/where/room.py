@@ -114,6 +114,17 @@ def crowds(ground_map: GroundMap, person: Box, clearance: Clearance) -> Array:
     return covered(ground_map, person, clearance.aspect) > np.where(well_apart, clearance.hidden, 0)
 
 
+def areas(boxes: Array) -> Array:
+    """(N,), for (N, 4) boxes."""
+    return (boxes[:, 2:] - boxes[:, :2]).prod(-1)
+
+
+def overlaps(boxes: Array, others: Array) -> Array:
+    """(N, M): the area that each of (N, 4) boxes shares with each of (M, 4) others."""
+    sides = np.minimum(boxes[:, None, 2:], others[:, 2:]) - np.maximum(boxes[:, None, :2], others[:, :2])
+    return sides.clip(0).prod(-1)
+
+
 def _on_a_brink(ground_map: GroundMap) -> Array:
     """For each cell, whether the next one shows ground that is much nearer or farther, as at a terrace's edge."""
     nearness = (ground_map.foot_bases - ground_map.plane.horizon).astype(np.float32)

@@ -20,7 +20,7 @@ from compositor.core.spots import Spot
 from compositor.where.floor_plan import FloorPlan
 from compositor.where.layout import UNCONSTRAINED, Constraints
 from compositor.where.measured_seats import Seat, Surfaces
-from compositor.where.room import ASPECT, shortest
+from compositor.where.room import ASPECT, areas, overlaps, shortest
 
 _FURNITURE = {"bench", "chair", "couch"}
 _SEAT = 0.45
@@ -44,11 +44,25 @@ _TURNED_AWAY = -0.45
 _MOST_DOUBTS = 2
 """For a seat that is taken only because the user asks for sitting people."""
 _MOST_OVERLAP = 0.45
+_ELBOW_ROOM = 0.12
+_WAY_PAST = 0.8
+"""What is left free to each side of a sitter, in their heights: on a seat with a back, and on steps or a wall."""
+_BACK_PREFERRED = 0.5
+"""A seat with a back comes earlier in the random order by this share of it."""
+_IN_FRONT = 0.7
+"""What is this many metres nearer than a seat hides its sitter."""
 _TOWARDS_CAMERA = 90.0
 
 
 class NoSeatError(ValueError):
     """Nobody can sit where the user clicked. The text is for them."""
+
+
+class _Place(NamedTuple):
+    spot: Spot
+    doubts: int
+    """How many signs there are that it is hidden, faces away, or is no seat."""
+    has_back: bool
 
 
 class _Furniture(NamedTuple):
@@ -60,7 +74,6 @@ class _Furniture(NamedTuple):
     """How many rows the seat drops for each column."""
     heading: float
     doubts: int
-    """How many signs there are that it is hidden, faces away, or is no seat."""
 
 
 def find_seats(
@@ -73,20 +86,21 @@ def find_seats(
         found = list(_measured(scene, ground_map, plan, random))
     else:
         found = [*_on_furniture(scene, ground_map, plan, constraints), *_on_steps(scene, ground_map, random)]
-        found = [found[index] for index in random.permutation(len(found))]
+    found.sort(key=lambda place: (place.doubts, random.random() - _BACK_PREFERRED * place.has_back))
     permitted = constraints.permitted(size_of(ground_map.ground))
-    taken = [*constraints.people, *ground_map.people]
+    taken = np.array([*constraints.people, *ground_map.people]).reshape(-1, 4)
     spots = []
-    for spot, doubts in sorted(found, key=lambda seat: seat[1]):
+    for spot, doubts, has_back in found:
         body = Box.standing(spot.box.foot, spot.box.width, _SITTING * spot.box.height)
         if doubts > (_MOST_DOUBTS if eager else 0) or body.margin(scene.size) < 0 or body.height < shortest(scene):
             continue
         feet = ground_map.to_view.inverse.box(Box(*body.foot, *body.foot).padded(0.5, 0.5))
-        is_free = all(body.overlap(other) < _MOST_OVERLAP * min(body.area, other.area) for other in taken)
+        is_free = (overlaps(np.array([body]), taken) < _MOST_OVERLAP * np.minimum(body.area, areas(taken))).all()
         is_behind_somebody = any(body.overlap(real) and real.y1 > body.y1 for real in ground_map.people)
         if is_free and not is_behind_somebody and feet.crop(permitted).all():
             spots.append(spot)
-            taken.append(body.padded(0.12 * spot.box.height, 0))
+            beside = (_ELBOW_ROOM if has_back else _WAY_PAST) * spot.box.height
+            taken = np.vstack([taken, body.padded(beside, 0 if has_back else beside / 3)])
     return spots
 
 
@@ -131,20 +145,19 @@ def _clicked(scene: Scene, ground_map: GroundMap, plan: FloorPlan, point: Point,
     return _on_step(scene, ground_map, point)
 
 
-def _measured(
-    scene: Scene, ground_map: GroundMap, plan: FloorPlan, random: np.random.Generator
-) -> Iterator[tuple[Spot, int]]:
-    """Each seat in the depth pass with floor before it, and the doubts that it is one that faces the camera."""
+def _measured(scene: Scene, ground_map: GroundMap, plan: FloorPlan, random: np.random.Generator) -> Iterator[_Place]:
+    """Each seat in the depth pass with floor before it."""
     looks = trait(scene, "seat")
-    seats = Surfaces(scene, plan.focal).seats(random)
-    # Those with a back come first, since people prefer them to walls and steps.
-    for seat in sorted(seats, key=lambda seat: not seat.has_back):
+    shapes = Surfaces(scene, plan.focal)
+    for seat in shapes.seats(random):
         spot = _spot_on(seat, ground_map, plan)
         assert spot.seat
         feet = Box(*spot.box.foot, *spot.box.foot).padded(spot.box.width / 2, spot.box.width / 2)
         if (ground_map.to_view.inverse.box(feet).crop(ground_map.ground) > 0.5).any():
             is_seat = seat.has_back or seat.length > _WALL or _at(looks, spot.seat, scene) > 0.5
-            yield spot, (not is_seat) + (math.sin(math.radians(spot.heading or 0)) < _TURNED_AWAY)
+            is_turned = math.sin(math.radians(seat.heading)) < _TURNED_AWAY
+            is_hidden = shapes.point_at(spot.seat)[2] > seat.rest[2] + _IN_FRONT
+            yield _Place(spot, (not is_seat) + is_turned + int(is_hidden), seat.has_back)
 
 
 def _spot_on(seat: Seat, ground_map: GroundMap, plan: FloorPlan) -> Spot:
@@ -164,16 +177,14 @@ def _spot_on(seat: Seat, ground_map: GroundMap, plan: FloorPlan) -> Spot:
     )
 
 
-def _on_furniture(
-    scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints: Constraints
-) -> Iterator[tuple[Spot, int]]:
-    """Each place on the detected furniture, and the doubts about it."""
+def _on_furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints: Constraints) -> Iterator[_Place]:
+    """Each place on the detected furniture."""
     for one in _furniture(scene, ground_map, plan, constraints):
         metre = ground_map.adult_at(one.box.foot) / ADULT
         places = max(int(one.box.width / (_PLACE * metre) - 0.4), 1)
         for offset in (np.arange(places) - (places - 1) / 2) * _PLACE * metre:
             seat = (one.box.centre[0] + float(offset), one.middle[1] + one.slope * float(offset))
-            yield _above_ground(ground_map, seat, one.heading), one.doubts
+            yield _Place(_above_ground(ground_map, seat, one.heading), one.doubts, has_back=True)
 
 
 def _furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints: Constraints) -> Iterator[_Furniture]:
@@ -213,7 +224,7 @@ def _furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints
         yield _Furniture(box, middle, slope, heading, doubts)
 
 
-def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) -> Iterator[tuple[Spot, int]]:
+def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) -> Iterator[_Place]:
     """A few places on flights of steps that are wide enough to sit on and still be passed."""
     stairs = resize(surfaces(scene)[..., STAIRS].copy(), size_of(ground_map.ground))
     x, y = np.broadcast_arrays(*ground_map.centres)
@@ -221,7 +232,7 @@ def _on_steps(scene: Scene, ground_map: GroundMap, random: np.random.Generator) 
         spot = _on_step(scene, ground_map, (float(x.flat[cell]), float(y.flat[cell])))
         steps = spot.box._replace(y0=y.flat[cell]).padded(spot.box.width, 0)
         if (ground_map.to_view.inverse.box(steps).crop(stairs) > 0.5).all():
-            yield spot, 0
+            yield _Place(spot, 0, has_back=False)
 
 
 def _above_ground(ground_map: GroundMap, seat: Point, heading: float) -> Spot:

@@ -33,6 +33,10 @@ _CLEAR_SIDE = 0.3
 """A direction whose cosine is larger than this points to one side of the picture."""
 _LIT_SIDE = 0.08
 """A `lit_from` beyond this shows."""
+_THIGH = 0.25
+"""How far a sitter's feet are before them, in their standing height."""
+_MOST_SUNK = 0.08
+"""How far, in their standing height, a sitter may be lowered so that their feet reach the floor."""
 
 # Costs, in the units of `fit`. By eye.
 _VARIETY = 0.6
@@ -269,6 +273,11 @@ def _placed(request: CastRequest, candidate: Candidate, flip: bool) -> Placement
     if (seat := request.spot.seat) and tags.seat:
         x = seat[0] + mirror * (tags.foot[0] - tags.seat[0]) * box.width
         y = seat[1] + (tags.foot[1] - tags.seat[1]) * box.height
+        if request.scene.known.depth:
+            # Feet that dangle would be taken to be farther away, where the seat itself hides them.
+            adult = request.spot.box
+            under_seat = adult.y1 - _THIGH * adult.height * math.tan(math.radians(request.setting.looking_down))
+            y += min(max(under_seat - y, 0), _MOST_SUNK * adult.height)
         return replace(placement, box=Box.standing((x, y), box.width, box.height))
     theirs = partner.candidate.tags.companions if partner else None
     if partner and theirs and (own := tags.companions) and own.group == theirs.group and own != theirs:

@@ -112,3 +112,19 @@ def test_a_chair_is_taken_only_on_request_and_never_one_of_a_set():
     assert not find_seats(alone, np.random.default_rng(0))
     assert len(place_people(alone, 2, Sampling(0), SITTING).spots) == 1
     assert not place_people(photographed(furniture=chairs), 2, Sampling(0), SITTING).spots
+
+
+def test_sitters_leave_a_way_up_the_steps():
+    steps = [((-3, 0, 9 + 0.35 * n), (3, 0.15 * (n + 1), 14)) for n in range(4)]
+    scene, _ = scene_with(VIEW.depth([GROUND, *steps]), focal=VIEW.focal)
+    spots = find_seats(scene, np.random.default_rng(0))
+    assert 2 <= len(spots) <= 5
+    assert np.diff(sorted(spot.seat[0] for spot in spots)).min() > 0.7 * spots[0].box.height
+
+
+def test_a_sitter_with_short_legs_is_not_put_behind_their_seat():
+    pool = staging.ListPool([staging.candidate("sitter", pose="sitting", seat=(0.5, 0.74), stature=0.75)])
+    view = View()
+    scene, _ = scene_with(view.depth([GROUND, *BENCH]), focal=view.focal)
+    (person,) = compose(scene, Brief(people=1, cast={"pose": ("sitting",)}), pool).people
+    assert 7.5 < view.ground_at(person.foot)[1] < 8.25
