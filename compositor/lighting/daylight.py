@@ -14,6 +14,7 @@ from compositor.core.geometry import resize
 from compositor.core.light import Light
 from compositor.core.masks import Mask
 from compositor.lighting.measured import measured
+from compositor.networks.classes import GROUNDS
 
 _SUN_SETTINGS = ("direction", "length", "softness", "strength", "tint", "by_hand")
 _REFLECTION_SETTINGS = ("reflection", "roughness", "reflection_by_hand")
@@ -24,7 +25,7 @@ _SURELY_SUNNY = 0.9
 _UNDER_SOLES = 0.5
 """The darkening right at the soles, in log units. By eye: COCO's loose outlines hide it from measurement."""
 _WALL_SHADE = 0.8
-"""By eye."""
+"""By eye. Outdoors there is none, since what is not ground there is often no wall either."""
 _CONTACT_GAIN = 1.5
 """Blind rankings prefer this much more darkening around the feet than was measured."""
 SOFT_LENGTH = 1.2
@@ -40,12 +41,13 @@ def light_of(scene: Scene) -> Light:
     profile = measured()["contact"].astype(float)
     profile[0] = max(profile[0], _UNDER_SOLES)
     reflection, roughness = gloss(scene)
+    is_indoors = GROUNDS[surfaces(scene)[..., : len(GROUNDS)].sum((0, 1)).argmax()] == "floor"
     light = Light(
         direction=round(main.direction, 1),
         length=SOFT_LENGTH,
         contact_profile=(_CONTACT_GAIN * profile).round(3).tolist(),
         modelling=(round(float(from_sky * agreement), 3), round(float(from_sun), 3)),
-        wall_shade=0 if main.is_sunny else _WALL_SHADE,
+        wall_shade=_WALL_SHADE if is_indoors and not main.is_sunny else 0,
         reflection=reflection,
         roughness=roughness,
     )

@@ -131,7 +131,7 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
     black = np.percentile(nearby[::3, ::3].reshape(-1, 3), 0.5, axis=0) / 255
     own = np.percentile(recolour(body, colour), 3, axis=0)
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.
-    veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.16, 0.28], [0.8, 0])
+    veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.1, 0.24], [0.8, 0])
     gain = (1 - veil) * colour.gain
     lift = veil + (1 - veil) * colour.lift
     return colour.but(gain=tuple(gain.tolist()), lift=tuple(lift.tolist()))

@@ -14,13 +14,15 @@ from compositor.who.pool import Pool, Query
 
 _TRIES = 15
 """For a whole picture. Each takes about a tenth of a second."""
-_MOST_FOR_A_SPOT = 9
+_MOST_FOR_A_SPOT = 12
+_POINTS_PER_COST = 1.2
+"""About what a unit of `misfit` takes off a rating, which is what the critic predicts."""
 
 
 def audition(
     request: CastRequest, query: Query, pool: Pool, stage: Document, drawn: Callable[[Placement], Person]
 ) -> Placement | None:
-    """Of the first few in `ranked`, the one who looks most real. Someone on the cast list needs no audition.
+    """Of the first few in `ranked`, the one who fits best and looks most real. Someone on the cast list needs no audition.
 
     `stage` is the picture so far, and `drawn` gives a placement's entry in it.
     """
@@ -35,5 +37,5 @@ def audition(
     for placement in hopefuls:
         seen = stage.but(people=[drawn(placement)]).resized(scene.size)
         crops.append(critic.crop_around(Renderer(pool.cutout).render(seen, Photo(scene.view)).pixels, placement.box))
-    silhouettes = [placement.candidate.silhouette for placement in hopefuls]
-    return hopefuls[np.lexsort((-critic.realism(scene.networks, crops), silhouettes))[0]]
+    costs = np.array([placement.cost for placement in hopefuls])
+    return hopefuls[np.argmax(critic.realism(scene.networks, crops) - _POINTS_PER_COST * costs)]

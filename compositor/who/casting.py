@@ -59,6 +59,8 @@ class Placement:
     box: Box
     """Where the cut-out goes, in the view's pixels."""
     flip: bool = False
+    cost: float = 0
+    """How badly they suit the spot, in the units of `fit`, if `ranked` weighed them."""
 
     @property
     def heading(self) -> int:
@@ -163,8 +165,10 @@ def ranked(request: CastRequest, query: Query, pool: Pool) -> Iterator[Placement
         return
     flips = _flips(request, roster)
     costs = np.where(free & ~roster.among(listed), _costs(request, roster, flips), np.inf)
-    for index in np.argsort(costs)[: np.isfinite(costs).sum()]:
-        yield _placed(request, roster.candidates[index], bool(flips[index]))
+    # A crowd needs most of the pool, so its queue counts for less.
+    noise = _VARIETY * min(3 / max(request.brief.people, 1), 1) * _queue_places(request, roster)
+    for index in np.argsort(costs + noise)[: np.isfinite(costs).sum()]:
+        yield replace(_placed(request, roster.candidates[index], bool(flips[index])), cost=float(costs[index]))
 
 
 def fitted(request: CastRequest, candidate: Candidate) -> Placement:
@@ -189,7 +193,7 @@ def _roster(request: CastRequest, query: Query, pool: Pool) -> tuple[Roster, Arr
 
 
 def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
-    """(N,): each person's `misfit`, and what they cost beside the rest of the cast, and noise."""
+    """(N,): each person's `misfit`, and what they cost beside the rest of the cast."""
     partner = request.partner
     company = request.company
     cost = misfit(roster, request.setting, company, partner.candidate.tags if partner else None)
@@ -202,8 +206,7 @@ def _costs(request: CastRequest, roster: Roster, flips: Array) -> Array:
         cost -= 3 * _COMPANION * (roster.groups == companions.group)
     if request.brief.people > CROWD:
         cost = cost + _repeat_cost(request, roster)
-    # A crowd needs most of the pool, so its queue counts for less.
-    return cost + _VARIETY * min(3 / max(request.brief.people, 1), 1) * _queue_places(request, roster)
+    return cost
 
 
 def _queue_places(request: CastRequest, roster: Roster) -> Array:

@@ -42,7 +42,7 @@ _SUNLIT_IN_SHADE = 2
 _SOFT_IN_SUN = 0.8
 _PER_LIGHT_CHANGE = 2.5
 _PER_DEGREE = 1 / 12
-_PER_BLUR = 4
+_PER_BLUR = 7
 _UNNOTICED_BLUR = 0.4
 """In pixels at viewing size."""
 _PER_DOUBLING = 6
@@ -62,7 +62,7 @@ _OTHER_ACTIVITY = 2
 _OTHER_HEADING = 1.5
 _IMBALANCE = 0.5
 """For each person by whom women already outnumber men in the cast, or men women; up to three."""
-_POSED = 6
+_POSED = 30
 _POSE_SHOWS = (0.06, 0.12)
 """A pose for the camera starts to show, and is plain, at these shares of the photo's height."""
 _POSES = {"gesturing": 1.5, "action": 3.0}
