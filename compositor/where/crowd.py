@@ -173,7 +173,7 @@ class CrowdGround:
         if not self.paths.entrances:
             return np.full(places.shape, np.inf)
         feet = np.array(self.paths.entrances)
-        ways = self.plan.position(*feet.T, self._heights(feet)) - places[..., None, :]
+        ways = self.plan.position(feet[:, 0], feet[:, 1], self._heights(feet)) - places[..., None, :]
         nearest = np.square(ways).sum(-1).argmin(-1)
         return np.take_along_axis(ways, nearest[..., None, None], -2)[..., 0, :]
 
@@ -189,7 +189,7 @@ class CrowdGround:
     def _places(self, boxes: Array) -> Array:
         """From (N, 4) people's boxes to their (N, 2) places on the ground."""
         feet = np.column_stack([(boxes[:, 0] + boxes[:, 2]) / 2, boxes[:, 3]])
-        return self.plan.position(*feet.T, self._heights(feet))
+        return self.plan.position(feet[:, 0], feet[:, 1], self._heights(feet))
 
     def _spots(self, group: _Group, first: int, random: np.random.Generator) -> list[Spot]:
         """A group's spots, which will start at this index."""
