@@ -108,7 +108,11 @@ def _names(key: str, *kinds: str) -> dict[str, str]:
 
 def _by_name(cutouts: Callable[[str], dict[str, Array]]) -> Callable[[str], Array]:
     """Turns a function from a key to that person's cut-outs into one from a name, as `_names` gives, to a cut-out."""
-    kept = LRUCache(_KEPT_BYTES, getsizeof=lambda kinds: sum(rgba.nbytes for rgba in kinds.values()))
+
+    def size(kinds: dict[str, Array]) -> int:
+        return sum(rgba.nbytes for rgba in kinds.values())
+
+    kept: LRUCache[object, dict[str, Array]] = LRUCache(_KEPT_BYTES, getsizeof=size)
     remembered = cached(kept, lock=threading.Lock())(cutouts)
 
     def cutout(name: str) -> Array:

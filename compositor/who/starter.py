@@ -26,7 +26,7 @@ class StarterPhotos:
     def fetch(self, entries: Iterable[Entry], stop: threading.Event | None = None) -> dict[str, Path]:
         """The local file of each photo that could be had, by `Entry.path`."""
         wanted = list(entries)
-        found = {}
+        found: dict[str, Path] = {}
         for name, downloads in self._downloads.items():
             checks = {entry.path: entry.is_photo for entry in wanted if entry.collection == name}
             found |= downloads.fetch(checks, stop)

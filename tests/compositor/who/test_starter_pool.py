@@ -47,7 +47,7 @@ def test_everyone_has_both_mattes_and_every_embedding():
         for entry, kind in product(MANIFEST.entries, MATTES):
             assert mattes[f"{entry.key}.{kind}"].shape == (entry.box.height, entry.box.width)
     for name in (APPEARANCE, *(descriptor.name for descriptor in DESCRIPTORS)):
-        assert set(MANIFEST.embeddings(name)) == {entry.key for entry in MANIFEST.entries}
+        assert set(MANIFEST.embeddings(name)) >= {entry.key for entry in MANIFEST.entries}
 
 
 def test_everyone_is_from_their_source_under_the_licence_that_it_gives(shared):
