@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import IO
 
+import cv2
 import numpy as np
 
 from compositor.core.decoding import colour
@@ -67,6 +68,8 @@ class _Light:
         """(..., 3 or 4) floats."""
         has_alpha = samples.shape[-1] == 4
         if not (self._profile or has_alpha):
+            if samples.dtype == np.uint8:
+                return cv2.LUT(samples, self._table.view(np.uint16)).view(np.float16)
             return samples if self._is_linear else self._table[samples]
         if self._is_linear and self._premultiplied and not self._profile:
             return samples
