@@ -14,6 +14,7 @@ from compositor.editing.context import Edit, EditContext, EditError, Place, Stro
 from compositor.editing.people import check_room, with_newcomer
 from compositor.editing.removal import erase, shadow_of, widened
 from compositor.people.detection import carried_by, outline, people_in
+from compositor.people.refine import QUICK
 from compositor.render.picture import Renderer
 from compositor.where.room import ASPECT
 
@@ -103,7 +104,7 @@ def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> Array:
     around = [box for box in people_in(scene) if box.overlap(click)] or _small_people(scene, photo, click)
     bodies = []
     for box in sorted(around, key=lambda box: box.area)[:3]:
-        window, logits = outline(scene.networks, image, to_image.box(box))
+        window, logits = outline(scene.networks, image, to_image.box(box), QUICK)
         body = np.zeros(image.shape[:2], bool)
         window.crop(body)[:] = logits > 0
         if to_image.box(click).padded(2, 2).crop(body).any():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from compositor.analysis.ground_map import detections
+from compositor.analysis.ground_map import all_detections, detections
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, ground_of, surfaces
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, warp
@@ -53,7 +53,7 @@ def shadow_of(scene: Scene, body: Array) -> Array:
     brightness = np.log(cv2.GaussianBlur(luma(scene.view.astype(np.float32)), (0, 0), 1) + 8)
     around = ground & _grown(feet, 0.3 * box.height + 12, 0.1 * box.height + 12)
     dark = (brightness < np.percentile(brightness[around], 70) - _SHADOW) & (ground_or_person > 0.3) & nearby & ~inside
-    dark &= ~_covered(scene.size, [other for _, other in detections(scene) if other.overlap(box) < 0.6 * box.area])
+    dark &= ~_covered(scene.size, [other for _, other in all_detections(scene) if other.overlap(box) < 0.6 * box.area])
     dark = cv2.morphologyEx(dark.astype(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2)))
     pieces = cv2.connectedComponents(_grown(dark > 0, 2, 1).astype(np.uint8))[1]
     cast = np.isin(pieces, pieces[feet]) & (pieces > 0)

@@ -12,7 +12,7 @@ from compositor.people import ranker
 from compositor.people.belongings import SURE, joined, thing_in, without_false_holes
 from compositor.people.cut import CutError
 from compositor.people.proposals import Proposer, window_around
-from compositor.people.refine import refine, without_specks
+from compositor.people.refine import SHARP, from_box, refine, without_specks
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -64,8 +64,13 @@ def ranked_mask(networks: "Networks", image: Array, box: Box) -> Array:
     return mask
 
 
-def outline(networks: "Networks", image: Array, box: Box) -> tuple[Box, Array]:
-    """For the person in a box: a window of the image, and their mask's logits over it. See `ranked_mask`, `refine`."""
+def outline(networks: "Networks", image: Array, box: Box, side: int = SHARP) -> tuple[Box, Array]:
+    """For the person in a box: a window of the image, and their mask's logits over it.
+
+    One look by SAM, at `side` pixels, is enough for a tight box. If it is not, see `ranked_mask` and `refine`.
+    """
+    if found := from_box(networks.sam, image, box, side):
+        return found
     rough = ranked_mask(networks, image, box)
     return refine(networks.sam, image, Box.around(rough), rough)
 

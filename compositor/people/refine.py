@@ -12,7 +12,13 @@ from compositor.people.belongings import SURE, without_false_holes
 if TYPE_CHECKING:
     from compositor.networks.sam import Sam
 
+SHARP = 672
+QUICK = 448
+"""The longer side, in pixels, at which SAM sees a person: to cut them out, and at a third of the cost to erase them."""
 # Rules of thumb.
+_LEAST_STABILITY = 0.92
+_LEAST_FIT = 0.85
+"""The least IoU between a detector's box and that of a mask that is trusted without the ranker."""
 _LONGEST_CROP = 1024
 _JOINTS_WEIGHT = 0.3
 _STABILITY_WEIGHT = 0.5
@@ -30,14 +36,43 @@ def refine(sam: "Sam", image: Array, box: Box, rough: Array, keypoints: Array | 
     SAM is asked with and without points on the person. The proposal that covers those and agrees best with the
     rough mask wins.
     """
+    window, crop = _look_closely(sam, image, box, SHARP)
+    to_crop = Transform.into(window, size_of(crop))
+    rough = resize(np.where(window.crop(rough), np.uint8(255), np.uint8(0)), size_of(crop)) > 127
+    logits = best_mask(sam, to_crop.box(box), rough, [to_crop.point(joint) for joint in visible_joints(keypoints)])
+    return window, resize(without_false_holes(crop, logits), size_of(window.crop(image)))
+
+
+def from_box(sam: "Sam", image: Array, box: Box, side: int) -> tuple[Box, Array] | None:
+    """Like `refine`, from a detector's box alone. None unless the mask is stable, in one piece, and fits the box."""
+    window, crop = _look_closely(sam, image, box, side)
+    to_crop = Transform.into(window, size_of(crop))
+    target = to_crop.box(box)
+
+    def fit(logits: Array) -> float:
+        return Box.around(logits > 0).iou(target) if (logits > 0).any() else 0
+
+    rough = max(sam.masks(target, np.empty((0, 2))), key=lambda logits: fit(logits) + stability(logits))
+    if not fit(rough):
+        return None
+    logits = best_mask(sam, target, rough > 0, [])
+    pieces = cv2.connectedComponents((logits > 0).astype(np.uint8))[0] - 1
+    if pieces != 1 or fit(logits) < _LEAST_FIT or stability(logits) < _LEAST_STABILITY:
+        return None
+    # A body that reaches the window's edge may go on beyond it.
+    reach = to_crop.inverse.box(Box.around(logits > 0).padded(1, 1)).snapped(size_of(image))
+    if reach.overlap(window) < reach.area:
+        return None
+    return window, resize(without_false_holes(crop, logits), size_of(window.crop(image)))
+
+
+def _look_closely(sam: "Sam", image: Array, box: Box, side: int) -> tuple[Box, Array]:
+    """Has SAM look at a window around a person. Gives the window, and its pixels as SAM was given them."""
     margin = 0.08 * box.height
     window = box.padded(max(margin, (box.height * 0.75 - box.width) / 2), margin).snapped(size_of(image))
     crop = shrink(window.crop(image), _LONGEST_CROP)
-    to_crop = Transform.into(window, size_of(crop))
-    rough = resize(np.where(window.crop(rough), np.uint8(255), np.uint8(0)), size_of(crop)) > 127
-    sam.look_at(crop)
-    logits = best_mask(sam, to_crop.box(box), rough, [to_crop.point(joint) for joint in visible_joints(keypoints)])
-    return window, resize(without_false_holes(crop, logits), size_of(window.crop(image)))
+    sam.look_at(crop, side)
+    return window, crop
 
 
 def visible_joints(keypoints: Array | None) -> list[Point]:

@@ -56,7 +56,7 @@ class Editing:
 def editing():
     """`Editing`, with Segment Anything stood in for: a person is their box, and an object a square at the click."""
 
-    def outline(networks, image, box):
+    def outline(networks, image, box, side):
         window = box.snapped(size_of(image))
         return window, np.ones(window.crop(image).shape[:2])
 

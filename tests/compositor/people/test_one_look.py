@@ -1,0 +1,40 @@
+"""A person in a tight box costs one look by SAM. Any doubt goes to the ranker."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from compositor.core.geometry import Box
+from compositor.people import detection
+
+BODY = Box(90, 40, 130, 160)
+IMAGE = np.zeros((200, 220, 3), np.uint8)
+BODY.crop(IMAGE)[:] = 255
+
+
+class BrightnessSam:
+    """Proposes whatever is bright, with logits of this size."""
+
+    def __init__(self, sureness):
+        self.sureness, self.looks = sureness, 0
+
+    def look_at(self, image, side):
+        self.bright = image[..., 0] > 127
+        self.looks += 1
+
+    def masks(self, box, points):
+        return np.stack([np.where(self.bright, self.sureness, -self.sureness).astype(np.float32)] * 3)
+
+
+@pytest.mark.parametrize(
+    ("box", "sureness", "looks"),
+    [(BODY, 4, 1), (BODY, 0.5, 2), (BODY._replace(y1=100), 4, 2), (Box(0, 0, 9, 20), 4, 2)],
+)
+def test_only_a_stable_mask_that_fills_the_box_spares_the_ranker(monkeypatch, box, sureness, looks):
+    monkeypatch.setattr(detection, "ranked_mask", lambda *_: IMAGE[..., 0] > 0)
+    sam = BrightnessSam(sureness)
+    window, logits = detection.outline(SimpleNamespace(sam=sam), IMAGE, box)
+    assert sam.looks == looks
+    assert (logits > 0).sum() == BODY.area
+    assert ((logits > 0) == (window.crop(IMAGE)[..., 0] > 0)).all()
