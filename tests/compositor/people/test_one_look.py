@@ -5,8 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from compositor.core.geometry import Box
+from compositor.core.geometry import Box, Transform, size_of
+from compositor.core.photo import read_srgb
 from compositor.people import detection
+from compositor.people.refine import QUICK, SHARP, from_box
 
 BODY = Box(90, 40, 130, 160)
 IMAGE = np.zeros((200, 220, 3), np.uint8)
@@ -38,3 +40,11 @@ def test_only_a_stable_mask_that_fills_the_box_spares_the_ranker(monkeypatch, bo
     assert sam.looks == looks
     assert (logits > 0).sum() == BODY.area
     assert ((logits > 0) == (window.crop(IMAGE)[..., 0] > 0)).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("side", [QUICK, SHARP])
+def test_one_look_outlines_a_real_person(networks, walker, side):
+    true = Box(54, 144, 192, 503)
+    window, logits = from_box(networks.sam, read_srgb(walker[0]), true, side)
+    assert Transform.into(window, size_of(logits)).box(true).iou(Box.around(logits > 0)) > 0.9
