@@ -91,6 +91,6 @@ def _compressed(plain: Array) -> bytes:
     np.subtract(ordered[1:], ordered[:-1], out=differences[1:])
     differences += 128
     differences[0] = ordered[0]
-    deflated = imagecodecs.deflate_encode(differences, 1)
+    deflated = bytes(imagecodecs.deflate_encode(differences, 1))  # type: ignore[arg-type]
     # A block that is no shorter is read as uncompressed.
     return deflated if len(deflated) < len(plain) else plain.tobytes()

@@ -72,7 +72,7 @@ def write_tiff(source: ExportSource, file: IO[bytes]) -> None:
     def strip(band: Box) -> bytes:
         samples = in_own_depth(photo, layers, band)
         predict = imagecodecs.floatpred_encode if is_linear else imagecodecs.delta_encode
-        return imagecodecs.deflate_encode(predict(np.ascontiguousarray(samples), axis=-2), 1)
+        return bytes(imagecodecs.deflate_encode(predict(np.ascontiguousarray(samples), axis=-2).tobytes(), 1))
 
     own = photo.metadata
     xmp = tags.xmp(own, source.document)

@@ -123,7 +123,8 @@ def _divider(name: str, kind: SectionDivider) -> _Layer:
     record = _record(name, _NOWHERE, dict.fromkeys(_CHANNELS, len(_RAW)))
     record.flags.pixel_data_irrelevant = True
     setting = SectionDividerSetting(kind, signature=b"8BIM", blend_mode=BlendMode.NORMAL)
-    record.tagged_blocks[Tag.SECTION_DIVIDER_SETTING] = TaggedBlock(key=Tag.SECTION_DIVIDER_SETTING, data=setting)
+    block = TaggedBlock(key=Tag.SECTION_DIVIDER_SETTING, data=setting)  # type: ignore[arg-type]
+    record.tagged_blocks[block.key] = block
     return _Layer(record, [_RAW] * len(_CHANNELS))
 
 
@@ -156,7 +157,7 @@ def _run_lengths(window: Box, rows: Callable[[Box], Array], bits: int) -> list[b
             plane = np.ascontiguousarray(samples[..., channel])
             # Many rows are the same as the one above: all of a tint's, and most of a mask's.
             for row, same in groupby(map(bytes, plane if bits == 8 else plane.repeat(2, 1))):
-                packed.setdefault(channel, []).extend([imagecodecs.packbits_encode(row)] * len(list(same)))
+                packed.setdefault(channel, []).extend([bytes(imagecodecs.packbits_encode(row))] * len(list(same)))
     return [
         b"".join([Compression.RLE.to_bytes(2), np.array([len(row) for row in channel], ">u2").tobytes(), *channel])
         for channel in packed.values()

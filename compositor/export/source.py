@@ -113,8 +113,9 @@ def part_of(rows: Array, band: Box, window: Box) -> Array:
 
 def covered_by(layers: Layers, band: Box) -> tuple[Box, Array] | None:
     """A window of the band, and (h, w) bool: where in it any layer shows. None if none does."""
-    everything = [*layers.patches, *layers.shadows, *layers.reflections, *layers.people]
-    inside = [(layer[0], layer[1]) for layer in everything if layer.window.overlap(band)]
+    painted = [(layer.window, layer.alpha) for layer in (*layers.patches, *layers.reflections, *layers.people)]
+    shaded = [(shadow.window, shadow.strength) for shadow in layers.shadows]
+    inside = [(place, alpha) for place, alpha in painted + shaded if place.overlap(band)]
     if not inside:
         return None
     window = around([place for place, _ in inside]).overlapping(band)

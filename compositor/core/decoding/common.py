@@ -106,7 +106,9 @@ def _deep_png(image: Image.Image, content: bytes) -> Deep:
     samples = np.atleast_3d(imagecodecs.png_decode(content))
     if samples.shape[-1] >= 3:
         return Deep(samples)
-    return Deep(np.dstack([colour.to_rgb_words(samples[..., :1], image.info.get("icc_profile")), samples[..., 1:]]))
+    rgb = colour.to_rgb_words(samples[..., :1], image.info.get("icc_profile"))
+    assert rgb is not None, "Grey can always be converted."
+    return Deep(np.dstack([rgb, samples[..., 1:]]))
 
 
 def _is_adobe_rgb(image: Image.Image) -> bool:
