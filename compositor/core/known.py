@@ -11,7 +11,9 @@ Row = Annotated[float, Field(ge=-1e6, le=1e6)]
 CAMERA_HEIGHTS = (0.1, 2000)
 """The lowest and highest camera, in metres above the ground."""
 CameraHeight = Annotated[float, Field(ge=CAMERA_HEIGHTS[0], le=CAMERA_HEIGHTS[1])]
-Focal = Annotated[float, Field(ge=8, le=600)]
+FOCALS = (8, 600)
+"""The shortest and longest lens, in millimetres."""
+Focal = Annotated[float, Field(ge=FOCALS[0], le=FOCALS[1])]
 
 
 class KnownSun(Frozen):

@@ -1,6 +1,6 @@
 """What a user may ask for. The page and the API share these checks."""
 
-from typing import Any, get_args
+from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.http import HttpRequest, QueryDict
 
 from compositor.core import photo
-from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief, Cast, Quality
+from compositor.core.document import MAX_PEOPLE, MAX_SEED, Brief, Cast
 from compositor.core.licences import Use
 from compositor.methods import METHODS
 from compositor.who.wanted import FILTERS, checked_cast_list, parsed_cast
@@ -37,7 +37,11 @@ class BriefForm(forms.Form):
     people = forms.IntegerField(min_value=1, max_value=MAX_PEOPLE, initial=3)
     use = forms.ChoiceField(choices=[(use.value, use.label) for use in Use], initial=Use.PERSONAL.value, required=False)
     method = forms.ChoiceField(choices=[(name, method.label) for name, method in METHODS.items()], required=False)
-    quality = forms.ChoiceField(choices=[(name, name.capitalize()) for name in get_args(Quality)], required=False)
+    quality = forms.ChoiceField(
+        choices=[("fast", "Fast"), ("best", "Best: tries several people")],
+        required=False,
+        widget=forms.Select({"id": "quality"}),
+    )
     silhouettes = YesNoField(label="White silhouettes")
     mine = YesNoField(label="Cast only my people")
     seed = forms.IntegerField(min_value=0, max_value=MAX_SEED, required=False)
@@ -76,7 +80,7 @@ class BriefForm(forms.Form):
 
     @property
     def is_casting(self) -> bool:
-        return bool(self["cast"].value() or self["cast_list"].value())
+        return bool(self["cast"].value() or self["cast_list"].value() or self["quality"].value() == "best")
 
 
 class PhotoForm(forms.Form):

@@ -11,7 +11,7 @@ from django.core.files.storage import default_storage
 
 from compositor.core.depth_files import decode_depth
 from compositor.core.geometry import Array, Size
-from compositor.core.known import Known
+from compositor.core.known import CAMERA_HEIGHTS, FOCALS, Known
 from compositor.core.masks import ground_mask
 from compositor.core.photo import PhotoError, decode
 from compositor.editing.checks import checked
@@ -25,10 +25,15 @@ Changes = dict[str, Any]
 """JSON for some fields of `Known`, with None to forget one, and the stored name of an upload for each file."""
 
 
+def _within(least: float, most: float) -> forms.NumberInput:
+    """Has the browser check a number, since a form that the server refuses loses its files."""
+    return forms.NumberInput({"min": least, "max": most})
+
+
 class KnownForm(forms.Form):
     horizon = forms.FloatField(required=False, label="Horizon, as a row")
-    camera_height = forms.FloatField(required=False, label="Camera height, in metres")
-    focal = forms.FloatField(required=False, label="Lens, in mm")
+    camera_height = forms.FloatField(required=False, label="Camera height, in metres", widget=_within(*CAMERA_HEIGHTS))
+    focal = forms.FloatField(required=False, label="Lens, in mm", widget=_within(*FOCALS))
     sun = forms.CharField(required=False, label="Sun: direction, length")
     ground = forms.FileField(required=False, label="Ground mask")
     depth = forms.FileField(required=False, label="Depth pass, in metres")
@@ -50,6 +55,10 @@ class KnownForm(forms.Form):
     @property
     def known_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in KnownForm.base_fields]
+
+    @property
+    def is_telling(self) -> bool:
+        return any(field.value() for field in self.known_fields)
 
     @property
     def pass_bytes(self) -> int:
