@@ -1,4 +1,5 @@
 import pytest
+from django.urls import reverse
 
 from compositor.core.licences import Licence
 from webapp.api.pictures import picture_names
@@ -89,3 +90,20 @@ def test_a_data_set_names_its_pictures_after_the_uploads():
     uploads = ["a.jpg", "a.jpg", "A.png", "a-2.heic", "c:\\b\\what?.tif", "..", "é" * 120 + ".jpg"]
     names = ["a.jpg", "a-2.jpg", "A-3.jpg", "a-2-2.jpg", "what_.jpg", "photo.jpg", "é" * 100 + ".jpg"]
     assert picture_names(uploads) == names
+
+
+def test_the_best_quality_moves_a_shuffle_to_the_network_worker_and_is_kept(change, client, finished):
+    assert change({"op": "shuffle", "people": 1, "quality": "best"}).json()["document"]["brief"]["quality"] == "best"
+    assert Job.objects.latest("id").queue == "network"
+    assert client.get(f"/api/compositions/{finished.id}/people/1/candidates").json()["items"]
+    assert '<option value="best" selected>' in client.get(finished.get_absolute_url()).text
+
+
+def test_opening_the_editor_on_a_crowd_has_it_drawn_ahead(client, finished, work, monkeypatch):
+    monkeypatch.setattr("webapp.compositions.views._SLOW_TO_DRAW", 1)
+    for _ in range(2):
+        assert client.get(reverse("editor", args=[finished.id])).status_code == 200
+    work()
+    assert [job.status for job in Job.objects.filter(kind=Job.Kind.PREVIEW)] == ["done"]
+    now = Composition.objects.get()
+    assert (now.current.preview, now.size) == (finished.current.preview, finished.size)
