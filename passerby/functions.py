@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from compositor.analysis.scene import Scene
 from compositor.core.crowds import CrowdArea
@@ -23,6 +23,7 @@ from passerby import pools
 from passerby.inputs import FilePath, PhotoLike, area_from, depth_pass_from, mask_from, photo_from
 from passerby.results import Analysis, Cutout, Erased, Picture
 
+Choice = TypeVar("Choice", bound=str)
 _NETWORKS = Networks()
 """Each is loaded when first needed, and then kept for the life of the process."""
 
@@ -91,7 +92,7 @@ def compose(
         seed=_in_range("seed", seed, 0, MAX_SEED),
         method=_among("method", method, list(METHODS)),
         quality=_among("quality", quality, list(get_args(Quality))),
-        use=Use(_among("use", use, list(Use))),
+        use=_among("use", use, list(Use)),
         silhouettes=silhouettes,
         cast=checked_cast(cast or {}),
         cast_list=checked_cast_list(cast_list),
@@ -151,7 +152,8 @@ def _in_range(name: str, value: int, low: int, high: int) -> int:
     return number
 
 
-def _among(name: str, value: str, choices: list[str]) -> str:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
-    return value
+def _among(name: str, value: str, choices: list[Choice]) -> Choice:
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise ValueError(f"{name} must be one of {', '.join(choices)}; not {value!r}.")
