@@ -11,7 +11,7 @@ import numpy as np
 from compositor.analysis.depth import base_rows
 from compositor.analysis.estimate import likely_focal
 from compositor.analysis.lens import Lens
-from compositor.analysis.objects import ADULT, KNOWN_SIZES, NAMES
+from compositor.analysis.objects import KNOWN_SIZES, NAMES
 from compositor.analysis.plane_fit import Ruler, fit_plane
 from compositor.analysis.prediction import prediction, trait
 from compositor.analysis.scene import Arrays, Scene
@@ -30,6 +30,7 @@ from compositor.analysis.survey import grid_of, survey
 from compositor.analysis.texture import edge_width
 from compositor.analysis.verticals import is_tilted
 from compositor.core.depth import Rises
+from compositor.core.document import ADULT
 from compositor.core.geometry import Array, Box, Point, Size, Transform, resize, size_of
 from compositor.core.plane import Plane
 

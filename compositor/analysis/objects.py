@@ -1,8 +1,5 @@
 """What we know about the kinds of object that the detector finds."""
 
-ADULT = 1.7
-"""An adult's height, in metres."""
-
 KNOWN_SIZES = {
     "car": (1.4, 0.3),
     "bicycle": (0.95, 0.25),

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from compositor.analysis.ground_map import GroundMap
-from compositor.analysis.objects import ADULT
-from compositor.core.document import Occluder
+from compositor.core.document import ADULT, Occluder
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.dataset.recipe import Recipe
 from compositor.where.room import TIGHT, firm_ground

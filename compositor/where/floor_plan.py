@@ -7,8 +7,8 @@ import numpy as np
 
 from compositor.analysis.camera import camera, pitch
 from compositor.analysis.ground_map import GroundMap
-from compositor.analysis.objects import ADULT
 from compositor.analysis.scene import Scene
+from compositor.core.document import ADULT
 from compositor.core.geometry import Array, Point
 
 _LEAST_SQUASH = 0.004

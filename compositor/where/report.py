@@ -10,10 +10,10 @@ from PIL import Image
 
 from compositor.analysis.camera import camera
 from compositor.analysis.ground_map import map_ground
-from compositor.analysis.objects import ADULT
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light
 from compositor.core.camera import FULL_FRAME
+from compositor.core.document import ADULT
 from compositor.core.geometry import Array
 from compositor.where.overlay import overlay
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from compositor.analysis.depth import base_rows
 from compositor.analysis.ground_map import GroundMap, detections, plane
-from compositor.analysis.objects import ADULT
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import BACKDROP, STAIRS, surfaces
+from compositor.core.document import ADULT
 from compositor.core.geometry import Array, Box, Point, resize, size_of
 from compositor.core.spots import Spot
 from compositor.where.floor_plan import FloorPlan

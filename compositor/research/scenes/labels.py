@@ -9,7 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from compositor.analysis.objects import ADULT
+from compositor.core.document import ADULT
 from compositor.core.files import whole_file
 from compositor.core.geometry import Array, Size, resize, size_with_area
 from compositor.networks.classes import CELLS_PER_PATCH, SURFACES, TRAITS

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import TypeAdapter
 
-from compositor.analysis.objects import ADULT
 from compositor.assets import ASSETS
+from compositor.core.document import ADULT
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Point
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from compositor.analysis.objects import ADULT
 from compositor.core.coco import CocoPhoto
+from compositor.core.document import ADULT
 from compositor.core.geometry import Array, Box, Transform, resize, size_of
 from compositor.core.photo import read_srgb
 from compositor.research.scenes import doors

@@ -1,8 +1,9 @@
 """Annotated people and objects as measurements of how tall an adult would be at a foot point."""
 
-from compositor.analysis.objects import ADULT, KNOWN_SIZES
+from compositor.analysis.objects import KNOWN_SIZES
 from compositor.analysis.plane_fit import Ruler
 from compositor.core.coco import CocoPhoto
+from compositor.core.document import ADULT
 
 
 def rulers(photo: CocoPhoto) -> list[Ruler]:
