@@ -439,4 +439,6 @@ def test_a_photo_without_ground_offers_placing_by_hand(page, tmp_path):
     editor = Editor(page, tmp_path / "blank.png", 2, link="Place by hand")
     expect(page.locator("#notes")).to_contain_text("no ground")
     editor.click(200, 250)
+    # All of this photo counts as wall, which is dimmed beside a person.
+    editor.send(op="effects", contact=0)
     assert_drawn(editor, editor.people()[1])
