@@ -39,7 +39,7 @@ def compose(
     """
     method = METHODS[brief.method]
     sampling = sampling or Sampling(brief.seed)
-    start = _carried_over(scene, brief, earlier)
+    start = carried_over(scene, brief, earlier)
     constraints = Constraints.by(start, scene)
     count = max(brief.people - len(start.people), 0)
     layout = method.place(scene, count, sampling, constraints)
@@ -145,7 +145,7 @@ def dressed_anew(person: Person, placement: Placement, others: list[Person], poo
     return person.but(outfit=another_outfit(candidate.tags.parts, pool.cutout(candidate.small()), random, worn))
 
 
-def _carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
+def carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
     """The document to add people to: the scene's light and plane, and `earlier`'s settings and locked people."""
     width, height = scene.photo_size
     earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
-from compositor.compose import compose
+from compositor.compose import carried_over
 from compositor.core.document import Document
 from compositor.core.geometry import Box
 from compositor.core.photo import Photo, PhotoError, flatten, to_srgb
@@ -14,9 +14,6 @@ from compositor.dataset.labels import Given, Label, labels_of
 from compositor.dataset.occluders import hidden_below, occluders, outlines
 from compositor.dataset.recipe import Recipe
 from compositor.editing.context import analysed
-from compositor.who.memory import MemoryPool
-
-_NOBODY = MemoryPool([], lambda _: {}, {}.__getitem__)  # type: ignore[var-annotated]
 
 
 def checksum(path: Path) -> str:
@@ -33,7 +30,7 @@ def analyse(scene: Scene, recipe: Recipe) -> Document:
     map_ground(analysed(scene))
     if recipe.occlusion.high:
         outlines(scene)
-    return compose(scene, recipe.brief, _NOBODY)
+    return carried_over(scene, recipe.brief, None)
 
 
 class Background:

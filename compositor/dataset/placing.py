@@ -16,7 +16,7 @@ from compositor.dataset.background import Background
 from compositor.dataset.footholds import BODY, is_level_with
 from compositor.dataset.recipe import LEAST_VISIBLE, SHARES, Range
 from compositor.dataset.visibility import Body, body_of, joined
-from compositor.methods import METHODS
+from compositor.methods import METHODS, PASTED
 from compositor.where.layout import Constraints
 from compositor.where.room import ASPECT, ground_behind
 from compositor.who.casting import CastRequest, Placement
@@ -24,6 +24,8 @@ from compositor.who.pool import Pool
 from compositor.who.roster import Roster
 
 _METHOD = METHODS["default"]
+_UNLIT = replace(_METHOD.finish, look=PASTED.look)
+"""Lighting someone costs more than measuring them, so it waits until they are kept."""
 # All by eye.
 _HARD = 0.3
 """Where a range starts at 0, this share of people aim for a value in it, and the rest to be in full view."""
@@ -121,13 +123,13 @@ class Placing:
         scene = background.scene
         if not self._recipe.size.holds(placement.box.height / scene.size[1]):
             return
-        person = _METHOD.finish.person(scene, placement, self._pool, len(self.people) + 1)
+        person = _UNLIT.person(scene, placement, self._pool, len(self.people) + 1)
         cutout = self._pool.cutout(placement.candidate.small())
         for nudge in nudges:
             moved = person.but(foot=(person.foot[0] + nudge * person.height, person.foot[1])) if nudge else person
             bodies = joined(self.bodies, body_of(moved, cutout, background.document, background.hidden_below))
             if self._allows(bodies):
-                self.people.append(moved)
+                self.people.append(moved.but(look=_METHOD.finish.look_of(scene, placement, self._pool)))
                 self.bodies = bodies
                 box = Transform(1, 1, nudge * placement.box.height).box(placement.box)
                 self._cast.append(replace(placement, box=box))
