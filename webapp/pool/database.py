@@ -42,7 +42,7 @@ _FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", _
 _tags = lru_cache(4096)(Tags.model_validate_json)
 _FEW = 5000
 """A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
-_SPARE = 120
+_SPARE = 40
 """At least this many more than were asked for are ranked exactly."""
 
 

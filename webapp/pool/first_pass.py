@@ -25,8 +25,11 @@ from compositor.core.geometry import Array
 from compositor.who.pool import Query
 from webapp.pool.models import SHORTENED, Embedding, Segment
 
-_COMPONENTS = 64
-"""With these, the nearest 200 of 500,000 hold 99% of the true nine nearest. With 32 they hold 57%."""
+_COARSE = 64
+"""Everybody is compared by this many components."""
+_FINE = 128
+_RECOMPARED = 3000
+"""The nearest this many, and more for a long shortlist, are compared by _FINE components more."""
 _SAMPLE = 5000
 """The components are fitted to this many embeddings, and again whenever the pool has doubled."""
 _MOST_CHANGED = 200
@@ -51,8 +54,10 @@ class _Rows(NamedTuple):
     """Each array has a row for each segment."""
 
     ids: Array
-    vectors: Array
-    """(N, _COMPONENTS) float32; NaN for those who lack the embedding."""
+    coarse: Array
+    """(N, _COARSE) float32; NaN for those who lack the embedding."""
+    fine: Array
+    """(N, _FINE) float16."""
     aspects: Array
     kinds: Array
     """Indices into `_Index.kinds`."""
@@ -63,7 +68,7 @@ class _Index(NamedTuple):
     kinds: list[tuple[str, ...]]
     """Each combination of a licence and _TAGS that occurs."""
     axes: Array
-    """(length, _COMPONENTS) float32."""
+    """(length, _COARSE + _FINE) float32, the most telling first."""
     fitted_at: int
     """How many embeddings there were when the axes were fitted."""
     read_at: float
@@ -83,19 +88,27 @@ _held: dict[str, tuple[Path, _Index]] = {}
 def shortlists(query: Query, size: int) -> Iterator[Shortlist]:
     """The `size` nearest segments; then four times as many, and so on until all who may pass."""
     index, changed = _current(query.descriptor)
+    ids, coarse, fine = index.rows[:3]
+    opposite = -query.vector.astype(np.float32) @ index.axes
     rows = np.flatnonzero(_may_pass(index, query))
-    scores = (index.rows.vectors @ (query.vector.astype(np.float32) @ index.axes))[rows]
-    distances = np.negative(scores, out=scores)
+    distances = (coarse @ opposite[:_COARSE])[rows]
     while size < len(rows):
-        yield Shortlist(index.rows.ids[rows[np.argpartition(distances, size)[:size]]].tolist(), changed)
+        near = _least(distances, _RECOMPARED + 4 * size)
+        closer = distances[near] + fine[rows[near]].astype(np.float32) @ opposite[_COARSE:]
+        yield Shortlist(ids[rows[near[_least(closer, size)]]].tolist(), changed)
         size *= 4
-    yield Shortlist(index.rows.ids[rows].tolist(), changed)
+    yield Shortlist(ids[rows].tolist(), changed)
 
 
 def forget(descriptor: str) -> None:
     """Have the next search read the whole pool."""
     _held.pop(descriptor, None)
     _path(descriptor).unlink(missing_ok=True)
+
+
+def _least(values: Array, count: int) -> Array:
+    """The indices of the least values, in no order. NaN counts as the greatest."""
+    return np.argpartition(values, count)[:count] if count < len(values) else np.arange(len(values))
 
 
 def _may_pass(index: _Index, query: Query) -> Array:
@@ -146,6 +159,8 @@ def _updated(old: _Index | None, descriptor: str, changed: list[int]) -> _Index:
     for start in range(0, len(changed) + 1, _PAGE):
         parts.append(_read(Segment.objects.among(changed[start : start + _PAGE]), descriptor, axes, numbers))
     rows = _Rows(*map(np.concatenate, zip(*parts, strict=True)))
+    # Stored by columns, the product with a query takes a third less time.
+    rows = rows._replace(coarse=np.asfortranarray(rows.coarse))
     return _Index(rows, list(numbers), axes, fitted_at, read_at, last_embedding)
 
 
@@ -154,12 +169,13 @@ def _read(segments: QuerySet[Segment], descriptor: str, axes: Array, numbers: di
     own = FilteredRelation("embeddings", condition=Q(embeddings__descriptor=descriptor))
     tags = (KT(f"tags__{name}") for name in _TAGS)
     found = list(segments.alias(own=own).values_list("id", _packed("own__vector"), "width", "height", "licence", *tags))
-    vectors = np.full((len(found), _COMPONENTS), np.nan, np.float32)
+    vectors = np.full((len(found), _COARSE + _FINE), np.nan, np.float32)
     embedded = [number for number, row in enumerate(found) if row[1]]
     vectors[embedded] = _unit_vectors([found[number][1] for number in embedded], len(axes)) @ axes
     return _Rows(
         np.array([row[0] for row in found], np.int64),
-        vectors,
+        vectors[:, :_COARSE].copy(),
+        vectors[:, _COARSE:].astype(np.float16),
         np.array([row[2] / row[3] for row in found], np.float32),
         np.array([numbers.setdefault(row[4:], len(numbers)) for row in found], np.intp),
     )
@@ -171,7 +187,7 @@ def _axes(descriptor: str) -> Array:
     ids = np.random.default_rng(0).permutation(embeddings.order_by("id").values_list("id", flat=True))[:_SAMPLE]
     packed = embeddings.filter(id__in=ids.tolist()).values_list(_packed("vector"), flat=True)
     sample = _unit_vectors(list(packed), SHORTENED[descriptor])
-    return np.linalg.eigh(sample.T @ sample).eigenvectors[:, -_COMPONENTS:].copy()
+    return np.linalg.eigh(sample.T @ sample).eigenvectors[:, ::-1][:, : _COARSE + _FINE].copy()
 
 
 def _packed(field: str) -> Any:

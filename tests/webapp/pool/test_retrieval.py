@@ -71,6 +71,7 @@ def shortlisted(monkeypatch):
     monkeypatch.setattr("webapp.pool.database._FEW", 0)
     monkeypatch.setattr("webapp.pool.database._SPARE", 1)
     monkeypatch.setattr(first_pass, "_IN_FLIGHT", 0)
+    monkeypatch.setattr(first_pass, "_RECOMPARED", 0)
     first_pass.forget(DINO.name)
     vector = Manifest(settings.STARTER_DIR).embeddings(DINO.name)["figure-4"]
     anyone = Query(DINO.name, vector, "cosine", (0.4, 1), "height", frozenset(Licence), 3, min_iou=0)
