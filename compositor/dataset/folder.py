@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -105,7 +105,7 @@ class Folder:
             )
         return plan.photos
 
-    def keep_dealt(self, photos: Mapping[str, Dealt]) -> None:
+    def keep_dealt(self, photos: dict[str, Dealt]) -> None:
         write_whole(self.state / "plan.json", _Plan(settings=self._settings, photos=photos).model_dump_json().encode())
 
     def has(self, name: str, source: str) -> bool:

@@ -85,7 +85,8 @@ class UserLabels:
 
     def __init__(self, file: Path | None, category: str = PERSON["name"]) -> None:
         """`category` names the added people's, which is added unless the file has it. Raises `DatasetError`."""
-        content, checked = _read(file) if file else ({"images": [], "annotations": [], "categories": []},) * 2
+        empty: Any = {"images": [], "annotations": [], "categories": []}
+        content, checked = _read(file) if file else (empty, empty)
         self._file = file
         # `checked` has the ids as numbers where they can be, and lacks the fields that we do not know.
         ids = _numbered([one["id"] for one in checked["categories"]])

@@ -70,7 +70,8 @@ class Recipe(Frozen):
 def checked_recipe(**values: Any) -> Recipe:
     """A `Recipe`, whose ranges may be given as a pair, one number, or text such as "1-6". None means the default."""
     given = {name: value for name, value in values.items() if value is not None}
-    recipe = Recipe(**given | {name: _checked_range(name, given[name]) for name in LIMITS.keys() & given.keys()})
+    given |= {name: _checked_range(name, given[name]) for name in LIMITS.keys() & given.keys()}
+    recipe = Recipe(**given)
     if not 0 <= recipe.seed <= MAX_SEED:
         raise DatasetError(f"seed must be from 0 to {MAX_SEED:,}.")
     if sum(getattr(recipe, name).low for name in SHARES) > 1 - LEAST_VISIBLE - _NARROWEST:

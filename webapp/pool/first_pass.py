@@ -184,7 +184,8 @@ def _read(segments: QuerySet[Segment], descriptor: str, axes: Array, numbers: di
 def _axes(descriptor: str) -> Array:
     """The mean is not taken out, since cosines depend on it."""
     embeddings = Embedding.objects.filter(descriptor=descriptor)
-    ids = np.random.default_rng(0).permutation(embeddings.order_by("id").values_list("id", flat=True))[:_SAMPLE]
+    everyone = list(embeddings.order_by("id").values_list("id", flat=True))
+    ids = np.random.default_rng(0).permutation(everyone)[:_SAMPLE]
     packed = embeddings.filter(id__in=ids.tolist()).values_list(_packed("vector"), flat=True)
     sample = _unit_vectors(list(packed), SHORTENED[descriptor])
     return np.linalg.eigh(sample.T @ sample).eigenvectors[:, ::-1][:, : _COARSE + _FINE].copy()

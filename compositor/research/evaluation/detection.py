@@ -93,7 +93,7 @@ def pasted(background: Background, pool: Pool, cast: Sequence[Candidate], count:
     width, height = background.document.size
     people: list[Person] = []
     while len(people) < count:
-        one = cast[random.integers(len(cast))]
+        one = cast[int(random.integers(len(cast)))]
         if one.credit.licence not in allowed(background.recipe.use, (other.credit.licence for other in people)):
             continue
         tall = height * float(np.exp(random.uniform(*np.log(background.recipe.size))))
