@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from compositor.analysis.ground_map import GroundMap, map_ground
+from compositor.analysis.ground_map import GroundMap, all_detections, map_ground
 from compositor.analysis.scene import Scene
 from compositor.compose import carried_over
 from compositor.core.document import Document
@@ -28,6 +28,7 @@ def checksum(path: Path) -> str:
 def analyse(scene: Scene, recipe: Recipe) -> Document:
     """Run every network that the recipe's variants need, and return the document that they start from."""
     map_ground(analysed(scene))
+    all_detections(scene)
     if recipe.occlusion.high:
         outlines(scene)
     return carried_over(scene, recipe.brief, None)
