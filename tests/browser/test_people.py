@@ -47,7 +47,8 @@ def test_a_photo_is_cut_out_corrected_approved_and_cast(staff_page, site, walker
 
     page.keyboard.press("Enter")
     found = details()
-    assert np.abs(np.subtract(found["box"], (54, 144, 192, 503))).max() < 12
+    # She holds an umbrella.
+    assert np.abs(np.subtract(found["box"], (30, 91, 280, 503))).max() < 12
     assert act("Click in", (170, 272))["version"] != found["version"]
     shorter = act("Brush out", (60, 500), (200, 500))
     assert shorter["box"][3] < found["box"][3] - 4
