@@ -12,7 +12,8 @@ from webapp.pool.duplicates import ALREADY_HERE
 from webapp.pool.files import read_cutout, stored_cut
 from webapp.pool.models import Segment
 
-_SHOWN_AS = {"cutouts": "mask", "foot": "foot point"}
+_SHOWN_AS = {"cutouts": "mask", "foot": "foot point", "seat": "seat point"}
+_POINTS = {"foot", "seat"}
 
 
 def merge(segment: Segment, person: Unpacked, by: str) -> str:
@@ -27,7 +28,7 @@ def merge(segment: Segment, person: Unpacked, by: str) -> str:
     theirs["status"] = details.status.value
     ours = curation.curated_values(segment)
     differing = {name for name, value in theirs.items() if value != ours[name]}
-    # Boxes, and so masks and foot points, mean the same only in the same photo.
+    # Boxes, and so masks and points, mean the same only in the same photo.
     same_photo = marks.photo_sha256 == segment.photo_sha256 and (marks.photo_sha256 or marks.key == segment.key)
     if same_photo and not details.silhouette and _mask_differs(segment, person):
         differing.add("cutouts")
@@ -35,7 +36,7 @@ def merge(segment: Segment, person: Unpacked, by: str) -> str:
     wanted = differing & _curated_in(details)
     taken = wanted - segment.curated.keys()
     if not same_photo or ("cutouts" in differing and "cutouts" not in taken):
-        taken.discard("foot")
+        taken -= _POINTS
 
     fields: dict[str, Any] = {"tags": dict(segment.tags)}
     if "cutouts" in taken:
@@ -76,7 +77,7 @@ def _with_mask(segment: Segment, person: Unpacked, marks: Marks, details: Detail
     """The fields that give a segment the archive's cut-out, with the tags that are measured in its box."""
     fields = stored_cut(segment.key, Cut(marks.corners or segment.box, person.mattes["soft"]), person.mattes.get("knn"))
     fields["size"] += segment.size
-    in_box = {"keypoints"} if "foot" in segment.curated else {"keypoints", "foot"}
+    in_box = {"keypoints", "parts"} | (_POINTS - segment.curated.keys())
     fields["tags"] = segment.tags | details.tags.model_dump(mode="json", include=in_box)
     return fields | {"quality": details.quality, "flags": details.flags, "silhouette": False}
 
