@@ -17,10 +17,11 @@ from compositor.networks.resnet import Resnet
 
 if TYPE_CHECKING:
     from compositor.networks.sam import Sam
+    from compositor.networks.siglip import Siglip
 
 
 def prepare() -> None:
-    """Download every pretrained network, so that no job has to. Raises `DownloadError`."""
+    """Download the networks that pictures and imports need, so that no job has to. Raises `DownloadError`."""
     for backbone in BACKBONES:
         fetch(backbone)
 
@@ -45,6 +46,12 @@ class Networks:
         from compositor.networks.sam import Sam
 
         return Sam()
+
+    @loaded_once
+    def siglip(self) -> "Siglip":
+        from compositor.networks.siglip import Siglip
+
+        return Siglip()
 
     @loaded_once
     def paper_boxes(self) -> Callable[[Array], list[Array]]:

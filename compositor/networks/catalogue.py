@@ -6,6 +6,7 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 IMAGENET_MEAN = [0.485, 0.456, 0.406]
 IMAGENET_STD = [0.229, 0.224, 0.225]
+_WEIGHTS = "model.safetensors"
 
 
 class Backbone(NamedTuple):
@@ -18,7 +19,9 @@ DINO = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b00
 DETR = Backbone("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167)
 RESNET = Backbone("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", 102)
 SAM = Backbone("facebook/sam-vit-base", "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f", 375)
+SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 813)
 BACKBONES = (DINO, DETR, RESNET, SAM)
+"""Those that every installation needs. SIGLIP serves only the automatic curator, and comes when the pool is grown."""
 DOWNLOAD_MEGABYTES = sum(backbone.megabytes for backbone in BACKBONES)
 
 
@@ -28,15 +31,25 @@ class DownloadError(Exception):
 
 def fetch(backbone: Backbone) -> str:
     """The folder that holds a network. Downloads it, with a progress bar, only if it is not on disk."""
-    for file in ("config.json", "model.safetensors"):
-        path = try_to_load_from_cache(backbone.name, file, revision=backbone.revision)
-        if not isinstance(path, str):
-            try:
-                path = hf_hub_download(backbone.name, file, revision=backbone.revision)
-            except Exception as error:
-                # The hub's client lets through the errors of whichever HTTP or Xet library it uses.
-                raise DownloadError(
-                    f"Cannot download {backbone.name} ({backbone.megabytes} MB) from huggingface.co. "
-                    f"Check the connection and the free disk space, and try again. The cause: {error}"
-                ) from error
-    return str(path).removesuffix(file)
+    fetch_file(backbone, "config.json")
+    return fetch_file(backbone, _WEIGHTS).removesuffix(_WEIGHTS)
+
+
+def is_fetched(backbone: Backbone) -> bool:
+    return _on_disk(backbone, _WEIGHTS) is not None
+
+
+def fetch_file(backbone: Backbone, file: str) -> str:
+    try:
+        return _on_disk(backbone, file) or hf_hub_download(backbone.name, file, revision=backbone.revision)
+    except Exception as error:
+        # The hub's client lets through the errors of whichever HTTP or Xet library it uses.
+        raise DownloadError(
+            f"Cannot download {backbone.name} ({backbone.megabytes} MB) from huggingface.co. "
+            f"Check the connection and the free disk space, and try again. The cause: {error}"
+        ) from error
+
+
+def _on_disk(backbone: Backbone, file: str) -> str | None:
+    path = try_to_load_from_cache(backbone.name, file, revision=backbone.revision)
+    return path if isinstance(path, str) else None

@@ -31,11 +31,7 @@ class Appearance(NamedTuple):
 
 def appearance(networks: "Networks", rgba: Array) -> Appearance:
     """The features of an (H, W, 4) uint8 cut-out, shown to DINOv2 on grey."""
-    scale = _FILL * min(np.divide(_CANVAS, size_of(rgba)))
-    width, height = (max(round(side * scale), 1) for side in size_of(rgba))
-    canvas = np.full((*_CANVAS[::-1], 4), (_GREY, _GREY, _GREY, 0), np.uint8)
-    place = Box.from_xywh((_CANVAS[0] - width) // 2, (_CANVAS[1] - height) // 2, width, height)
-    place.crop(canvas)[:] = on_grey(rgba, (width, height))
+    canvas = centred(rgba, _CANVAS)
     tokens = networks.dino.tokens(np.ascontiguousarray(canvas[..., :3]))
     weights = resize(canvas[..., 3], (_CANVAS[0] // _PATCH, _CANVAS[1] // _PATCH)).reshape(_BANDS, -1, 1) + 1e-3
     bands = (tokens[1:].reshape(_BANDS, -1, tokens.shape[1]) * weights).sum(1) / weights.sum(1)
@@ -52,6 +48,16 @@ def fingerprint(rgba: Array) -> str:
     layers = [(red + green + blue - 3 * _GREY, 32), (red - green, 8), (blue - green, 8), (alpha, 16)]
     signs = np.concatenate([cv2.dct(layer)[:rows, :8].ravel() > 0 for layer, rows in layers])
     return "".join(map(str, signs.astype(int)))
+
+
+def centred(rgba: Array, size: Size) -> Array:
+    """The cut-out `on_grey`, in its own proportions, in the middle of a canvas of this size."""
+    scale = _FILL * min(np.divide(size, size_of(rgba)))
+    width, height = (max(round(side * scale), 1) for side in size_of(rgba))
+    canvas = np.full((*size[::-1], 4), (_GREY, _GREY, _GREY, 0), np.uint8)
+    place = Box.from_xywh((size[0] - width) // 2, (size[1] - height) // 2, width, height)
+    place.crop(canvas)[:] = on_grey(rgba, (width, height))
+    return canvas
 
 
 def on_grey(rgba: Array, size: Size) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from compositor.core.geometry import Array, Box, Transform, size_of, size_within
+from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, size_within
 
 MIN_HEIGHT = 110
 """In pixels. A smaller person is not taken into the pool."""
@@ -40,3 +40,9 @@ class Cut(NamedTuple):
             # Pillow weights colours by alpha as it resizes, so the margin's black stays out of the edge.
             kept = np.array(Image.fromarray(kept).resize(size_within(size_of(kept), MAX_SIDE), Image.Resampling.BOX))
         return cls(box, kept)
+
+    def mask(self, size: Size) -> Array:
+        """(H, W) bool, over the photo of this size."""
+        inside = np.zeros(size[::-1], bool)
+        self.box.crop(inside)[:] = resize(self.rgba[..., 3].copy(), size_of(self.box.crop(inside))) > 127
+        return inside

@@ -11,8 +11,12 @@ from compositor.analysis.surfaces import PERSON, surfaces
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of, warp
 from compositor.people.cut import Cut
 
-Flag = Literal["truncated", "occluded", "stray", "blurred"]
+Fault = Literal["truncated", "occluded", "stray", "blurred"]
+Concern = Literal["may be a child", "may be undressed"]
+"""Why the automatic curator must leave someone to a person."""
+Flag = Literal[Fault, Concern]
 FLAGS = get_args(Flag)
+CONCERNS = get_args(Concern)
 
 # All by eye. A fault's severity runs from 0 to 1.
 _AMPLE_HEIGHT = 900
@@ -58,7 +62,12 @@ def quality(cut: Cut, edge_width: float, whole: float = 1, scene: Scene | None =
     severity = {name: float(np.clip(value, 0, 1)) for name, value in faults.items()}
     size = min(len(cut.rgba) / _AMPLE_HEIGHT, 1) ** _SIZE_EXPONENT
     score = size * np.prod([1 - _FAULT_COST * value for value in severity.values()])
-    return Quality(round(float(score), 3), [name for name in FLAGS if severity[name] >= _FLAGGED_SEVERITY])
+    return Quality(round(float(score), 3), [name for name in get_args(Fault) if severity[name] >= _FLAGGED_SEVERITY])
+
+
+def with_concerns(flags: list[str], earlier: list[str]) -> list[str]:
+    """Newly measured flags, and the concerns among the earlier ones, which only a person may dismiss."""
+    return [*flags, *(flag for flag in earlier if flag in CONCERNS)]
 
 
 def _hidden(scene: Scene, box: Box, inside: Array) -> float:

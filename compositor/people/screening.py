@@ -31,7 +31,8 @@ def reviewed() -> dict[str, dict[str, Any]]:
 @cache
 def _turned_down() -> frozenset[str]:
     """Model-labelled: the candidates whom that review left out."""
-    return frozenset(json.loads((ASSETS / "labels" / "starter_left_out.json").read_bytes()))
+    lists = (json.loads((ASSETS / "labels" / f"starter_{name}.json").read_bytes()) for name in ("left_out", "rejected"))
+    return frozenset().union(*lists).difference(reviewed())
 
 
 def candidates(photos: list[CocoPhoto]) -> Iterator[tuple[CocoPhoto, Instance]]:

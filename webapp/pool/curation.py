@@ -26,7 +26,7 @@ def change(curator: Owner, segments: QuerySet[Segment], fields: Callable[[Segmen
 
 
 def change_by_import(segment: Segment, fields: dict[str, Any], by: str) -> None:
-    """Set fields of a locked segment to what an archive's curator chose. It is in the history, but nobody's to undo."""
+    """Set a locked segment's fields as an archive's or the automatic curator chose: in the history, without undo."""
     _record(segment, fields, uuid.uuid4(), by, None)
 
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from compositor.core.credits import CheckedCredit
+from compositor.networks.catalogue import SIGLIP, is_fetched
 from webapp import locks
 from webapp.errors import RefusalError
 from webapp.pool import intake
@@ -51,6 +52,8 @@ class Plan(NamedTuple):
         if not (annotations_on_disk() or (downloads_folder() / ARCHIVE).exists()):
             seconds += _ANNOTATION_SECONDS
             needed += _ANNOTATION_BYTES
+        if not is_fetched(SIGLIP):
+            needed += SIGLIP.megabytes * 10**6
         return cls(present, people, seconds, needed, shutil.disk_usage(settings.PASSERBY_HOME).free)
 
     @property

@@ -11,6 +11,7 @@ from compositor.research.evaluation import (
     colour,
     correspondence,
     critic,
+    curator,
     cutouts,
     detection,
     footing,
@@ -131,6 +132,7 @@ MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     ),
     "keypoints": _keypoints,
     "clothes": _clothes,
+    "curator": lambda inputs: Findings(tables={"The automatic curator": curator.measure(inputs.data)}),
     "tags": lambda inputs: Findings(tables={"Tags of a cut-out": correspondence.uses(inputs.data)}),
     "detection": lambda inputs: Findings(tables={detection.TITLE: detection.measure(inputs.data, inputs.pool)}),
 }

@@ -45,8 +45,10 @@ def test_any_other_failure_of_the_client_is_one_too(monkeypatch, error):
         catalogue.fetch(ABSENT)
 
 
-def test_preparing_leaves_no_network_for_a_job_to_download(monkeypatch):
+def test_preparing_leaves_only_the_curators_network_for_a_job_to_download(monkeypatch):
     fetched = []
     monkeypatch.setattr(bundle, "fetch", fetched.append)
     bundle.prepare()
-    assert set(fetched) == {value for value in vars(catalogue).values() if isinstance(value, Backbone)}
+    assert set(fetched) == {value for value in vars(catalogue).values() if isinstance(value, Backbone)} - {
+        catalogue.SIGLIP
+    }

@@ -2,20 +2,28 @@ import json
 import threading
 import tracemalloc
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from unittest.mock import Mock
 from zlib import crc32
 
+import numpy as np
 import pytest
 
 from compositor.core.coco import CocoError, read_split
 from compositor.core.coco_stream import posed_photos
+from compositor.core.geometry import Box
 from compositor.core.licences import Licence
+from compositor.networks.bundle import Networks
+from compositor.networks.catalogue import DownloadError
+from compositor.people import curator
+from compositor.people.appearance import appearance
 from tests.drawings import zipped
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool import growing, intake
+from webapp.pool.files import cut_of, pixels_of
 from webapp.pool.models import Import, Segment
 from webapp.pool.resuming import download
-from webapp.pool.tasks import fetching
+from webapp.pool.tasks import describing, embedding, fetching, importing
 from workers import runner
 
 ARCHIVE = f"/annotations/{growing.ARCHIVE}"
@@ -45,7 +53,8 @@ class Host(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def host(settings, tmp_path):
+def host(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "fetch", lambda _: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), Host) as server:
         vars(server).update(files={}, breaks=[], starts=[])
         settings.COCO_DIR = None
@@ -130,6 +139,46 @@ def test_streaming_holds_less_than_the_file_in_memory(coco):
     assert peak < file.stat().st_size / 4
 
 
+@pytest.fixture
+def verdicts(monkeypatch):
+    """The automatic curator gives these in turn. The slow networks are spared: the outline is the annotated one."""
+    verdicts = []
+    whole = Box(0, 0, 320, 240)
+    monkeypatch.setattr(Networks, "sam", None)
+    monkeypatch.setattr(importing, "refine", lambda _, pixels, box, rough, joints: (whole, rough - np.float32(0.5)))
+    monkeypatch.setattr(importing, "described", lambda *given: describing.described(*given[:4], None, None, given[6]))
+    monkeypatch.setattr(embedding, "in_scene", lambda *_: {})
+    monkeypatch.setattr(embedding, "queue_segments", lambda _: None)
+    monkeypatch.setattr(importing, "evidence", lambda *_: None)
+    monkeypatch.setattr(curator, "judge", lambda _: verdicts.pop(0))
+    return verdicts
+
+
+def test_the_curator_approves_some_and_its_concerns_last(serving, verdicts, admin_client, work, brush_top, networks):
+    verdicts += [curator.Verdict(True, []), curator.Verdict(False, ["may be a child"])]
+    batch = begin(2)
+    work()
+    approved, held = batch.segments.order_by("id")
+    assert (approved.status, held.status) == ("approved", "pending")
+    assert "the automatic curator changed status" in admin_client.get(approved.get_absolute_url()).text
+    assert list(admin_client.get("/pool", {"flag": "may be a child"}).context["segments"]) == [held]
+    assert "may be a child" in brush_top(held, 0.1)["flags"]
+    held.refresh_from_db()
+    cut = cut_of(held)
+    again = describing.described_again(
+        networks, held, cut, appearance(networks, cut.rgba), pixels_of(held.photo.file), None
+    )
+    assert "may be a child" in again["flags"]
+
+
+def test_growth_stops_if_the_curators_network_cannot_be_had(serving, db, monkeypatch):
+    monkeypatch.setattr(fetching, "fetch", Mock(side_effect=DownloadError("Cannot download it.")))
+    batch = begin(1)
+    assert (fetch_all(batch), intake.progress(batch)["status"]) == ([], "stopped")
+    assert next(intake.skipped(batch))["reason"] == "Cannot download it."
+
+
+@pytest.mark.slow
 def test_the_admins_first_page_grows_the_pool(serving, admin_client, work):
     page = admin_client.get("/admin/").text
     assert all(words in page for words in ('value="Grow"', "to 4,100", "hours", "GB of disk"))

@@ -8,7 +8,7 @@ from compositor.networks.bundle import Networks
 from compositor.people.correction import Correction
 from compositor.people.cut import Cut
 from compositor.people.parsing import parse
-from compositor.people.quality import quality
+from compositor.people.quality import quality, with_concerns
 from compositor.people.tags import Tags
 from webapp.accounts.models import Owner
 from webapp.errors import RefusalError
@@ -47,5 +47,6 @@ def correct(job: Job, networks: Networks, _: NewFiles) -> None:
         if not segment.photo:
             del fields["corners"]
         whole = 0 if "truncated" in latest.flags else 1
-        fields["quality"], fields["flags"] = quality(new, tags.edge_width, whole)
+        fields["quality"], flags = quality(new, tags.edge_width, whole)
+        fields["flags"] = with_concerns(flags, latest.flags)
         curation.change(Owner.objects.get(id=asked["curator"]), row, lambda _: fields)

@@ -5,9 +5,7 @@ from typing import Any
 from django.db.models import Q
 
 from compositor.analysis.scene import Scene
-from compositor.analysis.sun import sunlit, sunniness
-from compositor.analysis.surfaces import grounds_around
-from compositor.core.geometry import Array, Box
+from compositor.core.geometry import Array
 from compositor.core.skeleton import Skeleton
 from compositor.networks import weights
 from compositor.networks.bundle import Networks
@@ -17,7 +15,8 @@ from compositor.people.cut import Cut
 from compositor.people.keypoints import DONORS, transfer
 from compositor.people.measure import foot_point, from_skeleton, measure, rear_foot
 from compositor.people.parsing import parse
-from compositor.people.quality import quality
+from compositor.people.pose_and_light import light_inputs, likeliest, pose_inputs
+from compositor.people.quality import quality, with_concerns
 from compositor.people.screening import reviewed
 from compositor.people.tags import CHOICES, Tags
 from webapp.pool.database import looking_like
@@ -31,7 +30,8 @@ _FROM_PHOTO = ("light", "surroundings", "edge_width", "monochrome")
 
 
 def tags_version() -> str:
-    return f"tagger-{_METHOD}-{weights.TAGGER.version}-{weights.PARSER.version}"
+    versions = (file.version[:8] for file in (weights.TAGGER, weights.POSE_AND_LIGHT, weights.PARSER))
+    return f"tagger-{_METHOD}-{'-'.join(versions)}"
 
 
 def described(
@@ -46,15 +46,16 @@ def described(
     """A segment's `tags`, `tags_version`, `quality` and `flags`. A ready-made cut-out has no photo or scene."""
     chances = tagger.chances(look.features)
     tags: dict[str, Any] = {name: classes[chances[name].argmax()] for name, classes in CHOICES.items()}
+    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.rgba)}
     if scene:
-        tags["light"] = _light(scene, scene.to_photo.inverse.box(cut.box))
+        box = scene.to_photo.inverse.box(cut.box)
+        tags["light"] = likeliest("light", light_inputs(scene, box, tags["colours"], tags["lit_from"]))
     if annotated and annotated.has_frame:
-        tags |= {"facing": annotated.facing, "pose": annotated.pose}
+        tags |= {"facing": annotated.facing, "pose": likeliest("pose", pose_inputs(look.features, annotated))}
     if annotated:
         tags |= from_skeleton(annotated, cut.box, tags["pose"])
     else:
         tags |= _estimated(cut, look)
-    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.rgba)}
     whole = 1 if annotated and annotated.is_whole else float(chances["whole"][1])
     score, flags = quality(cut, tags["edge_width"], whole, scene)
     checked = Tags(**tags | reviewed().get(key, {})).model_dump(mode="json")
@@ -68,16 +69,11 @@ def described_again(
     old = Tags(**segment.tags)
     annotated = Skeleton.within(cut.box, old.keypoints) if old.keypoints and not old.estimated else None
     fields = described(networks, segment.key, cut, look, photo, scene, annotated)
+    fields["flags"] = with_concerns(fields["flags"], segment.flags)
     if photo is None and segment.photo_sha256:
         fields["tags"] |= old.model_dump(mode="json", include=set(_FROM_PHOTO))
         del fields["quality"], fields["flags"]
     return fields
-
-
-def _light(scene: Scene, box: Box) -> str:
-    if grounds_around(scene, box)["floor"] > 0.5:
-        return "indoor"
-    return "sun" if sunniness(scene) * sunlit(scene, box) > 0.5 else "soft"
 
 
 def _estimated(cut: Cut, look: Appearance) -> dict[str, Any]:

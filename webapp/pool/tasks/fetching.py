@@ -15,6 +15,7 @@ from compositor.core.coco_stream import posed_photos
 from compositor.core.credits import CheckedCredit
 from compositor.core.document import Credit
 from compositor.core.files import whole_file
+from compositor.networks.catalogue import SIGLIP, DownloadError, fetch
 from compositor.people.screening import screen
 from compositor.who.downloads import Downloads
 from webapp import locks
@@ -34,8 +35,10 @@ def step(job: Job, _: object, files: NewFiles) -> None:
     if not (batch := row.first()):
         raise queue.JobLostError
     try:
+        # Here, so that the worker with the networks is not held up by the automatic curator's download.
+        fetch(SIGLIP)
         shortlist = _shortlist(lambda: queue.advance(job, Job.Stage.READING))
-    except CocoError as error:
+    except (CocoError, DownloadError) as error:
         raise RefusalError(str(error), 502) from error
     photos = list(_next_photos(shortlist, batch))
     items = _fetched(photos, batch, files)

@@ -14,9 +14,11 @@ from compositor.core.geometry import Array, Box, size_of
 from compositor.core.photo import Photo, PhotoError, decode, flatten, to_srgb
 from compositor.core.skeleton import Skeleton
 from compositor.networks.bundle import Networks
+from compositor.people import curator
 from compositor.people.appearance import APPEARANCE, appearance
 from compositor.people.cut import MIN_HEIGHT, Cut, CutError
 from compositor.people.detection import is_ready_made, outline, people_in, with_belongings
+from compositor.people.evidence import evidence
 from compositor.people.fringe import defringed
 from compositor.people.matting import matted
 from compositor.people.refine import refine
@@ -25,7 +27,7 @@ from webapp import locks
 from webapp.accounts.limits import check_storage
 from webapp.jobs import queue
 from webapp.jobs.models import Job
-from webapp.pool import duplicates, intake
+from webapp.pool import curation, duplicates, intake
 from webapp.pool.duplicates import Newcomer
 from webapp.pool.files import photo_marks, source_for, stored_cut
 from webapp.pool.merging import merge
@@ -53,6 +55,8 @@ class ImportedPerson:
     photo: Array | None = None
     store_photo: bool = True
     archived: archive.Unpacked | None = None
+    approved: bool = False
+    """By the automatic curator."""
 
 
 def step(job: Job, networks: Networks, files: NewFiles) -> None:
@@ -140,9 +144,16 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
     if item.batch.owner and "truncated" in fields["flags"]:
         fields["status"] = Segment.Status.REJECTED
         item.skipped.append("Someone who is not whole was set aside. Restore them if you want them cast.")
+    approved = False
+    if item.batch.grown and skeleton:
+        verdict = curator.judge(evidence(networks, pixels, cut.mask(size_of(pixels)), skeleton))
+        fields["flags"] += verdict.concerns
+        approved = verdict.approved
     embeddings = {APPEARANCE: look.vector} | embedding.in_scene(scene, cut, embedding.current())
     store_photo = person.get("store_photo", True)
-    return ImportedPerson(key, cut, _credit(item), fields, embeddings, item.sha256, pixels, store_photo)
+    return ImportedPerson(
+        key, cut, _credit(item), fields, embeddings, item.sha256, pixels, store_photo, approved=approved
+    )
 
 
 def _ready_made(item: Item, photo: Photo, networks: Networks) -> ImportedPerson:
@@ -214,6 +225,8 @@ def _save(item: Item, new: ImportedPerson, files: NewFiles) -> None:
     segment = Segment.objects.create(
         key=new.key, owner_id=owner_id, batch=item.batch, photo_sha256=new.photo_sha256, **fields | new.fields
     )
+    if new.approved:
+        curation.change_by_import(segment, {"status": Segment.Status.APPROVED}, "the automatic curator")
     embedding.store(segment, new.embeddings)
     item.added += 1
     if len(new.embeddings) < len(embedding.current()):

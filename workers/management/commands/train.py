@@ -58,12 +58,14 @@ def _train(
     from compositor.research.clothing import Clothing
     from compositor.research.training import (
         critic,
+        curator,
         doors,
         erased,
         fit,
         light,
         paper,
         parser,
+        pose_and_light,
         presence,
         ranker,
         scene,
@@ -94,6 +96,11 @@ def _train(
             ranker.train(photos, cache, target, **epochs)
         case "tagger":
             tagger.train(photos, target)
+        case "pose_and_light":
+            found = pose_and_light.examples(photos[0].path.parents[1], Manifest(ASSETS / "starter"))
+            pose_and_light.train(list(found), target)
+        case "curator":
+            curator.train(photos, target)
         case "parser":
             parser.train(Clothing(data), target, **epochs)
         case "paper":

@@ -11,6 +11,7 @@ from compositor.core.coco import annotations_of
 from compositor.core.credits import CheckedCredit
 from compositor.core.files import whole_file
 from compositor.core.licences import Licence
+from compositor.networks.catalogue import SIGLIP, fetch
 from webapp.accounts.management.users import owner_named
 from webapp.commands.base import PasserbyCommand, whole_number
 from webapp.commands.outputs import check_file
@@ -75,10 +76,13 @@ class Command(PasserbyCommand):
     def _grow(self, to: int, **_: Any) -> None:
         if earlier := growing.unfinished():
             self.stdout.write("Going on with the growth that was begun earlier.")
+            # Here, unlike in a job, a slow connection meets no time limit.
+            fetch(SIGLIP)
             self._resume(str(earlier.id))
         plan = growing.Plan.to(to)
         if plan.people:
             self.stdout.write(f"Fetching {plan.people:,} people: about {plan.duration} and {plan.disk}.")
+            fetch(SIGLIP)
             self._announce_and_follow(growing.start(plan, _BY))
         else:
             self.stdout.write(f"The pool has {to:,} people already.")
