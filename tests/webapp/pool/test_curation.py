@@ -52,7 +52,7 @@ def test_coverage_counts_the_approved_and_those_swapped_out(admin_client, change
     change({"op": "delete", "person": 2}, {"op": "swap", "person": 1, "segment": second})
     Segment.objects.filter(key="figure-0").update(status="rejected")
     page = admin_client.get("/pool/coverage").context
-    assert [share.everyone for share in page["axes"]["pose"]] == [14, 15, 0, 0]
+    assert [share.everyone for share in page["axes"]["pose"]] == [14, 15, 0, 0, 0]
     assert [one.key for one in page["swapped"]] == [first]
 
 
