@@ -95,7 +95,7 @@ def _exposure(photo: Array, mask: Array) -> list[float]:
     inside = window.crop(mask).astype(np.uint8)
     colours = pixels[inside > 0]
     steps = cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(-1)
-    outline = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
+    outline = cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((3, 3)), borderValue=0) > 0
     levels = [
         *np.percentile(luma(colours), [50, 98]),
         np.percentile(np.ptp(colours, axis=1), 95),
