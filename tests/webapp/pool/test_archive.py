@@ -130,6 +130,7 @@ def test_a_damaged_archive_is_refused_or_read_and_never_crashes():
     assert 200 < refused < 400
 
 
+@pytest.mark.slow
 def test_no_record_that_is_accepted_breaks_an_import_or_a_picture(send, upload, work, client):
     chance, person = random.Random(1), ZipFile(io.BytesIO(archive.packed(Segment.objects.get(key="figure-0"))))
     parts, files = {name: person.read(name) for name in person.namelist()}, {}

@@ -118,6 +118,7 @@ def test_a_purge_during_a_job_is_not_undone_by_it(own_media, finished, networks,
     assert [len(revision.document.people) for revision in finished.revisions.all()] == [1, 1]
 
 
+@pytest.mark.slow
 def test_an_owner_deletes_a_private_person_and_may_add_them_again(send, client):
     key = send({"a.png": dressed(1)}).segments.get().key
     client.post(f"/segments/{key}/purge")
@@ -132,6 +133,7 @@ def test_undo_changes_nobody_but_those_who_are_named(curate):
     assert set(Segment.objects.filter(status="rejected").values_list("key", flat=True)) == {"figure-0", "figure-2"}
 
 
+@pytest.mark.slow
 def test_correcting_a_ready_made_cut_out_keeps_its_colours(send, admin_client, brush_top):
     person = send({"a.png": dressed(1)}, by=admin_client, common=True).segments.get()
     before = read_cutout(person.cutouts["soft"])

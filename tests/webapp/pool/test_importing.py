@@ -90,6 +90,7 @@ def test_common_can_be_turned_off_in_words(admin_client):
     assert Import.objects.get().owner is not None
 
 
+@pytest.mark.slow
 def test_an_import_is_cancelled_and_resumed(send, client, work, networks):
     batch = send({f"{n}.png": dressed(n) for n in range(3)}, wait=False)
     runner.run(queue.claim("network"), networks)
@@ -132,6 +133,7 @@ def test_a_coco_set_passes_the_filters(write_coco):
     ] * 3
 
 
+@pytest.mark.slow
 def test_a_coco_set_with_names_for_ids_and_windows_paths_is_imported(write_coco, work):
     root = write_coco("mine", [[(1, 40, 100, 50, 120)]])
     file = root / "labels.json"

@@ -71,6 +71,7 @@ def test_a_resaved_photo_brings_back_neither_the_person_nor_itself(add, pair, br
     assert add(saved(pair, quality=95), LEFT) == ([], [PURGED])
 
 
+@pytest.mark.slow
 def test_a_crop_that_shows_them_is_not_kept(add, pair):
     (person,), _ = add(saved(pair), LEFT)
     purge(person, "a test")
@@ -90,6 +91,7 @@ def test_a_purge_reaches_copies_that_were_imported_before_it(add, pair, monkeypa
     assert Segment.objects.get(key=neighbour.key).photo is None
 
 
+@pytest.mark.slow
 def test_every_version_of_a_corrected_cut_out_is_known_again(send, admin_client, brush_top):
     def reason(content):
         return next(intake.skipped(send({"back.png": content}, by=admin_client, common=True)))["reason"]
@@ -116,6 +118,7 @@ def test_an_old_tombstone_of_a_starter_person_gains_the_hashes_of_their_photo(ow
     assert is_purged(newcomer)
 
 
+@pytest.mark.slow
 def test_deleting_a_private_person_frees_the_storage_of_their_pictures_too(send, upload, work, client, committing):
     person = send({"a.png": dressed(1)}).segments.get()
     upload(mine=True)
