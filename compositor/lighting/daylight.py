@@ -26,8 +26,6 @@ _UNDER_SOLES = 0.5
 """The darkening right at the soles, in log units. By eye: COCO's loose outlines hide it from measurement."""
 _WALL_SHADE = 0.8
 """By eye. Outdoors there is none, since what is not ground there is often no wall either."""
-_CONTACT_GAIN = 1.5
-"""Blind rankings prefer this much more darkening around the feet than was measured."""
 SOFT_LENGTH = 1.2
 """The shadow length, in heights, that is assumed without sun: that of a window, or the bright side of the sky."""
 
@@ -45,7 +43,7 @@ def light_of(scene: Scene) -> Light:
     light = Light(
         direction=round(main.direction, 1),
         length=SOFT_LENGTH,
-        contact_profile=(_CONTACT_GAIN * profile).round(3).tolist(),
+        contact_profile=profile.round(3).tolist(),
         modelling=(round(float(from_sky * agreement), 3), round(float(from_sun), 3)),
         wall_shade=_WALL_SHADE if is_indoors and not main.is_sunny else 0,
         reflection=reflection,

@@ -11,7 +11,7 @@ from compositor.core.geometry import Array, Box, warp
 from compositor.lighting.measured import measured
 from compositor.render.colour import luma
 
-_SHARPEN = (0.25, 1.0)
+_SHARPEN = (0.4, 1.0)
 """The least amount of sharpening, which undoes the resampling, and the most, beyond which JPEG blocks would show."""
 _CRISPEST_EDGE = 0.316
 """The least `edge_width` that can be measured, which most photos have."""

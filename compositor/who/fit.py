@@ -36,6 +36,8 @@ _FACING = {"front": 1.5, "back": -0.5}
 _MID_STRIDE = 1
 _NOTICED = (0.04, 0.16)
 """Standing out starts to cost, and costs in full, at these shares of the photo's height."""
+_DRESS = 2.5
+"""Scales all costs of clothes and loads, so that no place in the queue puts bare feet on snow."""
 _OUT_OF_KIT = 1.5
 _COAT_IN_SUN = 3
 _SUNLIT_IN_SHADE = 2
@@ -86,7 +88,7 @@ def misfit(roster: Roster, setting: Setting, company: list[Tags], partner: Tags 
     cost += _standing_out(roster, setting) - _PER_AFFINITY * affinity(roster, setting.light, setting.context)
     if not setting.monochrome:
         cost += LAST_RESORT * roster["monochrome"]
-    cost += _dress_cost(roster, setting) + _light_cost(roster, setting) + _view_cost(roster, setting)
+    cost += _DRESS * _dress_cost(roster, setting) + _light_cost(roster, setting) + _view_cost(roster, setting)
     return cost + _action_cost(roster, setting) + _room_cost(roster, setting) + _company_cost(roster, company, partner)
 
 
