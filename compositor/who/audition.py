@@ -22,7 +22,7 @@ _POINTS_PER_COST = 1.2
 def audition(
     request: CastRequest, query: Query, pool: Pool, stage: Document, drawn: Callable[[Placement], Person]
 ) -> Placement | None:
-    """Of the first few in `ranked`, the one who fits best and looks most real. Someone on the cast list needs no audition.
+    """Of the first few in `ranked`, the one who fits and looks best. Someone on the cast list needs no audition.
 
     `stage` is the picture so far, and `drawn` gives a placement's entry in it.
     """
