@@ -119,7 +119,8 @@ def flats(samples: Samples, weights: Array, tolerance: float = PRECISION) -> lis
                 inliers = on(fitted(inliers), left, slack)
         if len(inliers) >= least:
             share = float(weights[rows[inliers], columns[inliers]].sum() / total)
-            found.append(Flat(*fitted(inliers).tolist(), share, float(np.median(values[inliers]))))
+            across, down, constant = fitted(inliers).tolist()
+            found.append(Flat(across, down, constant, share, float(np.median(values[inliers]))))
             left = np.setdiff1d(left, inliers, assume_unique=True)
     return found
 

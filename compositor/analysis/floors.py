@@ -54,7 +54,7 @@ def floors(points: Array, inverse: Array, camera_height: float) -> Floors:
     # A rectangle's length is the square root of 12 times its variance along it.
     variance = sum(totals(areas[level] * axis**2) / area.clip(1e-9) for axis in on_level.T[::2].astype(float))
     variance -= sum((totals(areas[level] * axis) / area.clip(1e-9)) ** 2 for axis in on_level.T[::2].astype(float))
-    large = (area > _LEAST_AREA) & (area > _LEAST_WIDTH * np.sqrt(12 * variance.clip(0)))
+    large = (area > _LEAST_AREA) & (area > _LEAST_WIDTH * np.sqrt(12 * np.maximum(variance, 0)))
     height = totals(on_level[:, 1]) / sizes
     under_camera = (camera_height - height > _EYE_LEVELS[0]) & (camera_height - height < _EYE_LEVELS[1])
     at_ground = totals(np.abs(on_level[:, 1]) < _STEP[1]) > 0.02 * sizes
@@ -66,7 +66,7 @@ def has_headroom(feet: Array, things: Array) -> Array:
     """(N,) bool: whether a body standing at each of the (N, 3) `feet` is clear of the (M, 3) points of `things`."""
     tree = KDTree(things, balanced_tree=False, compact_nodes=False)
     gaps = [tree.query(feet + np.array([0, up, 0]), distance_upper_bound=_BODY_RADIUS)[0] for up in _BODY_HEIGHTS]
-    return np.isinf(gaps).all(0)
+    return np.asarray(np.isinf(gaps).all(0))
 
 
 def _level_surfaces(points: Array, inverse: Array) -> tuple[Array, Array]:

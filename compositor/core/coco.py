@@ -125,7 +125,9 @@ def photos_in(data: coco_format.Set, posed: list[coco_format.Annotation], name: 
     poses = {(a["image_id"], *a["bbox"]): a["keypoints"] for a in posed if len(a.get("keypoints") or []) == 3 * JOINTS}
     no_pose = np.zeros((JOINTS, 3), np.float32)
     categories = {c["id"]: c["name"].strip().lower() for c in data["categories"]}
-    licences = {e["id"]: Licence.from_url(e.get("url") or "", e.get("name") or "") for e in data.get("licenses") or []}
+    licences: dict[object, Licence] = {
+        e["id"]: Licence.from_url(e.get("url") or "", e.get("name") or "") for e in data.get("licenses") or []
+    }
     instances = defaultdict(list)
     for a in data["annotations"]:
         if a["category_id"] not in categories:

@@ -4,6 +4,7 @@ import io
 import struct
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -77,7 +78,11 @@ def converted(values: Array, source: bytes | None, target: bytes | None) -> Arra
         return values
     linear = profile_of(SRGB, gamma=1)
     rows = np.ascontiguousarray(values, np.float32).reshape(1, -1, 3)
-    options = {"colorspace": "rgb", "outcolorspace": "rgb", "intent": ImageCms.Intent.RELATIVE_COLORIMETRIC}
+    options: dict[str, Any] = {
+        "colorspace": "rgb",
+        "outcolorspace": "rgb",
+        "intent": ImageCms.Intent.RELATIVE_COLORIMETRIC,
+    }
     return imagecodecs.cms_transform(rows, source or linear, target or linear, **options).reshape(values.shape)
 
 
@@ -130,7 +135,7 @@ def to_rgb_words(samples: Array, profile: bytes | None) -> Array | None:
     space = {1: "GRAY", 3: "RGB", 4: "CMYK"}[samples.shape[-1]]
     if space == "RGB":
         return samples
-    if space_of(profile) != space:
+    if not profile or space_of(profile) != space:
         return samples.repeat(3, -1) if space == "GRAY" else None
     convert = partial(imagecodecs.cms_transform, profile=profile, outprofile=profile_of(SRGB), outcolorspace="rgb")
     if space == "CMYK":

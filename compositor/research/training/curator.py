@@ -73,7 +73,7 @@ def reviewed_in(photos: list[CocoPhoto], networks: Networks) -> Reviewed | None:
 
 def fit(people: Reviewed, words: dict[str, Array]) -> dict[str, Array]:
     """The probes, with thresholds that are set on people whose photo the probe did not see."""
-    learned = {}
+    learned: dict[str, Array] = {}
     cleared = people.screened.copy()
     for name, verdict in VERDICTS.items():
         probe = partial(_fit_concern, people, name, words[name])
