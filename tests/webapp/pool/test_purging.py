@@ -39,7 +39,7 @@ def add(work, monkeypatch, own_media):
     monkeypatch.setattr(embedding, "in_scene", lambda *_: {})
     monkeypatch.setattr(embedding, "queue_segments", lambda _: None)
     monkeypatch.setattr(describing, "transfer", lambda *_: ())
-    monkeypatch.setattr(importing, "described", lambda *given: describing.described(*given[:4], None, None))
+    monkeypatch.setattr(importing, "described", lambda *given: describing.described(*given[:4], None, None, None))
 
     def outline_of(box):
         window = Box(*map(round, box.padded(8, 8)))
