@@ -6,8 +6,7 @@ import pytest
 from PIL import Image
 
 from tests import drawings
-from tests.environment import ROOT
-from tests.running import passerby
+from tests.running import passerby, up
 
 
 @pytest.fixture(scope="module")
@@ -28,10 +27,11 @@ def make(photo, out, variants, **environment):
 
 
 @pytest.mark.slow
-def test_the_sites_workers_make_what_this_machines_processes_do(site, photo, tmp_path):
-    jobs_before = (ROOT / "up.log").read_text().count("Starting dataset")
-    make(photo, tmp_path / "queued", 20)
-    assert (ROOT / "up.log").read_text().count("Starting dataset") == jobs_before + 3
-    make(photo, tmp_path / "local", 100, PASSERBY_HOME=str(tmp_path / "home"))
+def test_the_sites_workers_make_what_this_machines_processes_do(manifest, photo, tmp_path):
+    home = str(tmp_path / "home")
+    with up(tmp_path / "up.log", PASSERBY_HOME=home, PASSERBY_VERBOSE="1"):
+        make(photo, tmp_path / "queued", 20, PASSERBY_HOME=home)
+    assert (tmp_path / "up.log").read_text().count("Starting dataset") == 3
+    make(photo, tmp_path / "local", 100, PASSERBY_HOME=home)
     for path in tmp_path.glob("queued/all/*.jpg"):
         assert path.read_bytes() == (tmp_path / "local" / "all" / path.name).read_bytes()
