@@ -200,7 +200,8 @@ def _on_walls(body: Array, box: Box, ground: Array, view: Perspective, angle: fl
     canvas = size_of(ground)
     coarse = (max(canvas[0] // 4, 1), max(canvas[1] // 4, 1))
     to_photo = to_canvas.inverse
-    nearer = view.to_ground(np.zeros(1), _bases(ground < 0.5) * to_photo.sy + to_photo.dy)[1]
+    bases = _bases(ground < 0.5)
+    nearer = np.where(bases < len(ground), view.to_ground(np.zeros(1), bases * to_photo.sy + to_photo.dy)[1], np.inf)
     # The distance is read from where a wall meets the floor, which the mask gives only roughly.
     close = resize(np.exp(-np.square(nearer / _WALL_REACH), dtype=np.float32) * (1 - ground), coarse)
     foot = (box.foot[0] + _WALL_SHIFT * box.height * math.cos(angle), box.y1)
