@@ -37,7 +37,8 @@ def test_real_faces_keep_their_colour_while_shirts_and_trousers_change(shared, n
             x, y = Transform.into(box, GRID).point(person.keypoints[joints, :2].mean(0))
             found.append(decode_parts(parts)[int(y), int(x)])
     assert faces == [False] * 8
-    assert shirts.count(Part.UPPER) >= 7
+    # Two of them hold a bare arm across that point.
+    assert (shirts.count(Part.UPPER), shirts.count(Part.SKIN)) in {(6, 2), (7, 1), (8, 0)}
     assert trousers.count(Part.LOWER) >= 6
 
 
