@@ -15,7 +15,7 @@ _SHARPEN = (0.4, 1.0)
 """The least amount of sharpening, which undoes the resampling, and the most, beyond which JPEG blocks would show."""
 _CRISPEST_EDGE = 0.316
 """The least `edge_width` that can be measured, which most photos have."""
-_SOFT_EDGE = 0.65
+_SOFT_EDGE = 0.5
 """Edges that are wider than this are out of focus. By eye."""
 _TALLEST = 320
 """Only this many rows of a person are measured."""
