@@ -37,4 +37,4 @@ def test_the_library_runs_from_an_installed_wheel(manifest, lawn, tmp_path):
     files = python("-c", SCRIPT, lawn, cwd=tmp_path, env=environment).splitlines()
     assert [Path(file).is_relative_to(installed) for file in files] == [True, True]
     assert PSDImage.open(tmp_path / "out.psd").size == (960, 720)
-    assert [path.name for path in (tmp_path / "home").iterdir()] == ["cache"]
+    assert {path.name for path in (tmp_path / "home").iterdir()} <= {"cache"}

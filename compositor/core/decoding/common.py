@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from compositor.core.decoding import colour
 from compositor.core.decoding.frame import Frame, Header, UnsupportedError
+from compositor.core.decoding.tone_mapping import tone_mapped
 from compositor.core.deep import Deep
 from compositor.core.geometry import Array
 from compositor.core.metadata import TAG_DAMAGE
@@ -95,7 +96,7 @@ def _load(image: Image.Image, file: IO[bytes]) -> Frame:
 
     samples, white = _deep_samples(image, content)
     words = deep.samples[..., :3] if deep else None
-    converted = colour.tone_mapped(samples, lambda rows: curve(rows / np.float32(white)), profile, words)
+    converted = tone_mapped(samples, lambda rows: curve(rows / np.float32(white)), profile, words)
     if image.has_transparency_data:
         converted.image.putalpha(image.convert("RGBA").getchannel("A"))
     converted.image.info = {key: image.info[key] for key in image.info.keys() - {"icc_profile", "transparency"}}

@@ -9,6 +9,7 @@ import OpenEXR
 
 from compositor.core.decoding import colour
 from compositor.core.decoding.frame import Frame, Header, UnsupportedError, only_channel
+from compositor.core.decoding.tone_mapping import tone_mapped_with_alpha
 from compositor.core.deep import Deep
 from compositor.core.geometry import Array, Box, size_of
 
@@ -33,7 +34,7 @@ def _load(file: IO[bytes]) -> Frame:
     if points := attributes.get("chromaticities"):
         chromaticities = (*points[6:], *points[:6])
         profile = colour.profile_of(chromaticities, gamma=1)
-    frame = colour.tone_mapped_with_alpha(samples, profile, premultiplied=True)
+    frame = tone_mapped_with_alpha(samples, profile, premultiplied=True)
     return frame._replace(deep=Deep(samples, samples.shape[-1] == 4, profile, chromaticities))
 
 

@@ -1,15 +1,13 @@
 """What each format's reader gives to `photo.decode`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from compositor.core.deep import Deep
 from compositor.core.geometry import Array, Size
-
-if TYPE_CHECKING:
-    from compositor.core.deep import Deep
 
 
 class UnsupportedError(Exception):
@@ -20,7 +18,7 @@ class Frame(NamedTuple):
     image: Image.Image
     """Loaded, but not turned upright. It carries the file's tags, and the ICC profile that describes its values."""
     notes: tuple[str, ...] = ()
-    deep: "Deep | None" = None
+    deep: Deep | None = None
     """Not turned upright either."""
 
 

@@ -10,6 +10,7 @@ from tifffile import EXTRASAMPLE, PHOTOMETRIC, SAMPLEFORMAT, TiffFile, TiffPage
 
 from compositor.core.decoding import colour, common
 from compositor.core.decoding.frame import Frame, Header, UnsupportedError, only_channel
+from compositor.core.decoding.tone_mapping import tone_mapped_with_alpha
 from compositor.core.deep import Deep
 from compositor.core.geometry import Array, size_of
 
@@ -48,7 +49,7 @@ def _load(page: TiffPage, mode: str, file: IO[bytes]) -> Frame:
         channels = [0, 1, 2] if mode == "RGB" else [0, 0, 0]
         source_profile = profile if is_rgb_profile else None
         deep = Deep(_channels(samples, channels + alpha), premultiplied, source_profile)
-        frame = colour.tone_mapped_with_alpha(deep.samples, source_profile, premultiplied)._replace(deep=deep)
+        frame = tone_mapped_with_alpha(deep.samples, source_profile, premultiplied)._replace(deep=deep)
     elif samples.dtype.kind == "u" and page.bitspersample in (8, 16):
         opacity = samples[..., alpha[0]] if alpha else None
         frame = Frame(_eight_bit(samples[..., : len(mode)], mode, profile, opacity, premultiplied))

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from compositor.core import photo
-from compositor.core.decoding.colour import HIGHLIGHTS_NOTE
 from compositor.core.decoding.common import GAIN_MAP_NOTE
+from compositor.core.decoding.tone_mapping import HIGHLIGHTS_NOTE
 from compositor.core.photo import PhotoError
 from tests.drawings import saved
 

@@ -48,7 +48,7 @@ def test_no_route_gives_or_changes_anything_of_anothers(
         path = route.format(
             id=id, number=number, person=1, format="png", name="allowed", key=person.key, action="cancel"
         )
-        path += f"?id={mine.id}"
+        path += "" if route.endswith("/candidates") else f"?id={mine.id}"
         body = {"revision": mine.current_id, "edits": [{"op": "delete", "person": 1}]}
         if "segments" in route:
             body = {"points": [[50, 50]]} if "mask" in route else {"keys": [person.key], "status": "rejected"}
