@@ -88,10 +88,10 @@ def _cpu_seconds(pid: int) -> float:
 
 
 def workers() -> dict[str, psutil.Process]:
-    """The process that does each queue's jobs."""
+    """The process that does each queue's jobs: the child that its worker forked."""
     lines = {child: " ".join(child.cmdline()) for child in psutil.Process().children(recursive=True)}
     return {
-        queue: max((p for p, line in lines.items() if f"--queues={queue}" in line), key=lambda p: p.memory_info().rss)
+        queue: next(p for p, line in lines.items() if f"--queues={queue}" in line and line == lines.get(p.parent()))
         for queue in Job.Queue.values
     }
 
