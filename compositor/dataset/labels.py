@@ -7,12 +7,12 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from compositor.analysis.ground_map import all_detections
 from compositor.analysis.scene import Scene
 from compositor.core import coco_format
-from compositor.core.coco import mask_of
+from compositor.core.coco import CocoError, mask_of, reading
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Box, Size
 from compositor.core.photo import PhotoError
@@ -212,11 +212,8 @@ def _ends_with(photo: Path, file_name: str) -> bool:
 def _read(file: Path) -> tuple[Any, Any]:
     """The file's content as it is, and as `coco_format` reads it."""
     try:
-        content = json.loads(file.read_bytes())
-        return content, TypeAdapter(coco_format.Set).validate_python(content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top"
-        raise DatasetError(f"{file} is not in COCO's format: at {place}: {first['msg']}.") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise DatasetError(f"Cannot read {file}: {error}") from error
+        with reading(str(file)):
+            content = json.loads(file.read_bytes())
+            return content, TypeAdapter(coco_format.Set).validate_python(content)
+    except CocoError as error:
+        raise DatasetError(str(error)) from error

@@ -56,18 +56,17 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     step = 1 + len(cutout) // 128
     sparse = np.ascontiguousarray(cutout[::step, ::step])
     colour, bounce = _colour(scene, box, tags, sparse)
+    in_sun = sunlit(scene, box)
     return Look(
         colour=colour,
         bounce=bounce,
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
         sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
-        clarity=round(
-            float(np.interp(sunniness(scene) * sunlit(scene, box), (0, 1), _CLARITY)) / max(enlargement, 1) ** 2, 2
-        ),
+        clarity=round(float(np.interp(sunniness(scene) * in_sun, (0, 1), _CLARITY)) / max(enlargement, 1) ** 2, 2),
         rows=_ROWS,
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
-        sunlit=sunlit(scene, box),
+        sunlit=in_sun,
         side_light=round(_OWN_LIGHT * float(np.clip(side_light(sparse), -0.6, 0.6)), 3),
         footing=_footing(scene, box),
         gloss=round(gloss_at(scene, box), 2),
