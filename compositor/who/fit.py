@@ -47,8 +47,8 @@ _PER_DEGREE = 1 / 12
 _PER_BLUR = 7
 _UNNOTICED_BLUR = 0.4
 """In pixels at viewing size."""
-_PER_DOUBLING = 6
-_UNNOTICED_ENLARGEMENT = 0.9
+_ENLARGEMENTS = {0.9: 6, 1.2: 18}
+"""The cost of each doubling beyond these. Past the second, softness is plain, and no place in the queue makes up for it."""
 _PER_EXTRA_WIDTH = 12
 _SPARE_WIDTH = 0.07
 """In heights, as are the lengths below."""
@@ -129,7 +129,10 @@ def _view_cost(roster: Roster, setting: Setting) -> Array:
     enlargement = setting.viewed_height * roster["stature"] / roster.heights
     cost = _PER_DEGREE * np.abs(setting.looking_down - roster.lookup("elevation", dict(_ELEVATIONS)))
     cost += _PER_BLUR * (enlargement * roster["edge_width"] - _UNNOTICED_BLUR).clip(0)
-    return cost + _PER_DOUBLING * np.log2(enlargement.clip(1e-3) / _UNNOTICED_ENLARGEMENT).clip(0)
+    doublings = np.log2(enlargement.clip(1e-3))
+    for limit, per_doubling in _ENLARGEMENTS.items():
+        cost += per_doubling * (doublings - math.log2(limit)).clip(0)
+    return cost
 
 
 def _action_cost(roster: Roster, setting: Setting) -> Array:

@@ -13,7 +13,7 @@ from compositor.core.plane import Plane
 from compositor.core.spots import Spot
 from compositor.who.descriptors import DINO
 
-VIEWING_SIZE = 2800
+VIEWING_SIZE = 4000
 """The longer side, in pixels, at which we expect a picture to be seen."""
 _SPORTS = {"snow": "snow", "court": "tennis", "diamond": "baseball"}
 
