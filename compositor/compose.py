@@ -18,7 +18,7 @@ from compositor.methods import METHODS
 from compositor.people.tags import Tags
 from compositor.where.layout import Constraints
 from compositor.who.audition import audition
-from compositor.who.casting import CastRequest, Placement, cast_fitting, tags_of
+from compositor.who.casting import CastRequest, Placement, tags_of
 from compositor.who.pool import Pool
 from compositor.who.roster import Roster
 from compositor.who.wardrobe import another_outfit
@@ -124,7 +124,7 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
             rosters,
             seen.people,
         )
-        if brief.quality == "best" and method.cast is cast_fitting:
+        if brief.quality == "best" and method.auditions:
             placement = audition(request, query, pool, start, lambda one: method.finish.person(scene, one, pool, 1))
         else:
             placement = method.cast(request, query, pool)

@@ -73,12 +73,14 @@ class Method:
     finish: Finish
     ranked: bool = False
     """Whether it has a second-best location, size and segment, and so a top 8."""
+    auditions: bool = False
+    """Whether the quality `best` has several people drawn in each spot, and chooses among them."""
 
 
 _PAPER = Method("The paper's method", place_predicted, descriptors.RESNET, cast_nearest, PASTED, ranked=True)
 
 METHODS = {
-    "default": Method("Passerby", place_people, descriptors.DINO, cast_fitting, MATCHED),
+    "default": Method("Passerby", place_people, descriptors.DINO, cast_fitting, MATCHED, auditions=True),
     "paper": _PAPER,
     "baseline1": replace(_PAPER, label="Baseline 1: random box", place=place_from_prior, ranked=False),
     "baseline2": replace(_PAPER, label="Baseline 2: random person", cast=cast_any, ranked=False),
