@@ -66,6 +66,10 @@ class Light(Frozen):
     """That darkening in log units, for each of `render.contact.contact_shapes`."""
     wall_shade: float = 0
     """The most darkening, in log units, of walls and furniture right beside a person. `contact` scales it too."""
+    walls: float = 1
+    """Scales `wall_shade`."""
+    folds: float = 1
+    """Scales each person's `Look.clarity`."""
     relight: float = 1
     """Scales the change from each person's own lit side to this light's."""
     modelling: tuple[float, float] = (0, 0.6)

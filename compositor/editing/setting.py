@@ -86,7 +86,9 @@ class Effects(Edit):
 
     op: Literal["effects"]
     contact: float | None = Field(None, ge=0, le=4)
+    walls: float | None = Field(None, ge=0, le=3)
     relight: float | None = Field(None, ge=0, le=3)
+    folds: float | None = Field(None, ge=0, le=3)
     reflection: float | None = Field(None, ge=0, le=1)
     roughness: float | None = Field(None, ge=0, le=0.1)
 

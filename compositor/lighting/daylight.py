@@ -66,7 +66,7 @@ def with_scene_light(document: Document, scene: Scene) -> Document:
     """The document with this scene's light, ground and shade. A camera that it has, and a light set by hand, stay."""
     light = light_of(scene)
     if old := document.light:
-        kept = ["contact", "relight"]
+        kept = ["contact", "walls", "relight", "folds"]
         if old.by_hand:
             kept += _SUN_SETTINGS
         if old.reflection_by_hand:

@@ -41,7 +41,7 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
     change = lit[..., None] * ((1 - sun) * from_sky + sun * from_sun * hue) - own[..., None]
     change = change + np.linspace(-0.5, 0.5, len(alpha))[:, None, None] * person.look.bounce
     if person.look.clarity:
-        change += person.look.clarity * _folds(colour, alpha)[..., None]
+        change += light.folds * person.look.clarity * _folds(colour, alpha)[..., None]
     gain = np.exp(light.relight * change, dtype=np.float32)
     # Bright parts approach white and never clip, as in a camera's tone curve.
     colour = colour * gain / (1 + colour**3 * (gain - 1).clip(0))

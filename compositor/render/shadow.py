@@ -60,7 +60,7 @@ def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] 
     near.crop(shadow)[:] = 1 - np.exp(-light.contact * np.tensordot(profile, shapes, 1))
     ground = stage.cover(stage.ground, whole, canvas) if stage.ground and (sun or shades_walls) else None
     if shades_walls and ground is not None:
-        dimming = light.contact * light.wall_shade * _on_walls(body, box, ground, view, angle, to_canvas)
+        dimming = light.contact * light.walls * light.wall_shade * _on_walls(body, box, ground, view, angle, to_canvas)
         shadow = 1 - (1 - shadow) * np.exp(-dimming)
     if sun:
         cast = _softened(_slices(person, body, feet, view, reach, to_canvas, canvas), light.softness * box.height, view)

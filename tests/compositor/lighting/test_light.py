@@ -103,3 +103,10 @@ def test_what_the_user_set_outlasts_a_shuffle():
         compose(scene(sun=200), Brief(people=1), pool, first.but(light=first.light.but(by_hand=True))).light.direction
         == 30
     )
+
+
+def test_the_users_scales_for_effects_outlast_a_shuffle():
+    pool, scales = ListPool([candidate("a")]), {"contact": 2, "walls": 0, "relight": 0.5, "folds": 3}
+    first = compose(scene(), Brief(people=1), pool)
+    again = compose(scene(), Brief(people=1, seed=1), pool, first.but(light=first.light.but(**scales)))
+    assert again.light.model_dump(include=set(scales)) == scales

@@ -119,6 +119,7 @@ def test_soft_light_dims_a_wall_close_by_on_the_side_away_from_it():
     far = draw(someone, light=light, ground=mask(Box(0, 100, 300, 200)))
     assert near[115, 174, 0] < near[115, 126, 0] - 10
     assert far[:130, 174:].min() >= 198
+    assert draw(someone, light=light.but(walls=0), ground=mask(Box(0, 166, 300, 200)))[115, 174, 0] == 200
     assert (draw(someone, light=light, ground=mask(Box(0, 0, 1, 1)))[:130, 174:] == 200).all()
 
 

@@ -15,7 +15,7 @@ const SLOW_EDITS = {
   "/background": "Reading the background…",
 };
 // The defaults of a document's `Light` and `Camera`.
-const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0, tint: [0, 0, 0], contact: 1, relight: 1, reflection: 0, roughness: 0.02 };
+const NO_SUN = { direction: 0, length: 0.7, softness: 0.025, strength: 0, tint: [0, 0, 0], contact: 1, walls: 1, relight: 1, folds: 1, reflection: 0, roughness: 0.02 };
 const NO_CAMERA = [1, 0, 0];
 const FULL_FRAME = 36;
 const UNDYED = [0.5, 0.5, 0.5]; // What a colour input shows for a garment in its own colour.
