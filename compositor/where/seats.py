@@ -213,7 +213,7 @@ def _furniture(scene: Scene, ground_map: GroundMap, plan: FloorPlan, constraints
             _BACKED[0] < tall < _BACKED[1],
             weights.mean() > _LOOKS_A_SEAT,
             all(other.overlap(box) < _OBSTRUCTED * box.area for other in others),
-            before[-1].mean() > 0.6,
+            before.size > 0 and before[-1].mean() > 0.6,
             # A bench's width shows which way it faces. Nothing shows a chair's.
             name != "chair" and box.width > 1.2 * box.height,
         ]

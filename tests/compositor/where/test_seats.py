@@ -128,3 +128,8 @@ def test_a_sitter_with_short_legs_is_not_put_behind_their_seat():
     scene, _ = scene_with(view.depth([GROUND, *BENCH]), focal=view.focal)
     (person,) = compose(scene, Brief(people=1, cast={"pose": ("sitting",)}), pool).people
     assert 7.5 < view.ground_at(person.foot)[1] < 8.25
+
+
+def test_a_seat_that_runs_out_of_the_frame_is_not_plain():
+    scene = photographed(furniture=[(200, 310, 500, staging.SIZE[1], COCO_BENCH, 0.99)])
+    assert find_seats(scene, np.random.default_rng(0)) == []
