@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from compositor.analysis.scene import Scene
-from compositor.core.document import Document, Person
+from compositor.core.document import ADULT, Document, Person
 from compositor.core.geometry import Array, Box
 from compositor.core.light import Look
 from compositor.lighting.daylight import with_scene_light, without_light
@@ -43,6 +43,7 @@ class Finish:
             height=box.height,
             aspect=candidate.size[0] / candidate.size[1],
             stature=candidate.tags.stature,
+            metres=ADULT if placement.seated else None,
             flip=placement.flip,
             tags=tag_values(candidate.tags),
             look=self.look_of(scene, placement, pool),

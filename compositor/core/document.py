@@ -102,6 +102,8 @@ class Person(Frozen):
     aspect: float
     stature: float = 1
     """The cut-out's height over the person's standing height."""
+    metres: float | None = None
+    """The standing height of someone on a seat. Their feet may dangle or stretch out, so the ground cannot tell it."""
     flip: bool = False
     locked: bool = False
     outfit: Outfit | None = None
@@ -254,6 +256,8 @@ class Document(Frozen):
 
     def metres_of(self, person: Person) -> float | None:
         """How tall a person is when they stand. None without a ground plane, or above its horizon."""
+        if person.metres:
+            return round(person.metres, 2)
         adult = self.adult_at(person.foot) if self.plane else 0
         return round(ADULT * person.height / person.stature / adult, 2) if adult else None
 

@@ -1,14 +1,14 @@
 """A whole job on one photo, as the command and the library do it: compose, and then edit."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
 from compositor.analysis.scene import Scene
 from compositor.compose import compose, top8, with_plane
 from compositor.core.crowds import CrowdArea, Density
-from compositor.core.document import Brief, Document
+from compositor.core.document import MAX_PEOPLE, Brief, Document
 from compositor.core.frozen import Frozen
 from compositor.core.geometry import Array, Point
 from compositor.core.known import Known
@@ -18,7 +18,7 @@ from compositor.editing.checks import checked
 from compositor.editing.context import Edit, EditContext
 from compositor.editing.crowds import ONLY_DEFAULT, filled
 from compositor.editing.finishing import Finish, Restyle
-from compositor.editing.sitting import Sit
+from compositor.editing.sitting import Reserve, released, reserved
 from compositor.who.pool import Candidate, Pool, Query
 
 _EDITS = TypeAdapter(list[AnyEdit])
@@ -74,7 +74,7 @@ def parsed_edits(content: object) -> list[Edit]:
 
 def shorthand_edits(seats: Iterable[Point], style: str | None, finish: Mapping[str, float | None]) -> list[Edit]:
     """The edits that seat people on these points, and set everybody's style and retouch. Raises `ValueError`."""
-    edits: list[Edit] = [checked(Sit, op="sit", point=point) for point in seats]
+    edits: list[Edit] = [checked(Reserve, op="sit", point=point) for point in seats]
     if style is not None:
         edits.append(checked(Restyle, op="style", style=style))
     if any(value is not None for value in finish.values()):
@@ -94,17 +94,28 @@ def fulfil(order: Order, photo: Photo, scene: Scene, workspace: Workspace) -> li
     context = EditContext(scene, workspace, lambda: photo, workspace.keep)
     depth = None if order.depth is None else workspace.keep(order.depth)
     scene.know(order.known.but(depth=depth), workspace.cutout)
-    if order.top8:
-        documents = top8(scene, order.brief, workspace)
-    elif order.crowds:
-        documents = [_with_crowds(order, context)]
+    if seats := [edit for edit in order.edits if isinstance(edit, Reserve)]:
+        documents = _around_sitters(order, seats, context)
     else:
-        documents = [compose(scene, order.brief, workspace)]
+        documents = _composed(order, None, context)
     for edit in order.edits:
-        documents = [edit.apply(with_plane(document, scene), context) for document in documents]
+        if not isinstance(edit, Reserve):
+            documents = [edit.apply(with_plane(document, scene), context) for document in documents]
     return documents
 
 
-def _with_crowds(order: Order, context: EditContext) -> Document:
-    empty = compose(context.scene, order.brief.but(people=0), context.pool).but(areas=order.crowds)
-    return compose(context.scene, order.brief, context.pool, empty) if order.brief.people else filled(empty, context)
+def _around_sitters(order: Order, seats: list[Reserve], context: EditContext) -> list[Document]:
+    brief = order.brief
+    seated = reserved(seats, compose(context.scene, brief.but(people=0), context.pool), context)
+    everybody = brief.but(people=min(brief.people + len(seats), MAX_PEOPLE)) if brief.people else brief
+    return [released(one, len(seats)) for one in _composed(replace(order, brief=everybody), seated, context)]
+
+
+def _composed(order: Order, earlier: Document | None, context: EditContext) -> list[Document]:
+    scene, pool = context.scene, context.pool
+    if order.top8:
+        return top8(scene, order.brief, pool, earlier)
+    if not order.crowds:
+        return [compose(scene, order.brief, pool, earlier)]
+    start = (earlier or compose(scene, order.brief.but(people=0), pool)).but(areas=order.crowds)
+    return [compose(scene, order.brief, pool, start) if order.brief.people else filled(start, context)]

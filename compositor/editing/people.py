@@ -32,7 +32,6 @@ from compositor.who.wanted import KEY
 Key = Annotated[str, Field(pattern=f"^{KEY}$")]
 _AT_HORIZON = 0.02
 """Where an adult is shorter than this share of the photo's height, the ground may have been misjudged. By eye."""
-_STATURE_ROUNDS = 4
 _FIRST_HEIGHT = 0.25
 """The share of the photo's height that the first person gets, if they are put above the horizon. By eye."""
 
@@ -75,7 +74,7 @@ class Swap(PersonEdit):
         spot = spot_of(person, document, context)
         new = person_for(document, context, spot, others, self.segment, self.flip, person.id)
         foot = new.foot if spot.seat else person.foot
-        return new.but(foot=foot, locked=person.locked, retouch=person.retouch)
+        return new.but(foot=foot, metres=new.metres and person.metres, locked=person.locked, retouch=person.retouch)
 
 
 class Move(PersonEdit):
@@ -104,19 +103,17 @@ class Scale(PersonEdit):
 
 
 class Stature(PersonEdit):
-    """Set how tall they are when they stand, in metres. Their size follows from the ground at their feet."""
+    """Set how tall they are when they stand, in metres. Their size follows from their seat, or else the ground."""
 
     op: Literal["stature"]
     metres: float = Field(ge=0.5, le=2.5)
 
     def change(self, person: Person, document: Document, context: EditContext) -> Person:
         seat = context.seat_of(document, person)
-        changed = person
-        # A sitter's feet move as they grow, and the ground's scale with them. Each round brings both closer.
-        for _ in range(_STATURE_ROUNDS):
-            standing = adult_at(document, changed.foot) * self.metres / ADULT
-            changed = _kept_seated(person, person.but(height=bounded(document, standing * person.stature)), seat)
-        return context.relit(document, changed)
+        metres = person.metres or ADULT * person.height / person.stature / adult_at(document, person.foot)
+        before = person.but(metres=metres) if seat else person
+        resized = before.but(height=bounded(document, person.height * self.metres / metres))
+        return context.relit(document, _kept_seated(before, resized, seat))
 
 
 class Flip(PersonEdit):
@@ -203,9 +200,10 @@ def person_for(
 
 def _kept_seated(old: Person, new: Person, seat: Point | None) -> Person:
     """`new`, who is `old` flipped or resized, moved so that they rest on the same seat if they have one."""
+    growth = new.height / old.height
+    new = new.but(metres=old.metres and growth * old.metres)
     if seat is None:
         return new
-    growth = new.height / old.height
     mirror = 1 if new.flip == old.flip else -1
     across, down = old.foot[0] - seat[0], old.foot[1] - seat[1]
     return new.but(foot=(seat[0] + mirror * growth * across, seat[1] + growth * down))

@@ -61,6 +61,8 @@ class Placement:
     flip: bool = False
     cost: float = 0
     """How badly they suit the spot, in the units of `fit`, if `ranked` weighed them."""
+    seated: bool = False
+    """Whether they were put on a seat, at the size of an adult there."""
 
     @property
     def heading(self) -> int:
@@ -281,7 +283,7 @@ def _placed(request: CastRequest, candidate: Candidate, flip: bool) -> Placement
             adult = request.spot.box
             under_seat = adult.y1 - _THIGH * adult.height * math.tan(math.radians(request.setting.looking_down))
             y += min(max(under_seat - y, 0), _MOST_SUNK * adult.height)
-        return replace(placement, box=Box.standing((x, y), box.width, box.height))
+        return replace(placement, box=Box.standing((x, y), box.width, box.height), seated=True)
     theirs = partner.candidate.tags.companions if partner else None
     if partner and theirs and (own := tags.companions) and own.group == theirs.group and own != theirs:
         unit = partner.box.height / partner.candidate.tags.stature / theirs.height
