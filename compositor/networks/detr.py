@@ -14,14 +14,18 @@ _STEP = 64
 """Sides are multiples of this, because each new shape costs as much again to prepare."""
 
 
+def sized(image: Array) -> Array:
+    """The image at the size that the network is given."""
+    return resize(image, size_with_area(size_of(image), _AREA, _STEP))
+
+
 class Detr:
     def __init__(self) -> None:
-        self.graph = graph("detr", DETR.revision[:12])
+        self.graph = graph("detr", DETR.revision[:12], rough=True)
 
     def __call__(self, image: Array) -> Array:
         """For (H, W, 3) uint8 sRGB: (N, 6) rows of x0, y0, x1, y1 in its pixels, COCO category id and score."""
-        sized = resize(image, size_with_area(size_of(image), _AREA, _STEP))
-        logits, boxes = (output[0] for output in self.graph(sized[None]))
+        logits, boxes = (output[0] for output in self.graph(sized(image)[None]))
         probabilities = np.exp(logits - logits.max(-1, keepdims=True))
         probabilities = probabilities[:, :-1] / probabilities.sum(-1, keepdims=True)
         centres = boxes[:, :2]

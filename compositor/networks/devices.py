@@ -29,6 +29,10 @@ def allows_bf16() -> bool:
     return os.environ.get("PASSERBY_BF16") != "0"
 
 
+def allows_int8() -> bool:
+    return os.environ.get("PASSERBY_INT8") != "0"
+
+
 @cache
 def _usable_gpus() -> tuple[int, ...]:
     if not any(file.exists() for file in DRIVER_FILES):

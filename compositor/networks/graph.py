@@ -4,6 +4,7 @@ A CPU's graphs are converted once and cached, so that composing starts without i
 """
 
 import os
+import platform
 import sys
 import tempfile
 import threading
@@ -16,7 +17,8 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from compositor.core.geometry import Array
-from compositor.networks.devices import allows_bf16, gpus
+from compositor.networks import weights
+from compositor.networks.devices import allows_bf16, allows_int8, gpus
 from compositor.networks.loading import LOADING
 
 Graph = Callable[[Array], list[Array]]
@@ -28,10 +30,24 @@ _CORES = threading.Lock()
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
 
 
-def graph(name: str, version: str, exact: bool = False) -> Graph:
-    """The network of that name in `modules`. Unless `exact`, it runs in 16 bits where the device has them."""
+def graph(name: str, version: str, exact: bool = False, rough: bool = False) -> Graph:
+    """The network of that name in `modules`. Unless `exact`, it runs in 16 bits where the device has them.
+
+    A `rough` one runs in 8 bits if `has_rough_graphs`.
+    """
     with LOADING:
+        if rough and has_rough_graphs():
+            name, version = f"{name}-int8", f"{version}-{weights.RANGES.version}"
         return _on_cuda(name, exact) if gpus() else _on_cpu(name, version, exact)
+
+
+def has_rough_graphs() -> bool:
+    """Whether networks run on an x86 CPU without bfloat16, which is where 8 bits are known to be quicker."""
+    if gpus() or not allows_int8() or platform.machine().lower() not in {"x86_64", "amd64"}:
+        return False
+    import openvino
+
+    return not (allows_bf16() and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
 
 
 def _on_cuda(name: str, exact: bool) -> Graph:

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
 
-from compositor.networks import runtime, weights
+from compositor.networks import eight_bit, runtime, weights
 from compositor.networks.catalogue import DETR, DINO, RESNET, Backbone
 from compositor.networks.scene_network import FEATURES, SceneNetwork
 
@@ -40,9 +40,17 @@ def _scene() -> Built:
     return Wrapped(network, SceneNetwork.predict).eval(), torch.zeros(1, 27, 36, FEATURES)
 
 
+def _in_eight_bits(name: str) -> Built:
+    network, example = BUILDERS[name]()
+    eight_bit.rewrite(network, weights.RANGES.read()[0])
+    return network, example
+
+
 BUILDERS: dict[str, Callable[[], Built]] = {
     "dino": lambda: _backbone(Dinov2Model, DINO, "last_hidden_state"),
     "detr": lambda: _backbone(DetrForObjectDetection, DETR, "logits", "pred_boxes"),
     "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
+    "dino-int8": lambda: _in_eight_bits("dino"),
+    "detr-int8": lambda: _in_eight_bits("detr"),
     "scene": _scene,
 }

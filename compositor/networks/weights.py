@@ -57,6 +57,7 @@ def _ours(name: str, kind: str) -> Weights:
 
 SCENE = _ours("scene", "scene network 1 on dinov2-small")
 PRESENCE = _ours("presence", "presence probe 1 on dinov2-small")
+RANGES = _ours("ranges", "input ranges 1 of dinov2-small and detr-resnet-50")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
 SHADING = _ours("shading", "contact and modelling 1")
@@ -68,4 +69,19 @@ DOORS = _ours("doors", "door probe 1 on dinov2-small")
 CURATOR = _ours("curator", "curator probes 1 on siglip-base and dinov2-small")
 FIT = _ours("fit", "fit of people to spots 1 on dinov2-small")
 CRITIC = _ours("critic", "critic 1 on dinov2-small")
-ALL = (FIT, CRITIC, SCENE, DOORS, PRESENCE, LIGHT, SHADING, PAPER, RANKER, TAGGER, POSE_AND_LIGHT, PARSER, CURATOR)
+ALL = (
+    RANGES,
+    FIT,
+    CRITIC,
+    SCENE,
+    DOORS,
+    PRESENCE,
+    LIGHT,
+    SHADING,
+    PAPER,
+    RANKER,
+    TAGGER,
+    POSE_AND_LIGHT,
+    PARSER,
+    CURATOR,
+)

@@ -67,6 +67,7 @@ def _train(
         parser,
         pose_and_light,
         presence,
+        ranges,
         ranker,
         scene,
         shading,
@@ -84,6 +85,8 @@ def _train(
             doors.train(photos, data, features, target)
         case "presence":
             presence.train(photos, features, target, **epochs)
+        case "ranges":
+            ranges.train(photos, target)
         case "shading":
             shading.train(photos, features, target)
         case "light":
