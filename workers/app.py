@@ -18,7 +18,7 @@ django.setup()
 # Celery warns root about pickled messages. Ours are JSON.
 warnings.simplefilter("ignore", SecurityWarning)
 
-from webapp.garbage import collect_seldom  # noqa: E402
+from webapp.garbage import collect_seldom, keep_freed_memory  # noqa: E402
 from webapp.jobs import queue  # noqa: E402
 from webapp.jobs.models import Job  # noqa: E402
 from workers import runner  # noqa: E402
@@ -40,8 +40,9 @@ def _start_child(**_: Any) -> None:
     queues = list(app.amqp.queues.consume_from)
     if Job.Queue.NETWORK in queues:
         _warm_up()
-    if Job.Queue.LIGHT in queues:
-        collect_seldom()
+    if Job.Queue.LARGE not in queues:
+        keep_freed_memory()
+    collect_seldom()
     _heartbeat.start(queues)
 
 

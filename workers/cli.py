@@ -9,6 +9,8 @@ from contextlib import ExitStack
 import django
 from django.core.management import CommandError, execute_from_command_line
 
+from webapp.garbage import keep_freed_memory
+
 _DJANGO_COMMANDS_WITH_DATABASE = {
     "changepassword",
     "clearsessions",
@@ -78,6 +80,7 @@ def _start_django() -> None:
     django.setup()
     gc.freeze()
     gc.enable()
+    keep_freed_memory()
 
 
 def _exit_on_signal(number: int, _: object) -> None:

@@ -87,10 +87,11 @@ def _shadows(scene: Scene) -> Arrays:
             return {"shade": np.zeros(scene.size[::-1], np.uint8), "colour": _USUAL_SHADOW}
         colours = np.log(cv2.GaussianBlur(scene.view, (0, 0), 0.8).astype(np.float32) + 4)
         ground = resize(ground_of(surfaces(scene)), scene.size) > 0.6
-        likely = guided(resize(_shade_chances(scene), scene.size), luma(colours), 14, 0.08)
+        brightness = luma(colours)
+        likely = guided(resize(_shade_chances(scene), scene.size), brightness, 14, 0.08)
         shaded = (0.5 + 3 * (likely - 0.5)).clip(0, 1) * ground
         if (lit := ground & (likely < 0.3)).mean() > _SOME_SUN:
-            darker = np.median(luma(colours)[lit]) - cv2.GaussianBlur(luma(colours), (0, 0), 1.5)
+            darker = np.median(brightness[lit]) - cv2.GaussianBlur(brightness, (0, 0), 1.5)
             shaded *= np.interp(darker, [0, _LEAST_STEP], [0, 1])
         colour = _step_across_edges(colours, shaded > 0.9, ground & (shaded < 0.1))
         return {"shade": (255 * shaded).astype(np.uint8), "colour": colour.round(3)}
@@ -107,10 +108,11 @@ def _shade_chances(scene: Scene) -> Array:
 def _step_across_edges(colours: Array, shaded: Array, lit: Array) -> Array:
     """(3,): the RGB ratio of shaded ground to the lit ground beside it, from (H, W, 3) log colours and bool masks."""
     half = tuple(max(side // 2, 1) for side in size_of(colours))
+    with_ones = cv2.cvtColor(colours, cv2.COLOR_RGB2RGBA)
     means = []
     supports = []
     for mask in (shaded, lit):
-        weighted = np.dstack([colours * mask[..., None], mask]).astype(np.float32)
+        weighted = cv2.copyTo(with_ones, mask.view(np.uint8))
         nearby = cv2.GaussianBlur(resize(weighted, (half[0], half[1])), (0, 0), _NEIGHBOURHOOD)
         means.append(nearby[..., :3] / (nearby[..., 3:] + 1e-6))
         supports.append(nearby[..., 3])

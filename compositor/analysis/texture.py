@@ -44,4 +44,4 @@ def edge_width(rgb: Array, inside: Array | None = None) -> float:
 
 
 def _slope(grey: Array) -> Array:
-    return np.hypot(cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)) / 2
+    return cv2.magnitude(cv2.Sobel(grey, -1, 1, 0, ksize=1), cv2.Sobel(grey, -1, 0, 1, ksize=1)) / 2

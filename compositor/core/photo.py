@@ -12,6 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
@@ -218,7 +219,9 @@ def _pixels(image: Image.Image) -> Array:
     """(H, W, 3) from an RGB or RGBA image. `np.asarray` on the whole of it would hold two more copies for a moment."""
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     for band in bands(image.size):
-        band.crop(pixels)[:] = np.asarray(image.crop(band))[..., :3]
+        # Pillow holds four bytes a pixel, and OpenCV drops the fourth several times as fast.
+        padded = np.frombuffer(image.crop(band).tobytes("raw", "RGBX" if image.mode == "RGB" else "RGBA"), np.uint8)
+        cv2.cvtColor(padded.reshape(-1, image.width, 4), cv2.COLOR_RGBA2RGB, band.crop(pixels))
     return pixels
 
 

@@ -12,7 +12,7 @@ from compositor.core.decoding.colour import Chromaticities
 from compositor.core.decoding.exr import SIGNATURE
 from compositor.core.geometry import Array, Box, Size
 from compositor.core.photo import bands
-from compositor.export.source import in_threads
+from compositor.core.threads import in_threads
 
 _VERSION = (2).to_bytes(4, "little")
 _ZIP = 3

@@ -4,6 +4,7 @@ import io
 from functools import partial
 from typing import IO, Any
 
+import cv2
 import imagecodecs
 import numpy as np
 import tifffile
@@ -12,6 +13,7 @@ from PIL import Image
 from compositor.core.document import Document
 from compositor.core.geometry import Box
 from compositor.core.photo import Photo, bands, flatten, shrunk
+from compositor.core.threads import in_threads
 from compositor.export import png, tags
 from compositor.export.source import (
     ExportSource,
@@ -19,7 +21,6 @@ from compositor.export.source import (
     channels_of,
     in_bytes,
     in_own_depth,
-    in_threads,
     in_whole_numbers,
 )
 from compositor.render.canvas import Canvas
@@ -101,10 +102,12 @@ def write_tiff(source: ExportSource, file: IO[bytes]) -> None:
 
 def _jpeg(file: IO[bytes], photo: Photo, layers: Layers, document: Document | None) -> None:
     """JPEG has no alpha, so transparent parts become white."""
-    image = Image.new("RGB", photo.size, None)
+    # Pillow's own layout, which it encodes without a copy.
+    padded = np.empty((*photo.size[::-1], 4), np.uint8)
     for band in bands(photo.size):
         canvas = layers.paint(Canvas.on(photo, band).copy())
-        image.paste(Image.fromarray(flatten(Photo(canvas.colour, canvas.alpha))), (0, int(band.y0)))
+        cv2.cvtColor(flatten(Photo(canvas.colour, canvas.alpha)), cv2.COLOR_RGB2RGBA, band.crop(padded))
+    image = Image.frombuffer("RGBX", photo.size, padded, "raw", "RGBX", 0, 1)
     options: dict[str, Any] = {"icc_profile": photo.profile, "exif": tags.exif(photo.metadata)}
     if photo.metadata.dpi:
         options["dpi"] = photo.metadata.dpi

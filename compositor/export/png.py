@@ -10,8 +10,8 @@ import numpy as np
 
 from compositor.core.geometry import Array, Box
 from compositor.core.photo import Photo, bands
+from compositor.core.threads import in_threads
 from compositor.export import tags
-from compositor.export.source import in_threads
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOUR_TYPES = {3: 2, 4: 6}

@@ -20,8 +20,9 @@ from psd_tools.psd.tagged_blocks import SectionDividerSetting, TaggedBlock
 
 from compositor.core.geometry import Array, Box, Size
 from compositor.core.photo import PhotoError, bands
+from compositor.core.threads import in_threads
 from compositor.export import tags
-from compositor.export.source import ExportSource, bits_of, channels_of, in_threads, in_whole_numbers, part_of
+from compositor.export.source import ExportSource, bits_of, channels_of, in_whole_numbers, part_of
 from compositor.render.canvas import around, flattened, shape_of, strongest
 from compositor.render.picture import Figure, Layers
 

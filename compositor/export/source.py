@@ -1,11 +1,7 @@
 """What is being exported, and its pixels a band of rows at a time, so that no export holds a second whole picture."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,9 +12,6 @@ from compositor.core.geometry import Array, Box
 from compositor.core.photo import Photo
 from compositor.render.canvas import Canvas, around, overlap, shape_of
 from compositor.render.picture import Layers, Renderer
-
-T = TypeVar("T")
-_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -124,15 +117,3 @@ def covered_by(layers: Layers, band: Box) -> tuple[Box, Array] | None:
         if shared := overlap(window, place):
             covered[shared[0]] |= alpha[shared[1]] > 0
     return (window, covered) if covered.any() else None
-
-
-def in_threads(work: Callable[[Box], T], bands: Iterable[Box]) -> Iterator[T]:
-    """`map` on a few threads, which run only a little ahead of the reader. NumPy and the compressors free the GIL."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        pending: deque[Future[T]] = deque()
-        for band in bands:
-            pending.append(threads.submit(work, band))
-            if len(pending) > _THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -16,7 +16,7 @@ def sized(image: Array) -> Array:
 
 
 class Dino:
-    """Whole photos may be described in 8 bits. Crops of people never are, since their features are kept and compared."""
+    """Whole photos may be described in 8 bits. Crops of people never are, since their features are compared."""
 
     @loaded_once
     def _for_photos(self) -> Graph:

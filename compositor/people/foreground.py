@@ -18,18 +18,20 @@ _PURITY = 4
 
 def cut_out(image: Array, alpha: Array) -> Array:
     """(H, W, 4) uint8 RGBA, from an (H, W, 3) uint8 image and its (H, W) uint8 alpha. Opaque pixels are unchanged."""
-    inside = alpha[..., None] / np.float32(255)
+    inside = alpha / np.float32(255)
     outside = 1 - inside
-    front = back = seen = image.astype(np.float32)
+    spread = inside**2 + outside**2
+    front_weights, back_weights = (share**_PURITY + np.float32(1e-6) for share in (inside, outside))
+    # As (3, H, W) planes, over which NumPy broadcasts several times as fast.
+    front = back = seen = np.moveaxis(image, -1, 0).astype(np.float32, order="C")
     for reach in _REACHES:
         side = 2 * round(reach * max(len(image) / _ROWS, 1)) + 1
-        front, back = _local_mean(front, inside, side), _local_mean(back, outside, side)
+        front, back = _local_mean(front, front_weights, side), _local_mean(back, back_weights, side)
         # The least change to both that explains what is seen.
-        error = (seen - inside * front - outside * back) / (inside**2 + outside**2)
+        error = (seen - inside * front - outside * back) / spread
         front, back = (front + inside * error).clip(0, 255), (back + outside * error).clip(0, 255)
-    return np.dstack([np.where(inside > 0, np.rint(front), 0).astype(np.uint8), alpha])
+    return np.dstack([*np.where(inside > 0, np.rint(front), 0).astype(np.uint8), alpha])
 
 
-def _local_mean(colours: Array, share: Array, side: int) -> Array:
-    weights = share**_PURITY + np.float32(1e-6)
-    return cv2.blur(colours * weights, (side, side)) / cv2.blur(weights, (side, side))[..., None]
+def _local_mean(planes: Array, weights: Array, side: int) -> Array:
+    return np.array([cv2.blur(plane * weights, (side, side)) for plane in planes]) / cv2.blur(weights, (side, side))

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import cv2
@@ -14,8 +15,10 @@ from compositor.core.photo import from_srgb
 from compositor.render.body import footing
 from compositor.render.relight import relit
 from compositor.render.stage import Stage
-from compositor.render.styles import FILLS, tinted
+from compositor.render.styles import FILLS
 
+Body = Callable[[float], Array]
+"""From a height in pixels to a new array: `styles.tinted` of a person's cut-out, `reduced` to suit that height."""
 _CRISPEST = 2.5
 """An enlarged matte's edge is steepened by up to this factor, or it would show as a halo."""
 _MOST_BLUR = 0.01
@@ -42,12 +45,13 @@ class Layer(NamedTuple):
 
 def outline(person: Person, cutout: Array, box: Box) -> Array:
     """(h, w) float32 from 0 to 1: the cut-out's alpha, flipped as the person is, at about the size of `box`."""
-    alpha = cutout[:, ::-1, 3] if person.flip else cutout[..., 3]
+    alpha = cv2.extractChannel(cutout, 3)
+    alpha = cv2.flip(alpha, 1) if person.flip else alpha
     return resize(alpha, (max(round(box.width), 2), max(round(box.height), 2))) / np.float32(255)
 
 
-def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-    """Draw a person from their (h, w, 4) uint8 cut-out: recoloured, relit, scaled, leaning, and blurred or sharpened.
+def person_layer(person: Person, body: Body, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
+    """Draw a person from their `body`: relit, scaled, leaning, and blurred or sharpened.
 
     `profile` is the photo's ICC profile, or None for sRGB. Returns None if the person is outside the photo.
     """
@@ -59,13 +63,13 @@ def person_layer(person: Person, cutout: Array, style: Style, stage: Stage, prof
     window = person.box.padded(1 + 3 * blur + smear // 2 + abs(lean) * person.height, 1 + 3 * blur).snapped(stage.size)
     if not window.area:
         return None
-    source = tinted(person, reduced(cutout, person.height, look.rows), style)
+    source = body(person.height)
     if style not in FILLS:
         source[..., :3] = relit(source, person, stage)
     seed = zlib.crc32(person.segment.encode())
     if person.footing:
         source[..., 3] *= _above_blades(source[..., 3], person.footing, seed)
-    source[..., :3] *= source[..., 3:]
+    premultiply(source)
     scale = person.height / len(source)
     drawn = warp(source, person.box, window, lean=lean)
     if blur:
@@ -100,9 +104,13 @@ def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
     return ((surface - np.arange(height)[:, None]) / max(0.3 * depth * height, 1)).clip(0, 1)
 
 
-def reduced(cutout: Array, height: float, rows: int) -> Array:
-    """An (h, w, 4) uint8 cut-out, shrunk if it has several times both `rows` and the `height` that it is drawn at."""
-    times = int(len(cutout) / max(1.5 * height, rows))
+def reduction(own_rows: int, height: float, rows: int) -> int:
+    """How many times a cut-out of `own_rows` may shrink, and keep `rows` and enough for the `height` it is drawn at."""
+    return max(int(own_rows / max(1.5 * height, rows)), 1)
+
+
+def reduced(cutout: Array, times: int) -> Array:
+    """An (h, w, 4) uint8 cut-out, so many times smaller."""
     if times < 2:
         return cutout
     size = (max(round(cutout.shape[1] / times), 1), round(len(cutout) / times))
@@ -115,5 +123,13 @@ def to_bytes(values: Array) -> Array:
 
 
 def straight(premultiplied: Array) -> Array:
-    """From (..., 4) premultiplied float RGBA to (..., 3) colours that are not premultiplied."""
-    return premultiplied[..., :3] / np.maximum(premultiplied[..., 3:], 1e-3)
+    """From (h, w, 4) premultiplied float RGBA to (h, w, 3) colours that are not premultiplied."""
+    *colours, alpha = cv2.split(premultiplied)
+    alpha = np.maximum(alpha, 1e-3)
+    return cv2.merge([colour / alpha for colour in colours])
+
+
+def premultiply(rgba: Array) -> None:
+    """Multiply the colours of (h, w, 4) float RGBA by its alpha, in place. A channel at a time is quickest."""
+    for channel in range(3):
+        rgba[..., channel] *= rgba[..., 3]

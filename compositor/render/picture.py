@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import cv2
@@ -12,13 +12,14 @@ from compositor.core.document import Document, Person, Style
 from compositor.core.geometry import Array, Box, warp
 from compositor.core.light import Light
 from compositor.core.photo import Photo, bands
+from compositor.core.threads import share_out
 from compositor.render.canvas import Canvas, Shadow, strongest
-from compositor.render.layers import Layer, person_layer
+from compositor.render.layers import Layer, person_layer, reduced, reduction
 from compositor.render.occlusion import unhidden_part
-from compositor.render.reflection import reflection_of
+from compositor.render.reflection import MIRRORED_ROWS, reflection_of
 from compositor.render.shadow import shadow_of
 from compositor.render.stage import Stage
-from compositor.render.styles import styled
+from compositor.render.styles import styled, tinted
 
 Reader = Callable[[str], Array]
 _PATCH_OPAQUE = 32
@@ -82,6 +83,7 @@ class Renderer:
 
     def __init__(self, cutout: Reader, remember: int = 0) -> None:
         self._cutout = cutout
+        self._source = _Source(cutout)
         self._depth_pass = lru_cache(1)(cutout)
         self._drawing = lru_cache(remember)(_Drawing)
         self._appearance = lru_cache(remember)(self._new_appearance)
@@ -101,21 +103,22 @@ class Renderer:
     def layers(self, document: Document, profile: bytes | None) -> Layers:
         """What `render` paints, in the colours of the ICC `profile`."""
         everyone = list(self._appearances(document, profile))
+        share_out(task for one in reversed(everyone) for task in (one.draw_body, one.shadow))
         return Layers(
             patches=self._patches(document),
-            shadows=[one.shadow for one in everyone if one.shadow],
+            shadows=[shadow for one in everyone if (shadow := one.shadow())],
             tint=tuple(round(255 * value) for value in (document.light or Light()).tint),
-            reflections=[one.reflection for one in everyone if one.reflection],
-            figures=[one.figure for one in everyone if one.figure],
+            reflections=[layer for one in everyone if (layer := one.reflection())],
+            figures=[figure for one in everyone if (figure := one.figure())],
         )
 
     def figures(self, document: Document, profile: bytes | None) -> Iterator[Figure]:
         """A figure for each person who is inside the frame, from far to near, in the colours of the ICC `profile`."""
-        return (one.figure for one in self._appearances(document, profile) if one.figure)
+        return (figure for one in self._appearances(document, profile) if (figure := one.figure()))
 
     def shadows(self, document: Document) -> tuple[Array, list[Box]]:
         """The (H, W) uint8 strength of all shadows, and windows that cover them. In an overlap the stronger counts."""
-        shadows = [one.shadow for one in self._appearances(document, None) if one.shadow]
+        shadows = [shadow for one in self._appearances(document, None) if (shadow := one.shadow())]
         merged = np.zeros(document.size[::-1], np.uint8)
         if together := strongest(shadows, Box(0, 0, *document.size)):
             together.window.crop(merged)[:] = together.strength
@@ -139,7 +142,7 @@ class Renderer:
         return (self._appearance(person, setting) for person in document.far_to_near)
 
     def _new_appearance(self, person: Person, setting: "_Setting") -> "_Appearance":
-        drawing = self._drawing(person, setting.stage, setting.style, setting.profile, self._cutout)
+        drawing = self._drawing(person, setting.stage, setting.style, setting.profile, self._source)
         return _Appearance(person, drawing, setting.hiding.document, self._depth_pass)
 
 
@@ -168,52 +171,55 @@ class _Setting:
 
 
 class _Drawing:
-    """A person, before anything hides them. Each part is drawn when it is first needed."""
+    """A person, before anything hides them. Each part is drawn when it is first called for.
 
-    def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, read: Reader) -> None:
-        self._person = styled(person, style)
-        self._stage = stage
-        self._style = style
-        self._profile = profile
-        self._read = read
+    These are not `cached_property`, which in Python 3.11 makes threads wait for other instances.
+    """
 
-    @cached_property
-    def layer(self) -> Layer | None:
-        return person_layer(self._person, self._read(self._person.cutout), self._style, self._stage, self._profile)
-
-    @cached_property
-    def shadow(self) -> tuple[Box, Array] | None:
-        return shadow_of(self._person, self._read(self._person.cutout), self._stage) if self._stage.light else None
-
-    @cached_property
-    def reflection(self) -> Layer | None:
-        return reflection_of(self._person, self._read(self._person.cutout), self._style, self._stage, self._profile)
+    def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, source: "_Source") -> None:
+        person = styled(person, style)
+        body = partial(source.body, person, style)
+        self.layer = cache(lambda: person_layer(person, body, style, stage, profile))
+        self.shadow = cache(lambda: shadow_of(person, source.read(person.cutout), stage) if stage.light else None)
+        self.reflection = cache(lambda: reflection_of(person, body, stage, profile))
 
 
-@dataclass(frozen=True)
+class _Source:
+    """Reads cut-outs. It keeps the last few that it tinted, since a person's reflection starts from the same."""
+
+    def __init__(self, read: Reader) -> None:
+        self.read = read
+        self._tinted = lru_cache(4)(partial(_tinted, read))
+
+    def body(self, person: Person, style: Style, height: float) -> Array:
+        """See `layers.Body`."""
+        times = reduction(len(self.read(person.cutout)), height, person.look.rows)
+        return (
+            self._tinted(person, style, times).copy()
+            if height <= MIRRORED_ROWS
+            else _tinted(self.read, person, style, times)
+        )
+
+
+def _tinted(read: Reader, person: Person, style: Style, times: int) -> Array:
+    return tinted(person, reduced(read(person.cutout), times), style)
+
+
 class _Appearance:
-    """A drawing, without the parts that nearer things hide."""
+    """A drawing, without the parts that nearer things hide. Each part is worked out when it is first called for."""
 
-    person: Person
-    drawing: _Drawing
-    document: Document
-    depth_pass: Reader
+    def __init__(self, person: Person, drawing: _Drawing, document: Document, depth_pass: Reader) -> None:
+        def shown(window: Box, values: Array) -> Array:
+            unhidden = unhidden_part(document, person, window, depth_pass)
+            return values if unhidden is None else cv2.multiply(values, unhidden, scale=1 / 255)
 
-    @cached_property
-    def figure(self) -> Figure | None:
-        layer = self.drawing.layer
-        return layer and Figure(self.person, layer, layer._replace(alpha=self._shown(layer.window, layer.alpha)))
+        def shown_layer(layer: Layer) -> Layer:
+            return layer._replace(alpha=shown(layer.window, layer.alpha))
 
-    @cached_property
-    def shadow(self) -> Shadow | None:
-        shadow = self.drawing.shadow
-        return shadow and Shadow(shadow[0], self._shown(*shadow))
+        self.figure = cache(lambda: (layer := drawing.layer()) and Figure(person, layer, shown_layer(layer)))
+        self.shadow = cache(lambda: (shadow := drawing.shadow()) and Shadow(shadow[0], shown(*shadow)))
+        self.reflection = cache(lambda: (layer := drawing.reflection()) and shown_layer(layer))
 
-    @cached_property
-    def reflection(self) -> Layer | None:
-        layer = self.drawing.reflection
-        return layer and layer._replace(alpha=self._shown(layer.window, layer.alpha))
-
-    def _shown(self, window: Box, values: Array) -> Array:
-        unhidden = unhidden_part(self.document, self.person, window, self.depth_pass)
-        return values if unhidden is None else cv2.multiply(values, unhidden, scale=1 / 255)
+    def draw_body(self) -> None:
+        self.figure()
+        self.reflection()

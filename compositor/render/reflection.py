@@ -5,15 +5,14 @@ import math
 import cv2
 import numpy as np
 
-from compositor.core.document import Person, Style
+from compositor.core.document import Person
 from compositor.core.geometry import Array, Box, Transform, pixel_grid, resize, warp
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
-from compositor.render.layers import Layer, reduced, straight, to_bytes
+from compositor.render.layers import Body, Layer, premultiply, straight, to_bytes
 from compositor.render.stage import Stage
-from compositor.render.styles import tinted
 
-_DETAIL = 240
+MIRRORED_ROWS = 240
 """Reflections are drawn for a person at most this many pixels tall, and then resized."""
 _STREAK = 2.5
 """Rough ground smears a reflection this many times more down the picture than across it. By eye."""
@@ -21,8 +20,8 @@ _FADE = 0.7
 """How much weaker it is at the head, where the camera looks at the ground more steeply. By eye."""
 
 
-def reflection_of(person: Person, cutout: Array, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
-    """The reflection of a person, from their (h, w, 4) uint8 cut-out, in the colours of the ICC `profile`.
+def reflection_of(person: Person, source: Body, stage: Stage, profile: bytes | None) -> Layer | None:
+    """The reflection of a person, in the colours of the ICC `profile`.
 
     None if the ground there reflects nothing, or the reflection is outside the photo.
     """
@@ -35,11 +34,11 @@ def reflection_of(person: Person, cutout: Array, style: Style, stage: Stage, pro
     span = span.padded((3 * light.roughness + abs(stage.camera.lean_at(person.foot, stage.size))) * box.height, 0)
     if not (window := span.snapped(stage.size)).area:
         return None
-    zoom = min(_DETAIL / box.height, 1)
+    zoom = min(MIRRORED_ROWS / box.height, 1)
     canvas = (math.ceil(span.width * zoom), math.ceil(span.height * zoom))
     box = Transform.into(span, canvas).box(box)
-    body = tinted(person, reduced(cutout, box.height, person.look.rows), style)
-    body[..., :3] *= body[..., 3:]
+    body = source(box.height)
+    premultiply(body)
     body = resize(body, (max(round(box.width), 2), max(round(box.height), 2)))
     feet = footing(body[..., 3])
 

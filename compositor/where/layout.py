@@ -10,7 +10,7 @@ from compositor.analysis.ground_map import GroundMap, map_ground
 from compositor.analysis.scene import Scene
 from compositor.core.crowds import CrowdArea
 from compositor.core.document import MAX_PEOPLE, Document
-from compositor.core.geometry import Array, Box, Size, resize
+from compositor.core.geometry import Array, Box, Size, Transform, resize
 from compositor.core.masks import Mask
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
@@ -43,9 +43,10 @@ class Constraints:
     @classmethod
     def by(cls, document: Document, scene: Scene) -> "Constraints":
         """The constraints that a document sets, scaled to the scene's view."""
-        seen = document.resized(scene.size)
+        seen = document.but(people=[]).resized(scene.size)
+        to_view = Transform.between(document.size, scene.size)
         return cls(
-            people=tuple(person.box for person in seen.people),
+            people=tuple(to_view.box(person.box) for person in document.people),
             plane=seen.plane,
             allowed=seen.allowed,
             forbidden=seen.forbidden,

@@ -134,8 +134,11 @@ def _on_a_brink(ground_map: GroundMap) -> Array:
 
 def _levels(ground_map: GroundMap, wanted: Array) -> Iterator[tuple[int, float, Array]]:
     """Splits the wanted cells by row and level of ground: the row, an adult's height in cells, and which columns."""
-    heights = np.broadcast_to(ground_map.heights / ground_map.to_view.sy, wanted.shape)
+    heights = ground_map.heights / ground_map.to_view.sy
     for row in np.flatnonzero(wanted.any(1)).tolist():
+        if heights.shape[1] == 1:
+            yield row, float(heights[row, 0]), wanted[row]
+            continue
         rounded = heights[row].round()
         for level in np.unique(rounded[wanted[row]]):
             cells = wanted[row] & (rounded == level)

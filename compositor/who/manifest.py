@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -86,10 +87,14 @@ class Manifest:
     def descriptors(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("embeddings/*.npz"))
 
-    def mattes(self, entry: Entry) -> dict[str, Array]:
-        """For each of MATTES, an (h, w) uint8 alpha that spans `entry.box`."""
-        with np.load(self.folder / "mattes.npz") as mattes:
-            return {kind: mattes[f"{entry.key}.{kind}"] for kind in MATTES}
+    def mattes(self, entry: Entry, kinds: Iterable[str] = MATTES) -> dict[str, Array]:
+        """For each kind, an (h, w) uint8 alpha that spans `entry.box`."""
+        return {kind: self._mattes[f"{entry.key}.{kind}"] for kind in kinds}
+
+    @cached_property
+    def _mattes(self) -> Mapping[str, Array]:
+        """Kept, still compressed, since listing the archive takes ten times as long as unpacking a matte."""
+        return np.load(io.BytesIO((self.folder / "mattes.npz").read_bytes()))
 
     def embeddings(self, descriptor: str) -> dict[str, Array]:
         """Each person's vector, by key."""

@@ -51,14 +51,15 @@ def starter_pool(manifest: Manifest, downloads: Downloads) -> MemoryPool:
     def photo_hash(entry: Entry) -> str | None:
         return perceptual_hash(read_srgb(photos[entry.path])) if entry.path in photos else None
 
-    def cutouts(key: str) -> dict[str, Array]:
+    def cutout(key: str, kind: str) -> Array:
         entry = entries[key]
-        return cutouts_of(entry, manifest, read_srgb(photos[entry.path]) if entry.path in photos else None)
+        pixels = read_srgb(photos[entry.path]) if entry.path in photos else None
+        return cutouts_of(entry, manifest, pixels, [kind])[kind]
 
     def embeddings(descriptor: str) -> dict[str, Array]:
         return manifest.embeddings(descriptor) if descriptor in manifest.descriptors else {}
 
-    return MemoryPool([member(entry) for entry in manifest.entries], cache(embeddings), _by_name(cutouts))
+    return MemoryPool([member(entry) for entry in manifest.entries], cache(embeddings), _by_name(cutout))
 
 
 def archive_pool(path: Path) -> MemoryPool:
@@ -94,30 +95,25 @@ def archive_pool(path: Path) -> MemoryPool:
     if not members:
         raise ArchiveError(f"{path} holds no approved people. `passerby pool export` writes a pool archive.")
 
-    def cutouts(key: str) -> dict[str, Array]:
+    def cutout(key: str, kind: str) -> Array:
         with _opened(path) as zipped:
             mattes = _unpack(zipped, entry_names[key]).mattes
-        return {"knn": mattes["soft"], "small": thumbnail(mattes["soft"], SMALL)} | mattes
+        return thumbnail(mattes["soft"], SMALL) if kind == "small" else mattes.get(kind, mattes["soft"])
 
-    return MemoryPool(members, vectors.__getitem__, _by_name(cutouts))
+    return MemoryPool(members, vectors.__getitem__, _by_name(cutout))
 
 
 def _names(key: str, *kinds: str) -> dict[str, str]:
     return {kind: f"{key}/{kind}" for kind in kinds}
 
 
-def _by_name(cutouts: Callable[[str], dict[str, Array]]) -> Callable[[str], Array]:
-    """Turns a function from a key to that person's cut-outs into one from a name, as `_names` gives, to a cut-out."""
+def _by_name(make: Callable[[str, str], Array]) -> Callable[[str], Array]:
+    """Turns a function from a key and a kind to a cut-out into one from a name, as `_names` gives, that remembers."""
 
-    def size(kinds: dict[str, Array]) -> int:
-        return sum(rgba.nbytes for rgba in kinds.values())
-
-    kept: LRUCache[object, dict[str, Array]] = LRUCache(_KEPT_BYTES, getsizeof=size)
-    remembered = cached(kept, lock=threading.Lock())(cutouts)
-
+    @cached(LRUCache(_KEPT_BYTES, getsizeof=lambda rgba: rgba.nbytes), lock=threading.Lock())
     def cutout(name: str) -> Array:
         key, _, kind = name.rpartition("/")
-        return remembered(key)[kind]
+        return make(key, kind)
 
     return cutout
 

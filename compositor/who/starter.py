@@ -9,7 +9,7 @@ import numpy as np
 from compositor.core.geometry import Array
 from compositor.people.foreground import cut_out
 from compositor.who.downloads import Downloads
-from compositor.who.manifest import Entry, Manifest
+from compositor.who.manifest import MATTES, Entry, Manifest
 from compositor.who.sources import COCO, SOURCES, Source
 from compositor.who.zip_downloads import ZipDownloads
 
@@ -45,12 +45,14 @@ def _beside(coco: Downloads, source: Source) -> Downloads:
     return Downloads(local, coco.folder, source.url, source.title)
 
 
-def cutouts_of(entry: Entry, manifest: Manifest, pixels: Array | None) -> dict[str, Array]:
+def cutouts_of(
+    entry: Entry, manifest: Manifest, pixels: Array | None, kinds: Iterable[str] = MATTES
+) -> dict[str, Array]:
     """An (H, W, 4) uint8 cut-out of `entry.box` for each kind of matte.
 
     `pixels` is the whole photo, in sRGB. Without it, the cut-outs are grey silhouettes.
     """
-    return {kind: _cutout(entry, alpha, pixels) for kind, alpha in manifest.mattes(entry).items()}
+    return {kind: _cutout(entry, alpha, pixels) for kind, alpha in manifest.mattes(entry, kinds).items()}
 
 
 def _cutout(entry: Entry, alpha: Array, pixels: Array | None) -> Array:

@@ -8,13 +8,17 @@ import threading
 import cv2
 import django
 
+from webapp.garbage import collect_seldom, keep_freed_memory
+
 
 def start() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # There is a process for each core already.
     cv2.setNumThreads(0)
+    keep_freed_memory()
     django.setup()
+    collect_seldom()
 
 
 def _end_with_parent() -> None:

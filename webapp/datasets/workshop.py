@@ -24,12 +24,6 @@ _WORTH_PROCESSES = 100
 """Fewer pictures than this are done before new processes would have started."""
 _MAX_AT_ONCE = 16
 """Each order in hand holds a photo and two connections to Postgres."""
-_CHILD_SETTINGS = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_TRIM_THRESHOLD_": str(2**28),
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-}
-"""One thread each; and glibc keeps freed arrays' pages for the next, which measures a fifth quicker."""
 
 
 class Workshop:
@@ -46,7 +40,7 @@ class Workshop:
         self._threads = ThreadPoolExecutor(self.at_once)
         self._processes = None
         if pictures >= _WORTH_PROCESSES and cores > 1:
-            os.environ.update(_CHILD_SETTINGS | dict(os.environ))
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
             self._processes = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), drawing_process.start)
 
     def analysis(self, order: Order) -> bytes:

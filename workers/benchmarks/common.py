@@ -78,8 +78,9 @@ def new_user(url: str) -> httpx.Client:
     return httpx.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, timeout=None, trust_env=False)
 
 
-def submit(client: httpx.Client, content: bytes, **fields: Any) -> str:
-    created = client.post("/api/compositions", data={"people": 3} | fields, files={"photo": content})
+def submit(client: httpx.Client, content: bytes, ground: bytes | None = None, **fields: Any) -> str:
+    files = {"photo": content} | ({"ground": ground} if ground else {})
+    created = client.post("/api/compositions", data={"people": 3} | fields, files=files)
     return f"/api/compositions/{created.raise_for_status().json()['id']}"
 
 
