@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from compositor.analysis.ground_map import map_ground
 from compositor.compose import SILHOUETTE_NOTE, dressed_anew, next_id
 from compositor.core.document import ADULT, MAX_PEOPLE, Document, Person
 from compositor.core.geometry import Box, Point
@@ -49,7 +50,7 @@ class Add(Edit):
         adult = document.adult_at(self.foot)
         known = document.known
         is_guess = not (document.people or known.depth or known.camera_height) and known.horizon is None
-        if is_guess and adult < _AT_HORIZON * document.height:
+        if is_guess and (adult < _AT_HORIZON * document.height or (adult > row and not _shows_ground(context))):
             # The first person shows where the ground is.
             plane = plane_of(document)
             document = document.but(plane=plane._replace(horizon=row - _FIRST_HEIGHT * document.height / plane.slope))
@@ -140,6 +141,11 @@ class Delete(Edit):
     def apply(self, document: Document, context: EditContext) -> Document:
         gone = person_in(document, self.person)
         return with_people(document, context, [person for person in document.people if person.id != gone.id])
+
+
+def _shows_ground(context: EditContext) -> bool:
+    """If it does not, the network's horizon means nothing."""
+    return bool((map_ground(context.scene).ground > 0.5).any())
 
 
 def check_room(document: Document) -> None:

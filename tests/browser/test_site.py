@@ -16,9 +16,9 @@ def test_upload_shuffle_download_and_delete(page, lawn):
     expect(page.locator(".credits li")).to_have_count(2)
     assert download(page, "JPG").shape == (720, 960, 3)
 
-    page.get_by_label("People", exact=True).fill("3")
+    page.get_by_label("People", exact=True).fill("5")
     page.get_by_role("button", name="Shuffle").click()
-    expect(page.get_by_alt_text("The photo with 3 added")).to_be_visible()
+    expect(page.get_by_alt_text("The photo with 5 added")).to_be_visible()
     changed = (download(page) != np.asarray(Image.open(lawn))).any(-1)
     assert 0.01 < changed.mean() < 0.6
 

@@ -136,8 +136,7 @@ class Watch:
             raise RefusalError(job.error, job.code)
         if job.status == Job.Status.DONE:
             return True
-        is_due = time.monotonic() - self._last_served > WORKER_GRACE / 10
-        if is_due and live_workers().filter(queue=job.queue).exists():
+        if live_workers().filter(queue=job.queue).exists():
             self._last_served = time.monotonic()
         if time.monotonic() - self._last_served > WORKER_GRACE:
             self._call_off(_NO_WORKER.format(job.get_queue_display().lower()))
