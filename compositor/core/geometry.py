@@ -138,6 +138,16 @@ def size_of(image: Array) -> Size:
     return image.shape[1], image.shape[0]
 
 
+def planar(image: Array) -> Array:
+    """The same (H, W, C) values, stored a channel at a time. NumPy then broadcasts over C several times as fast."""
+    return np.moveaxis(np.ascontiguousarray(np.moveaxis(image, -1, 0)), 0, -1)
+
+
+def interleaved(image: Array) -> Array:
+    """The inverse of `planar`, for OpenCV."""
+    return cv2.merge(list(np.moveaxis(image, -1, 0)))
+
+
 def pixel_grid(size: Size) -> Array:
     """(H, W, 2): each pixel's column and row."""
     return np.dstack(np.meshgrid(np.arange(size[0]), np.arange(size[1])))

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from compositor.core.document import Person, Style
-from compositor.core.geometry import Array, Box, resize, warp
+from compositor.core.geometry import Array, Box, interleaved, resize, warp
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
 from compositor.render.relight import relit
@@ -69,7 +69,7 @@ def person_layer(person: Person, body: Body, style: Style, stage: Stage, profile
     seed = zlib.crc32(person.segment.encode())
     if person.footing:
         source[..., 3] *= _above_blades(source[..., 3], person.footing, seed)
-    premultiply(source)
+    source = premultiplied(source)
     scale = person.height / len(source)
     drawn = warp(source, person.box, window, lean=lean)
     if blur:
@@ -122,14 +122,14 @@ def to_bytes(values: Array) -> Array:
     return (values.clip(0, 1) * 255 + 0.5).astype(np.uint8)
 
 
-def straight(premultiplied: Array) -> Array:
+def straight(rgba: Array) -> Array:
     """From (h, w, 4) premultiplied float RGBA to (h, w, 3) colours that are not premultiplied."""
-    *colours, alpha = cv2.split(premultiplied)
+    *colours, alpha = cv2.split(rgba)
     alpha = np.maximum(alpha, 1e-3)
     return cv2.merge([colour / alpha for colour in colours])
 
 
-def premultiply(rgba: Array) -> None:
-    """Multiply the colours of (h, w, 4) float RGBA by its alpha, in place. A channel at a time is quickest."""
-    for channel in range(3):
-        rgba[..., channel] *= rgba[..., 3]
+def premultiplied(rgba: Array) -> Array:
+    """(h, w, 4) float RGBA, `interleaved`, with its colours multiplied by its alpha. The argument is changed too."""
+    rgba[..., :3] *= rgba[..., 3:]
+    return interleaved(rgba)

@@ -195,7 +195,7 @@ class _Source:
         """See `layers.Body`."""
         times = reduction(len(self.read(person.cutout)), height, person.look.rows)
         return (
-            self._tinted(person, style, times).copy()
+            self._tinted(person, style, times).copy("K")
             if height <= MIRRORED_ROWS
             else _tinted(self.read, person, style, times)
         )

@@ -9,7 +9,7 @@ from compositor.core.document import Person
 from compositor.core.geometry import Array, Box, Transform, pixel_grid, resize, warp
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
-from compositor.render.layers import Body, Layer, premultiply, straight, to_bytes
+from compositor.render.layers import Body, Layer, premultiplied, straight, to_bytes
 from compositor.render.stage import Stage
 
 MIRRORED_ROWS = 240
@@ -37,8 +37,7 @@ def reflection_of(person: Person, source: Body, stage: Stage, profile: bytes | N
     zoom = min(MIRRORED_ROWS / box.height, 1)
     canvas = (math.ceil(span.width * zoom), math.ceil(span.height * zoom))
     box = Transform.into(span, canvas).box(box)
-    body = source(box.height)
-    premultiply(body)
+    body = premultiplied(source(box.height))
     body = resize(body, (max(round(box.width), 2), max(round(box.height), 2)))
     feet = footing(body[..., 3])
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from compositor.core.document import Person, Style
-from compositor.core.geometry import Array
+from compositor.core.geometry import Array, planar
 from compositor.core.light import Colour
 from compositor.render.clay import clay
 from compositor.render.clothes import dressed
@@ -25,7 +25,7 @@ def styled(person: Person, style: Style) -> Person:
 
 def tinted(person: Person, cutout: Array, style: Style) -> Array:
     """(h, w, 4) float32 sRGB with straight alpha: a uint8 cut-out, flipped and recoloured as the person is."""
-    cutout = dressed(cutout, person.outfit)
+    cutout = planar(dressed(cutout, person.outfit))
     source = (cutout[:, ::-1] if person.flip else cutout).astype(np.float32) / 255
     colour: Array | float
     if style in FILLS:
