@@ -5,7 +5,9 @@ import logging
 import os
 import signal
 import warnings
+from contextlib import suppress
 from multiprocessing.sharedctypes import RawValue
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import django
@@ -27,6 +29,8 @@ from workers.heartbeat import Heartbeat  # noqa: E402
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
+_NICENESS: dict[str, int] = {Job.Queue.LIGHT: 5, Job.Queue.NETWORK: 8, Job.Queue.EXPORT: 10, Job.Queue.LARGE: 10}
+
 app = queue.celery
 _heartbeat = Heartbeat()
 _networks: "Networks | None" = None
@@ -38,12 +42,22 @@ logger = logging.getLogger(__name__)
 @signals.worker_process_init.connect
 def _start_child(**_: Any) -> None:
     queues = list(app.amqp.queues.consume_from)
+    _yield_to_pages(min(_NICENESS.get(name, 0) for name in queues))
     if Job.Queue.NETWORK in queues:
         _warm_up()
     if Job.Queue.LARGE not in queues:
         keep_freed_memory()
     collect_seldom()
     _heartbeat.start(queues)
+
+
+def _yield_to_pages(niceness: int) -> None:
+    """On busy cores, let the web server go first. This changes nothing while a core is free."""
+    os.nice(niceness)
+    # Linux may share the cores out by session first, and each worker has a session of its own.
+    with suppress(OSError):
+        if os.getsid(0) == os.getppid():
+            Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 def _warm_up() -> None:

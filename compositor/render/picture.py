@@ -1,6 +1,6 @@
 """The one renderer: a pure function of a document, its photo and its cut-outs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
@@ -14,14 +14,15 @@ from compositor.core.light import Light
 from compositor.core.photo import Photo, bands
 from compositor.core.threads import share_out
 from compositor.render.canvas import Canvas, Shadow, strongest
-from compositor.render.layers import Layer, person_layer, reduced, reduction
+from compositor.render.layers import Layer, person_layer
 from compositor.render.occlusion import unhidden_part
-from compositor.render.reflection import MIRRORED_ROWS, reflection_of
-from compositor.render.shadow import shadow_of
+from compositor.render.reflection import reflection_of
+from compositor.render.sources import Reader, Sources
 from compositor.render.stage import Stage
-from compositor.render.styles import styled, tinted
+from compositor.render.styles import styled
 
-Reader = Callable[[str], Array]
+_WORTH_A_THREAD = 64
+"""People of fewer pixels in height take more Python than arithmetic, so a second thread gains little."""
 _PATCH_OPAQUE = 32
 """An erasure's patch replaces the photo where its resampled alpha is above this."""
 
@@ -83,7 +84,7 @@ class Renderer:
 
     def __init__(self, cutout: Reader, remember: int = 0) -> None:
         self._cutout = cutout
-        self._source = _Source(cutout)
+        self._sources = Sources(cutout, remember)
         self._depth_pass = lru_cache(1)(cutout)
         self._drawing = lru_cache(remember)(_Drawing)
         self._appearance = lru_cache(remember)(self._new_appearance)
@@ -103,7 +104,10 @@ class Renderer:
     def layers(self, document: Document, profile: bytes | None) -> Layers:
         """What `render` paints, in the colours of the ICC `profile`."""
         everyone = list(self._appearances(document, profile))
-        share_out(task for one in reversed(everyone) for task in (one.draw_body, one.shadow))
+        tall = [one for one in reversed(everyone) if one.height >= _WORTH_A_THREAD]
+        share_out(task for one in tall for task in (one.draw_body, one.shadow))
+        for one in everyone:
+            one.draw_body()
         return Layers(
             patches=self._patches(document),
             shadows=[shadow for one in everyone if (shadow := one.shadow())],
@@ -142,7 +146,7 @@ class Renderer:
         return (self._appearance(person, setting) for person in document.far_to_near)
 
     def _new_appearance(self, person: Person, setting: "_Setting") -> "_Appearance":
-        drawing = self._drawing(person, setting.stage, setting.style, setting.profile, self._source)
+        drawing = self._drawing(person, setting.stage, setting.style, setting.profile, self._sources)
         return _Appearance(person, drawing, setting.hiding.document, self._depth_pass)
 
 
@@ -176,33 +180,12 @@ class _Drawing:
     These are not `cached_property`, which in Python 3.11 makes threads wait for other instances.
     """
 
-    def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, source: "_Source") -> None:
+    def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, sources: Sources) -> None:
         person = styled(person, style)
-        body = partial(source.body, person, style)
+        body = partial(sources.body, person, style)
         self.layer = cache(lambda: person_layer(person, body, style, stage, profile))
-        self.shadow = cache(lambda: shadow_of(person, source.read(person.cutout), stage) if stage.light else None)
+        self.shadow = sources.shadow(person, stage)
         self.reflection = cache(lambda: reflection_of(person, body, stage, profile))
-
-
-class _Source:
-    """Reads cut-outs. It keeps the last few that it tinted, since a person's reflection starts from the same."""
-
-    def __init__(self, read: Reader) -> None:
-        self.read = read
-        self._tinted = lru_cache(4)(partial(_tinted, read))
-
-    def body(self, person: Person, style: Style, height: float) -> Array:
-        """See `layers.Body`."""
-        times = reduction(len(self.read(person.cutout)), height, person.look.rows)
-        return (
-            self._tinted(person, style, times).copy("K")
-            if height <= MIRRORED_ROWS
-            else _tinted(self.read, person, style, times)
-        )
-
-
-def _tinted(read: Reader, person: Person, style: Style, times: int) -> Array:
-    return tinted(person, reduced(read(person.cutout), times), style)
 
 
 class _Appearance:
@@ -216,6 +199,7 @@ class _Appearance:
         def shown_layer(layer: Layer) -> Layer:
             return layer._replace(alpha=shown(layer.window, layer.alpha))
 
+        self.height = person.height
         self.figure = cache(lambda: (layer := drawing.layer()) and Figure(person, layer, shown_layer(layer)))
         self.shadow = cache(lambda: (shadow := drawing.shadow()) and Shadow(shadow[0], shown(*shadow)))
         self.reflection = cache(lambda: (layer := drawing.reflection()) and shown_layer(layer))

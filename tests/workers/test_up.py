@@ -76,3 +76,12 @@ def test_each_usable_gpu_gets_a_worker(monkeypatch):
     monkeypatch.setattr(site, "usable_gpus", lambda: (1, 2))
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,7")
     assert list(site._workers("network")) == ["network worker on GPU 5", "network worker on GPU 7"]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("site")
+def test_workers_yield_to_the_web_server():
+    lines = {process: " ".join(process.cmdline()) for process in processes_in(settings.PASSERBY_HOME / "site")}
+    web = max(process.nice() for process, line in lines.items() if "gunicorn" in line)
+    for queue in ("light", "network", "export", "large"):
+        assert max(process.nice() for process, line in lines.items() if f"--queues={queue}" in line) > web

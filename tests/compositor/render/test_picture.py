@@ -98,3 +98,15 @@ def test_only_what_changed_is_redrawn():
     again = renderer.render(moved, Photo(NOISE))
     assert set(asked) == {"blue"}
     assert (again.pixels == Renderer(CUTOUTS.get).render(moved, Photo(NOISE)).pixels).all()
+
+
+def test_a_change_of_colour_keeps_the_shadow_and_a_change_of_opacity_does_not():
+    renderer = Renderer(CUTOUTS.get, remember=4)
+    shadows = []
+    for change in ({}, {"exposure": 1}, {"opacity": 0.5}):
+        someone = person()
+        changed = document(someone.but(retouch=someone.retouch.but(**change)), light=SUN)
+        shadows.append(renderer.layers(changed, None).shadows[0].strength)
+        assert np.array_equal(renderer.render(changed, Photo(WHITE)).pixels, draw(*changed.people, light=SUN).pixels)
+    assert shadows[1] is shadows[0]
+    assert shadows[2].max() < shadows[0].max()
