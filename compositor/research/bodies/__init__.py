@@ -1,0 +1,1 @@
+"""Rendered people, whose shape and light are known exactly."""
