@@ -18,8 +18,8 @@ from compositor.networks.classes import GROUNDS
 
 _SUN_SETTINGS = ("direction", "length", "softness", "strength", "tint", "by_hand")
 _REFLECTION_SETTINGS = ("reflection", "roughness", "reflection_by_hand")
-_PENUMBRA = 0.008
-"""The sun is half a degree wide, and a lens adds a little: the blur at the far end of a shadow one height long."""
+_PENUMBRA = 0.02
+"""The blur at the far end of a shadow one height long. The sun's width gives 0.008, but blind rankings prefer more."""
 _SURELY_SUNNY = 0.9
 """Below this probability the sun may be hazy, and its shadows are fainter. By eye."""
 _UNDER_SOLES = 0.5
