@@ -39,6 +39,8 @@ class Look(Frozen):
 
     It is taken out, and the picture's light put in. With None they keep the light that they came with.
     """
+    relief: str = ""
+    """Their shape and their own light, from `core.relief`. Without it the outline and `side_light` stand in."""
     footing: float = 0
     """How high grass, sand or snow covers their shoes, in heights of the person."""
     gloss: float = 0

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from compositor.analysis.gloss import gloss_at
-from compositor.analysis.light_features import body_samples, cast_of, surroundings
+from compositor.analysis.light_features import cast_of, surroundings
 from compositor.analysis.prediction import trait
 from compositor.analysis.scene import Scene
 from compositor.analysis.sun import main_light, sunlit, sunniness
@@ -16,7 +16,7 @@ from compositor.core.geometry import Array, Box, Size, Transform, size_of
 from compositor.core.light import Colour, Look
 from compositor.lighting.detail import matched_detail
 from compositor.lighting.harmonize import Harmony, harmonize
-from compositor.lighting.side_light import side_light
+from compositor.lighting.own_light import own_light
 from compositor.networks.classes import SURFACES
 from compositor.people.tags import Tags
 from compositor.render.colour import luma, recolour
@@ -38,6 +38,8 @@ _SPILL = 0.2
 """The share of the colour around a person, in log units, that they take on."""
 _WARMER = np.array([0.35, -0.05, -0.65])
 """A step along the colours of lamps, in log RGB, that keeps the brightness."""
+_SMALLEST_RELIEF = 0.1
+"""As a share of the photo's height. Smaller people get no relief. In soft light, ratings show no gain from one."""
 _ROWS = 96
 _FOOTING = {"grass": 0.011, "long grass": 0.03, "sand": 0.005, "snow": 0.013}
 """How deep shoes sink, in heights: 2 cm into a lawn and 5 more into a meadow, 1 cm into sand, 2 into snow. By eye."""
@@ -53,21 +55,23 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     blur, sharpen = matched_detail(scene, box, cutout)
     # Enlarging has blurred them already, by about half a pixel of the cut-out.
     blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
-    step = 1 + len(cutout) // 128
-    sparse = np.ascontiguousarray(cutout[::step, ::step])
-    colour, bounce = _colour(scene, box, tags, sparse)
+    own = own_light(cutout)
+    colour, bounce = _colour(scene, box, tags, own.samples)
     in_sun = sunlit(scene, box)
+    is_modelled = main_light(scene).is_sunny and in_sun > 0.5 and box.height > _SMALLEST_RELIEF * scene.size[1]
+    clarity = 0 if is_modelled else np.interp(sunniness(scene) * in_sun, (0, 1), _CLARITY) / max(enlargement, 1) ** 2
     return Look(
         colour=colour,
         bounce=bounce,
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
         sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
-        clarity=round(float(np.interp(sunniness(scene) * in_sun, (0, 1), _CLARITY)) / max(enlargement, 1) ** 2, 2),
+        clarity=round(float(clarity), 2),
         rows=_ROWS,
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=in_sun,
-        side_light=round(_OWN_LIGHT * float(np.clip(side_light(sparse), -0.6, 0.6)), 3),
+        side_light=round(_OWN_LIGHT * float(np.clip(own.side_light, -0.6, 0.6)), 3),
+        relief=own.relief() if is_modelled else "",
         footing=_footing(scene, box),
         gloss=round(gloss_at(scene, box), 2),
     )
@@ -90,10 +94,9 @@ def _moved_into_view(box: Box, size: Size) -> Box:
     return box if (x, y) == box.foot else Box.standing((x, y), box.width, box.height)
 
 
-def _colour(scene: Scene, box: Box, tags: Tags, cutout: Array) -> Harmony:
+def _colour(scene: Scene, box: Box, tags: Tags, body: Array) -> Harmony:
     """The colour network's transform, corrected for backlight, nearby colours, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
-    body = body_samples(cutout[..., :3], cutout[..., 3] >= 200 / 255 * cutout[..., 3].max())
     place = surroundings(scene.view, box)
     colour, bounce = harmonize(body, place, None if source is None else np.array(source))
     light = main_light(scene)
@@ -126,11 +129,17 @@ def _no_blacker_than(nearby: Array, body: Array, colour: Colour) -> Colour:
     `body` is (SAMPLES, 3) from 0 to 1.
     """
     # Dark clothes keep their folds.
-    colour = colour.but(lift=np.maximum(colour.lift, -0.5 * np.percentile(body, 15, axis=0)).tolist())
-    black = np.percentile(nearby[::3, ::3].reshape(-1, 3), 0.5, axis=0) / 255
-    own = np.percentile(recolour(body, colour), 3, axis=0)
+    colour = colour.but(lift=np.maximum(colour.lift, -0.5 * _level(body, 0.15)).tolist())
+    black = _level(nearby[::3, ::3].reshape(-1, 3), 0.005) / 255
+    own = _level(recolour(body, colour), 0.03)
     # A place with nothing dark in it, such as a snowfield, says nothing of the black level.
     veil = np.clip(black - own, 0, 1) * np.interp(luma(black), [0.1, 0.24], [0.8, 0])
     gain = (1 - veil) * colour.gain
     lift = veil + (1 - veil) * colour.lift
     return colour.but(gain=tuple(gain.tolist()), lift=tuple(lift.tolist()))
+
+
+def _level(colours: Array, share: float) -> Array:
+    """(3,): the value in each channel that this share of (N, 3) colours is below."""
+    rank = int(share * len(colours))
+    return np.partition(colours.T, rank)[:, rank]

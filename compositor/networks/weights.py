@@ -60,6 +60,7 @@ PRESENCE = _ours("presence", "presence probe 1 on dinov2-small")
 RANGES = _ours("ranges", "input ranges 1 of dinov2-small and detr-resnet-50")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
+RELIEF = _ours("relief", "relief network 1")
 SHADING = _ours("shading", "contact and modelling 1")
 RANKER = _ours("ranker", "proposal ranker 1 on sam-vit-base")
 TAGGER = _ours("tagger", "tag probes 1 on dinov2-small")
@@ -77,6 +78,7 @@ ALL = (
     DOORS,
     PRESENCE,
     LIGHT,
+    RELIEF,
     SHADING,
     PAPER,
     RANKER,

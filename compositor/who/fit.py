@@ -48,7 +48,7 @@ _PER_BLUR = 7
 _UNNOTICED_BLUR = 0.4
 """In pixels at viewing size."""
 _ENLARGEMENTS = {0.9: 6, 1.2: 18}
-"""The cost of each doubling beyond these. Past the second, softness is plain, and no place in the queue makes up for it."""
+"""The cost of each doubling beyond these. Past the second, softness is plain, and outweighs the queue."""
 _PER_EXTRA_WIDTH = 12
 _SPARE_WIDTH = 0.07
 """In heights, as are the lengths below."""

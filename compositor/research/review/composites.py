@@ -106,7 +106,9 @@ class Composites:
 
 def _as_photographed(look: Look) -> Look:
     """The look without what alters the person's own pixels, which match their photo already."""
-    return look.but(colour=Colour(), bounce=(0, 0, 0), blur=0, sharpen=0, clarity=0, grain=0, side_light=None)
+    return look.but(
+        colour=Colour(), bounce=(0, 0, 0), blur=0, sharpen=0, clarity=0, grain=0, side_light=None, relief=""
+    )
 
 
 def _candidate(subject: Subject, cut: Cut) -> Candidate:

@@ -21,7 +21,7 @@ class Command(PasserbyCommand):
         parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
         add_coco_argument(parser)
         parser.add_argument(
-            "--data", type=Path, metavar="DIR", help="For scene, doors and parser: their data's folder."
+            "--data", type=Path, metavar="DIR", help="For scene, doors, parser and relief: their data's folder."
         )
         parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
         parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
@@ -69,6 +69,7 @@ def _train(
         presence,
         ranges,
         ranker,
+        relief,
         scene,
         shading,
         tagger,
@@ -91,6 +92,10 @@ def _train(
             shading.train(photos, features, target)
         case "light":
             light.train(photos, target, **epochs)
+        case "relief":
+            if data is None:
+                raise CommandError("Give --data, the folder that holds clones of anny and makehuman-assets.")
+            relief.train(photos, data, target, **epochs)
         case "fit":
             fit.train(Manifest(locations.starter_dir()), target)
         case "critic":
