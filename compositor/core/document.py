@@ -132,6 +132,13 @@ class Person(Frozen):
         return Box.standing(middle, width, self.height)
 
 
+def _resized(person: Person, change: Transform) -> Person:
+    """Not validated again, since every preview of a crowd does this for everybody."""
+    detail = {"blur": person.look.blur * change.sy, "grain": person.look.grain * min(change.sy, 1)}
+    place = {"foot": change.point(person.foot), "height": person.height * change.sy}
+    return person.model_copy(update={**place, "look": person.look.model_copy(update=detail)})
+
+
 class Occluder(Frozen):
     """An object in the photo that hides whoever stands farther away."""
 
@@ -281,14 +288,7 @@ class Document(Frozen):
         if size == self.size:
             return self
         change = Transform.between(self.size, size)
-        people = [
-            person.but(
-                foot=change.point(person.foot),
-                height=person.height * change.sy,
-                look=person.look.but(blur=person.look.blur * change.sy, grain=person.look.grain * min(change.sy, 1)),
-            )
-            for person in self.people
-        ]
+        people = [_resized(person, change) for person in self.people]
         occluders = [occluder.but(base=occluder.base * change.sy) for occluder in self.occluders]
         plane = self.plane and self.plane.through(change)
         erasures = [erasure.but(box=change.box(erasure.box)) for erasure in self.erasures]

@@ -1,6 +1,7 @@
 """The jobs that make, change and export pictures."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from tempfile import TemporaryFile
@@ -70,11 +71,13 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
 
     queue.advance(job, Job.Stage.CASTING)
     context = EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, store_patch)
-    documents = _documents(job, context, known)
+    with ThreadPoolExecutor(1) as other_core:
+        small = None if background.small else other_core.submit(_for_screen, photo())
+        documents = _documents(job, context, known)
 
     queue.advance(job, Job.Stage.RENDERING)
-    if not background.small:
-        files.add(background.small, "jpg", encode(shrunk(photo(), PREVIEW_SIDE), None, "jpg"))
+    if small:
+        files.add(background.small, "jpg", small.result())
     revisions = [
         Revision.of(
             with_plane(document, scene), composition=job.composition, background=background, made_by=job, undo=job.base
@@ -174,6 +177,10 @@ def _count_swaps(job: PictureJob) -> None:
     if job.base and swapped:
         keys = [person.segment for person in job.base.document.people if person.id in swapped]
         Segment.objects.common().filter(key__in=keys).update(swapped_out=F("swapped_out") + 1)
+
+
+def _for_screen(photo: Photo) -> bytes:
+    return encode(shrunk(photo, PREVIEW_SIDE), None, "jpg")
 
 
 def _draw(revision: Revision, files: NewFiles) -> None:

@@ -5,6 +5,8 @@ _AT_MOST = {
     "12 MP: upload to full JPEG, ms": 800,
     "12 MP: drag to preview, ms": 80,
     "12 MP: shuffle, ms": 200,
+    "a crowd from file to file, ms": 5000,
+    "drag in a crowd, ms": 150,
     "nine nearest, ms": 25,
     "erase one person, 12 MP, ms": 2000,
     "import from a photo, 640 px, ms": 2000,
@@ -17,6 +19,7 @@ _AT_MOST = {
 _AT_LEAST = {
     "times as fast, with bfloat16": 7,
     "times as fast, without bfloat16": 4.5,
+    "variants a second": 25,
     "recall@9": 0.97,
     "exports waiting, median": 64,
     "pictures a second, on a GPU": 50,

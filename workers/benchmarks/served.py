@@ -110,6 +110,8 @@ def _editing(client: httpx.Client, content: bytes, runs: int) -> dict[str, float
         placed = len(state["people"])
         with stage("drag to preview"):
             state = edited(client, state, op="move", person=person["id"], foot=[0.97 * v for v in person["foot"]])
+        with stage("a further drag"):
+            state = edited(client, state, op="move", person=person["id"], foot=[0.95 * v for v in person["foot"]])
         with stage("candidates"):
             for candidate in client.get(f"{url}/people/{person['id']}/candidates").json()["items"]:
                 client.get(candidate["image"]).raise_for_status()
