@@ -44,8 +44,8 @@ class Erase(Edit):
         point = inside(document, self.point)
         photo, scene = _erased_so_far(document, context)
         image = shrunk_srgb(photo, GRID)
-        body = _body_at(scene, photo, image, point)
-        hole = widened(body | carried_by(scene, image, body)) | shadow_of(scene, body)
+        body, seen = _body_at(scene, photo, image, point)
+        hole = widened(body | carried_by(scene, image, body, seen)) | shadow_of(scene, body)
         document = _with_filled(document, context, photo, scene, hole)
         if not self.replace:
             return document
@@ -97,8 +97,11 @@ def _with_filled(
     return document.but(erasures=[*document.erasures, erasure])
 
 
-def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> Array:
-    """A bool mask over `image`, a copy of the photo. Where boxes overlap, the outline that holds the point decides."""
+def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> tuple[Array, Box | None]:
+    """A bool mask over `image`, a copy of the photo; and its window, if SAM is still looking at that.
+
+    Where boxes overlap, the outline that holds the point decides.
+    """
     click = Box(*point, *point).padded(0.5, 0.5)
     to_image = Transform.between(photo.size, size_of(image))
     around = [box for box in people_in(scene) if box.overlap(click)] or _small_people(scene, photo, click)
@@ -108,11 +111,11 @@ def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> Array:
         body = np.zeros(image.shape[:2], bool)
         window.crop(body)[:] = logits > 0
         if to_image.box(click).padded(2, 2).crop(body).any():
-            return body
+            return body, window
         bodies.append(body)
     if not bodies or not bodies[0].any():
         raise EditError("Nobody from the photo was found at that point.")
-    return bodies[0]
+    return bodies[0], None
 
 
 def _small_people(scene: Scene, photo: Photo, click: Box) -> list[Box]:

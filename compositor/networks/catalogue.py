@@ -18,7 +18,7 @@ class Backbone(NamedTuple):
 DINO = Backbone("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", 88)
 DETR = Backbone("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 167)
 RESNET = Backbone("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", 102)
-SAM = Backbone("facebook/sam-vit-base", "70c1a07f894ebb5b307fd9eaaee97b9dfc16068f", 375)
+SAM = Backbone("facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5", 156)
 SIGLIP = Backbone("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed", 813)
 BACKBONES = (DINO, DETR, RESNET, SAM)
 """Those that every installation needs. SIGLIP serves only the automatic curator, and comes when the pool is grown."""

@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 from torch import nn
-from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel
+from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel, Sam2Model
 
 from compositor.networks import eight_bit, runtime, weights
-from compositor.networks.catalogue import DETR, DINO, RESNET, Backbone
+from compositor.networks.catalogue import DETR, DINO, RESNET, SAM, Backbone
 from compositor.networks.scene_network import FEATURES, SceneNetwork
 
 Built = tuple[nn.Module, torch.Tensor]
@@ -34,6 +34,27 @@ def _backbone(architecture: Any, backbone: Backbone, *outputs: str) -> Built:
     return Wrapped(runtime.load(architecture, backbone), run).eval(), torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
 
 
+def _sam() -> Built:
+    """SAM's encoder, for sides up to 1,024 pixels: features at a quarter, an eighth and a sixteenth of them."""
+    model = runtime.load(Sam2Model, SAM)
+    trunk, decoder = model.vision_encoder.backbone, model.mask_decoder
+    # A small picture takes the corner of the trained table. The stock method stretches it, which draws worse masks.
+    model.register_buffer("positions", trunk._get_pos_embed((256, 256)))
+
+    def run(model: Any, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        hidden = trunk.patch_embed(runtime.normalised(images))
+        hidden = hidden + model.positions[:, : hidden.shape[1], : hidden.shape[2]]
+        stages = []
+        for number, block in enumerate(trunk.blocks):
+            hidden = block(hidden)
+            if number in trunk.stage_ends:
+                stages.append(hidden)
+        _, coarse, middle, fine = model.vision_encoder.neck(stages)[0]
+        return decoder.conv_s0(fine), decoder.conv_s1(middle), coarse + model.no_memory_embedding.view(1, -1, 1, 1)
+
+    return Wrapped(model, run).eval(), torch.zeros(1, 448, 448, 3, dtype=torch.uint8)
+
+
 def _scene() -> Built:
     """It takes one photo at a time."""
     network = runtime.restore(SceneNetwork(), weights.SCENE)
@@ -52,5 +73,6 @@ BUILDERS: dict[str, Callable[[], Built]] = {
     "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
     "dino-int8": lambda: _in_eight_bits("dino"),
     "detr-int8": lambda: _in_eight_bits("detr"),
+    "sam": _sam,
     "scene": _scene,
 }

@@ -1,68 +1,64 @@
-"""Segment Anything (Kirillov et al., 2023), run on a small grid."""
+"""Segment Anything 2.1 (Ravi et al., 2024), run on a small grid."""
 
+import re
 import threading
-from types import MethodType
-from typing import Any
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from transformers import SamModel
+from transformers import Sam2Model
 
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of
-from compositor.networks import runtime
+from compositor.networks import runtime, weights
 from compositor.networks.catalogue import SAM
-from compositor.networks.modules import Wrapped
+from compositor.networks.graph import graph
+from compositor.networks.loading import loaded_once
 
 _WINDOW = 224
 """Sides are multiples of the attention window, so that nothing is padded."""
+_FEWEST_WINDOWS = 2
+"""Along each side. With one, masks are much worse."""
+_TUNED = re.compile(r"mask_tokens|hypernetworks_mlps\.1|upscale|cross_attn|norm")
+"""The decoder's parameters that are tuned on people. Of its three masks, only the first is."""
 
 
-def _middle_rows(_: torch.nn.Module, queries: int, keys: int, table: torch.Tensor) -> torch.Tensor:
-    """Relative positions cut from the middle of the trained table. The stock method would stretch the table."""
-    return table[torch.arange(queries)[:, None] - torch.arange(keys)[None] + len(table) // 2]
+class Look(NamedTuple):
+    """An image, as the encoder saw it."""
+
+    size: Size
+    transform: Transform
+    """From the image's pixels to the encoder's."""
+    features: list[torch.Tensor]
+    """(1, channels, rows, columns), at a quarter, an eighth and a sixteenth of the encoder's resolution."""
 
 
-def _embed(encoder: Any, images: torch.Tensor) -> tuple[torch.Tensor]:
-    hidden = encoder.patch_embed.projection(runtime.normalised(images)).permute(0, 2, 3, 1)
-    hidden = hidden + encoder.pos_embed[:, : hidden.shape[1], : hidden.shape[2]]
-    for layer in encoder.layers:
-        hidden = layer(hidden)
-    return (encoder.neck(hidden),)
+def tuned_part(decoder: torch.nn.Module) -> torch.nn.ParameterList:
+    """The parameters of a decoder that `weights.OUTLINER` holds. Changing them changes the decoder."""
+    return torch.nn.ParameterList(value for name, value in sorted(decoder.named_parameters()) if _TUNED.search(name))
 
 
 class Sam:
     """Embed once with `look_at`, then ask for `masks` many times. Each thread has its own current image."""
 
     def __init__(self) -> None:
-        # The fused attention kernel makes no use of a CPU's bfloat16 instructions.
-        self.model = runtime.load(SamModel, SAM, attn_implementation="eager" if runtime.has_bf16() else None)
-        for layer in self.model.vision_encoder.layers:
-            layer.attn.get_rel_pos = MethodType(_middle_rows, layer.attn)
-        self._encode = runtime.Batched(Wrapped(self.model.vision_encoder, _embed), exact=False, largest=1)
-        self._positions = self.model.get_image_wide_positional_embeddings()
-        self._current = threading.local()
+        self._encode = graph("sam", SAM.revision[:12])
+        model = runtime.load(Sam2Model, SAM)
+        self.decoder = model.mask_decoder
+        self._prompt_encoder = model.prompt_encoder
+        self._positions = model.get_image_wide_positional_embeddings()
+        self._thread = threading.local()
 
     @property
-    def size(self) -> Size:
-        """The current image's width and height."""
-        return self._current.size
-
-    @property
-    def transform(self) -> Transform:
-        """From the current image's pixels to those that the encoder saw."""
-        return self._current.transform
-
-    @property
-    def embedding(self) -> torch.Tensor:
-        """The current image's features: (1, 256, rows, columns), at a sixteenth of the encoder's resolution."""
-        return self._current.embedding
+    def current(self) -> Look:
+        return self._thread.look
 
     def look_at(self, image: Array, longest: int = 672) -> None:
         """Embed an (H, W, 3) uint8 sRGB image, resized to about `longest` pixels."""
-        self._current.size = size_of(image)
-        width, height = (max(round(side * longest / max(self.size) / _WINDOW), 1) * _WINDOW for side in self.size)
-        self._current.transform = Transform.between(self.size, (width, height))
-        self._current.embedding = runtime.tensor(self._encode(resize(image, (width, height))[None])[0])
+        size = size_of(image)
+        width, height = (max(round(side * longest / max(size) / _WINDOW), _FEWEST_WINDOWS) * _WINDOW for side in size)
+        features = [runtime.tensor(level) for level in self._encode(resize(image, (width, height))[None])]
+        self._thread.look = Look(size, Transform.between(size, (width, height)), features)
 
     @torch.inference_mode()
     def propose(self, boxes: Array | None, points: Array | None, labels: Array | None = None) -> tuple[Array, Array]:
@@ -70,23 +66,9 @@ class Sam:
 
         The logits span the image at a quarter of the size that it was looked at. A label of 0 puts a point outside.
         """
-        rows, columns = self.embedding.shape[-2:]
-        scale = np.array(self.transform[:2])
-        corners = None if boxes is None else runtime.tensor(boxes * np.tile(scale, 2))[None]
-        clicks = inside = None
-        if points is not None:
-            clicks = runtime.tensor(points * scale)[None]
-            inside = runtime.tensor(np.ones(points.shape[:2]) if labels is None else labels)[None].int()
-        sparse, dense = self.model.prompt_encoder(clicks, inside, corners, None)
         with runtime.autocast():
-            logits, scores = self.model.mask_decoder(
-                image_embeddings=self.embedding,
-                image_positional_embeddings=self._positions[..., :rows, :columns],
-                sparse_prompt_embeddings=sparse,
-                dense_prompt_embeddings=dense[..., :rows, :columns],
-                multimask_output=True,
-            )
-        return runtime.array(logits[0]), runtime.array(scores[0])
+            logits, scores = self.decode(self.decoder, self.current, boxes, points, labels)
+        return runtime.array(logits), runtime.array(scores)
 
     def masks(self, box: Box | None, points: Array, labels: Array | None = None) -> Array:
         """SAM's three proposals for a box, if any, and (N, 2) points, as (3, H, W) logits."""
@@ -95,4 +77,40 @@ class Sam:
             points=points[None] if len(points) else None,
             labels=None if labels is None else labels[None],
         )
-        return np.stack([resize(proposal, self.size) for proposal in logits[0]])
+        return np.stack([resize(proposal, self.current.size) for proposal in logits[0]])
+
+    @torch.inference_mode()
+    def person(self, box: Box) -> Array:
+        """The (H, W) logits of the person in a box, by our tuned decoder."""
+        with runtime.autocast():
+            logits, _ = self.decode(self._person_decoder, self.current, np.array([box]))
+        return resize(runtime.array(logits[0, 0]), self.current.size)
+
+    @loaded_once
+    def _person_decoder(self) -> torch.nn.Module:
+        decoder = deepcopy(self.decoder)
+        runtime.restore(tuned_part(decoder), weights.OUTLINER)
+        return decoder
+
+    def decode(
+        self, decoder: Any, look: Look, boxes: Array | None, points: Array | None = None, labels: Array | None = None
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """What `propose` gives, as tensors, from any decoder and look."""
+        *finer, coarse = look.features
+        rows, columns = coarse.shape[-2:]
+        scale = np.array(look.transform[:2])
+        corners = None if boxes is None else runtime.tensor(boxes * np.tile(scale, 2))[None]
+        clicks = inside = None
+        if points is not None:
+            clicks = runtime.tensor(points * scale)[None]
+            inside = runtime.tensor(np.ones(points.shape[:2]) if labels is None else labels)[None].int()
+        sparse, dense = self._prompt_encoder(clicks, inside, corners, None)
+        logits, scores, *_ = decoder(
+            image_embeddings=coarse,
+            image_positional_embeddings=self._positions[..., :rows, :columns],
+            sparse_prompt_embeddings=sparse,
+            dense_prompt_embeddings=dense[..., :rows, :columns],
+            multimask_output=True,
+            high_resolution_features=finer,
+        )
+        return logits[0], scores[0]

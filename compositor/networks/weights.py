@@ -62,7 +62,8 @@ PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
 RELIEF = _ours("relief", "relief network 1")
 SHADING = _ours("shading", "contact and modelling 1")
-RANKER = _ours("ranker", "proposal ranker 1 on sam-vit-base")
+RANKER = _ours("ranker", "proposal ranker 1 on sam2.1-hiera-tiny")
+OUTLINER = _ours("outliner", "person decoder 1 on sam2.1-hiera-tiny")
 TAGGER = _ours("tagger", "tag probes 1 on dinov2-small")
 POSE_AND_LIGHT = _ours("pose_and_light", "pose and light probes 1 on dinov2-small")
 PARSER = _ours("parser", "clothes parser 1 on dinov2-small")
@@ -82,6 +83,7 @@ ALL = (
     SHADING,
     PAPER,
     RANKER,
+    OUTLINER,
     TAGGER,
     POSE_AND_LIGHT,
     PARSER,

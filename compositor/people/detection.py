@@ -12,7 +12,7 @@ from compositor.people import ranker
 from compositor.people.belongings import SURE, joined, thing_in, without_false_holes
 from compositor.people.cut import CutError
 from compositor.people.proposals import Proposer, window_around
-from compositor.people.refine import SHARP, from_box, refine, without_specks
+from compositor.people.refine import QUICK, SHARP, close_up, from_box, refine, without_specks
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -76,34 +76,49 @@ def outline(networks: "Networks", image: Array, box: Box, side: int = SHARP) -> 
 
 
 def with_belongings(scene: Scene, image: Array, window: Box, logits: Array) -> tuple[Box, Array]:
-    """A window and logits as `outline` gives them, grown to hold the bags and umbrella that the detector found."""
+    """A window and logits as `outline` has just given them, grown to hold the bags and umbrella that were detected."""
     body = np.zeros(image.shape[:2], bool)
     window.crop(body)[:] = logits > 0
     if not body.any() or not (things := _things_of(scene, body, _BELONGINGS)):
         return window, logits
-    wider = _around([window, *(thing.grown(1.2) for thing in things)]).snapped(size_of(image))
-    inward = Transform(1, 1, -wider.x0, -wider.y0)
-    pixels = wider.crop(image)
-    grown = np.full(pixels.shape[:2], -SURE)
-    inward.box(window).crop(grown)[:] = logits
-    scene.networks.sam.look_at(pixels)
-    for thing in things:
-        grown = joined(grown, thing_in(scene.networks.sam, inward.box(thing)))
-    return wider, without_specks(without_false_holes(pixels, grown))
+    sam = scene.networks.sam
+    is_in_view = _holds(window, things)
+    wider = window if is_in_view else _around([window, *(thing.grown(1.2) for thing in things)]).snapped(size_of(image))
+    pixels = close_up(image, wider)
+    if not is_in_view:
+        sam.look_at(pixels, QUICK)
+    full = np.full(wider.crop(body).shape, -SURE)
+    Transform.into(wider, size_of(full)).box(window).crop(full)[:] = logits
+    grown = resize(full, size_of(pixels))
+    for thing in map(Transform.into(wider, size_of(pixels)).box, things):
+        grown = joined(grown, thing_in(sam, thing))
+    return wider, resize(without_specks(without_false_holes(pixels, grown)), size_of(full))
 
 
-def carried_by(scene: Scene, image: Array, body: Array) -> Array:
-    """A generous bool mask of what is in a person's hands or under their feet, for erasing. `body` spans `image`."""
+def carried_by(scene: Scene, image: Array, body: Array, seen: Box | None = None) -> Array:
+    """A generous bool mask of what is in a person's hands or under their feet, for erasing. `body` spans `image`.
+
+    `seen` is the window that `outline` has just given, which spares SAM a second look at things inside it.
+    """
     carried = np.zeros_like(body)
     if things := _things_of(scene, body, _BELONGINGS | _EQUIPMENT):
-        margin = 4 * _REACH * Box.around(body).height
-        window = _around(things).padded(margin, margin).snapped(size_of(image))
-        scene.networks.sam.look_at(window.crop(image), 448)
-        for box in map(Transform.into(window, size_of(window.crop(image))).box, things):
-            near = box.padded(2, 2)
-            masks = scene.networks.sam.masks(near, np.empty((0, 2)))
-            near.crop(window.crop(carried))[:] |= near.crop(masks.max(0) > 0)
+        sam = scene.networks.sam
+        if seen and _holds(seen, things):
+            window = seen
+        else:
+            margin = 4 * _REACH * Box.around(body).height
+            window = _around(things).padded(margin, margin).snapped(size_of(image))
+            sam.look_at(window.crop(image), QUICK)
+        size = size_of(window.crop(image))
+        for thing in things:
+            near = Transform.into(window, size).box(thing).padded(2, 2)
+            masks = sam.masks(Transform.between(size, sam.current.size).box(near), np.empty((0, 2)))
+            near.crop(window.crop(carried))[:] |= near.crop(resize(masks.max(0), size) > 0)
     return carried
+
+
+def _holds(window: Box, things: list[Box]) -> bool:
+    return all(thing.overlap(window) > 0.99 * thing.area for thing in things)
 
 
 def _things_of(scene: Scene, body: Array, kinds: set[int]) -> list[Box]:

@@ -22,7 +22,7 @@ EACH = 5
 """Proposals for each kind of prompt and each strategy."""
 # The shipped ranker learned from proposals and features made with the numbers in this file.
 # After changing one, train it again.
-_SAM_SIDE = 565
+_SAM_SIDE = 448
 """About the longer side, in pixels, at which SAM sees the image."""
 _POINTS = 5
 _SECOND_TRIES = 3
@@ -53,7 +53,7 @@ class Proposer:
         self.sam = networks.sam
         self.sam.look_at(image, _SAM_SIDE)
         self.size = size_of(image)
-        self.grid: Size = (4 * self.sam.embedding.shape[-1], 4 * self.sam.embedding.shape[-2])
+        self.grid: Size = (self.sam.current.features[0].shape[-1], self.sam.current.features[0].shape[-2])
         self.to_grid = Transform.between(self.size, self.grid)
         self.person = resize(networks.surfaces(networks.dino(image))[..., PERSON].copy(), self.grid)
 

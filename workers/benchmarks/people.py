@@ -10,26 +10,28 @@ from zipfile import ZipFile
 import httpx
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Count
 from django.test import Client
 
-from compositor.core.geometry import Transform, resize, size_of
+from compositor.analysis.scene import Scene
+from compositor.core.geometry import Transform, resize, shrink, size_of
+from compositor.core.photo import Photo
+from compositor.networks.bundle import Networks
 from compositor.people.appearance import APPEARANCE
+from compositor.people.detection import people_in
 from webapp.jobs.models import Job
 from webapp.pool.files import jpeg, pixels_of, png, read_cutout
 from webapp.pool.models import Segment
 from workers.benchmarks import large_pool
 from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, jpeg_at, new_user, serving, submit
 
+_MOST_RUNS = 4
+"""Each imports three files and erases someone, and so takes about ten seconds."""
 _FILES = 500
 _SEGMENTS = 50_000
 
 
 def run(setup: Setup) -> Iterator[Table]:
-    alone = (
-        Segment.objects.common().filter(photo__isnull=False).alias(sharing=Count("photo__segments")).filter(sharing=1)
-    )
-    subjects = list(alone.order_by("-height")[: setup.runs + 2])
+    subjects = list(islice(_alone_in_their_photos(), min(setup.runs, _MOST_RUNS) + 1))
     stage = Stopwatch()
     with serving() as url:
         for segment in subjects:
@@ -39,7 +41,7 @@ def run(setup: Setup) -> Iterator[Table]:
             large = jpeg_at(pixels, 12)
             tall = (round(2000 * segment.width / segment.height), 2000)
             cases = {
-                "import from a photo, 640 px": jpeg(pixels),
+                "import from a photo, 640 px": jpeg(shrink(pixels, 640)),
                 "import from a photo, 12 MP": large,
                 "import a ready-made PNG, 2,000 px": png(resize(cutout, tall)),
             }
@@ -61,6 +63,15 @@ def review(setup: Setup) -> Iterator[Table]:
     with serving() as url:
         yield f"A picture during an import of {_FILES} photos", _during_import(url, setup)
         yield f"Review with {_SEGMENTS:,} segments", _review(url, key, setup.runs)
+
+
+def _alone_in_their_photos() -> Iterator[Segment]:
+    """The tallest first. The pool holds only a few people of each photo, so the detector is asked about the rest."""
+    networks = Networks()
+    for segment in Segment.objects.common().exclude(photo=None).order_by("-height"):
+        assert segment.photo
+        if len(people_in(Scene.of(Photo(pixels_of(segment.photo.file)), networks))) == 1:
+            yield segment
 
 
 def _send(client: httpx.Client, name: str, content: bytes) -> str:

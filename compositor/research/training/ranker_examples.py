@@ -10,6 +10,7 @@ from compositor.core.coco import CocoPhoto, Instance
 from compositor.core.files import whole_file
 from compositor.core.geometry import Array, Box, Transform, resize, size_of
 from compositor.networks.bundle import Networks
+from compositor.networks.catalogue import SAM
 from compositor.people.proposals import Proposer, window_around
 
 CASES = ("wrong", "part", "loose", "tight")
@@ -55,12 +56,16 @@ def jittered(photo: CocoPhoto, person: Instance) -> list[Box]:
     return [jitter if jitter.area else box for jitter in boxes]
 
 
+def outlined_people(photos: list[CocoPhoto]) -> list[tuple[CocoPhoto, Instance]]:
+    """Everybody whom COCO's annotators outlined, and who is tall enough to learn from."""
+    return [(o, p) for o in photos for p in o.people if p.outlined and p.box.height >= _MIN_HEIGHT[p.is_whole]]
+
+
 def examples(photos: list[CocoPhoto], folder: Path, networks: Networks) -> Examples:
-    """The proposals for everybody who is outlined and tall enough. Each person's are cached as a file in `folder`."""
-    people = [(o, p) for o in photos for p in o.people if p.outlined and p.box.height >= _MIN_HEIGHT[p.is_whole]]
+    """The proposals for the `outlined_people`. Each person's are cached as a file in `folder`."""
     rows = []
-    for photo, person in tqdm(people, "Proposing masks"):
-        path = folder / f"{photo.key(person)}.npz"
+    for photo, person in tqdm(outlined_people(photos), "Proposing masks"):
+        path = folder / f"{photo.key(person)}-{SAM.revision[:8]}.npz"
         if not path.exists():
             with whole_file(path) as file:
                 np.savez(file, allow_pickle=False, **_propose(photo, person, networks))

@@ -26,7 +26,7 @@ def photo():
 class BoxFiller:
     """Stands in for SAM: every proposal is the box that it is asked about."""
 
-    def look_at(self, image):
+    def look_at(self, image, side):
         self.size = size_of(image)
 
     def masks(self, box, points):
@@ -54,3 +54,13 @@ def test_a_bag_joins_its_owner_without_a_seam_and_a_distant_one_does_not():
     wider.crop(mask)[:] = logits > 0
     assert Box.around(mask) == Box(60, 20, 160, 180)
     assert mask[110, 60:160].all()
+
+
+def test_a_bag_that_sam_is_already_looking_at_costs_no_second_look():
+    bag = Box(122, 90, 160, 130)
+    window = BODY.padded(45, 10)
+    sam = SimpleNamespace(masks=lambda box, _: np.stack([window.crop(logits_of(bag))] * 3))
+    scene = SimpleNamespace(size=(200, 200), objects=np.array([[*bag, HANDBAG, 1]]), networks=SimpleNamespace(sam=sam))
+    same, logits = with_belongings(scene, photo(), window, window.crop(logits_of(BODY)))
+    assert same == window
+    assert Box.around(logits > 0).width == bag.x1 - BODY.x0

@@ -25,8 +25,11 @@ class BrightnessSam:
         self.bright = image[..., 0] > 127
         self.looks += 1
 
+    def person(self, box):
+        return np.where(self.bright, self.sureness, -self.sureness).astype(np.float32)
+
     def masks(self, box, points):
-        return np.stack([np.where(self.bright, self.sureness, -self.sureness).astype(np.float32)] * 3)
+        return np.stack([self.person(box)] * 3)
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ def _train(
         erased,
         fit,
         light,
+        outliner,
         paper,
         parser,
         pose_and_light,
@@ -102,6 +103,8 @@ def _train(
             critic.train(target)
         case "ranker":
             ranker.train(photos, cache, target, **epochs)
+        case "outliner":
+            outliner.train(photos, target, **epochs)
         case "tagger":
             tagger.train(photos, target)
         case "pose_and_light":
