@@ -15,10 +15,12 @@ from compositor.analysis.scene import Scene
 from compositor.core.geometry import Array, Box, resize, size_of
 from compositor.core.masks import Mask
 from compositor.core.spots import Cover, Spot
-from compositor.where.room import ASPECT, SHORTEST
+from compositor.where.room import ASPECT
 
 _HIDDEN = (0.1, 0.47)
 """The least and most of a person that may be hidden."""
+_SMALLEST = 0.12
+"""As a share of the photo's height. Farther off, the depth map cannot tell whether there is ground behind a thing."""
 _HALF_WIDTH = 0.16
 _CLEAR = 0.72
 """The least mean `Ledge.clarity` across the body."""
@@ -126,7 +128,7 @@ def cut_by_frame(ground_map: GroundMap) -> list[Spot]:
 
 def _fits_frame(box: Box, ground_map: GroundMap) -> bool:
     width, height = ground_map.size
-    return box.height > SHORTEST * height and box.x0 > 0 and box.x1 < width and box.y0 > 0.03 * box.height
+    return box.height > _SMALLEST * height and box.x0 > 0 and box.x1 < width and box.y0 > 0.03 * box.height
 
 
 def _hides_legs(ledge: Ledge, index: int, box: Box) -> bool:
