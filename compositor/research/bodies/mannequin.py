@@ -138,7 +138,8 @@ def _pose(random: np.random.Generator) -> dict[str, Rotation]:
 
 def _read_obj(file: Path) -> tuple[Array, dict[str, Array]]:
     """The (V, 3) points, and the (T, 3) triangles of each group."""
-    points, groups, name = [], defaultdict(list), ""
+    groups: dict[str, list[tuple[int, ...]]] = defaultdict(list)
+    points, name = [], ""
     for kind, *fields in filter(None, map(str.split, file.read_text().splitlines())):
         if kind == "v":
             points.append([float(field) for field in fields])

@@ -39,7 +39,7 @@ def traced(mesh: Mesh, random: np.random.Generator) -> Traced:
     origins = np.dstack(
         [(low[0] + high[0]) / 2 + (columns - SIZE[0] / 2) * pixel, high[1] - rows * pixel, 0 * rows + high[2] + 1]
     ).reshape(-1, 3)
-    hits = world.run(origins.astype(np.float32), np.tile(np.float32([0, 0, -1]), (len(origins), 1)), output=1)
+    hits = world.run(origins.astype(np.float32), np.tile(np.array([0, 0, -1], np.float32), (len(origins), 1)), output=1)
     inside = hits["primID"] >= 0
     faces = hits["primID"][inside]
     flat = _unit(np.cross(corners[faces, 1] - corners[faces, 0], corners[faces, 2] - corners[faces, 0]))

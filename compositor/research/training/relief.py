@@ -54,9 +54,9 @@ class _Network(nn.Module):
 
     def tensors(self) -> dict[str, Array]:
         """As `lighting.relief` reads them, with each batch norm folded into its convolution."""
-        found = {}
+        found: dict[str, Array] = {}
         for name, layer in self.by_name.items():
-            plain = nn.utils.fuse_conv_bn_eval(*layer) if len(layer) > 1 else layer[0]  # type: ignore[arg-type]
+            plain = nn.utils.fuse_conv_bn_eval(*layer) if len(layer) > 1 else layer[0]
             kernel, bias = (tensor.detach() for tensor in plain.parameters())
             found |= {f"{name}.kernel": kernel.permute(2, 3, 1, 0).numpy(), f"{name}.bias": bias.numpy()}
         return found
@@ -92,9 +92,9 @@ def _examples(figures: list[Traced], textures: list[Array], random: np.random.Ge
     for figure in figures:
         if random.random() < 0.5:
             figure = Traced(*(part[:, ::-1] for part in figure))
-            figure = figure._replace(normals=figure.normals * np.float16([-1, 1, 1]))
+            figure = figure._replace(normals=figure.normals * np.array([-1, 1, 1], np.float16))
         colour, alpha, relief = painted(figure, textures, random)
-        truth = np.dstack(relief) * np.float32([1, 1, 1, SHADING_SCALE])
+        truth = np.dstack(relief) * np.array([1, 1, 1, SHADING_SCALE], np.float32)
         rows.append((inputs(colour, alpha), truth, figure.materials > 0))
     return [np.array(column) for column in zip(*rows, strict=True)]
 
