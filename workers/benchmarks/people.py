@@ -24,7 +24,7 @@ from webapp.pool.models import Segment
 from workers.benchmarks import large_pool
 from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, jpeg_at, new_user, serving, submit
 
-_MOST_RUNS = 4
+_MOST_RUNS = 3
 """Each imports three files and erases someone. More would take over two minutes on a slow machine."""
 _FILES = 500
 _SEGMENTS = 50_000
