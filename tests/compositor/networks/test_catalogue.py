@@ -27,6 +27,8 @@ class DroppingHub(BaseHTTPRequestHandler):
 
 def test_a_dropped_download_is_a_download_error(monkeypatch, tmp_path):
     monkeypatch.setattr(time, "sleep", lambda _: None)
+    # The stand-in answers at once, whatever timeout the environment sets for the real hub.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 10)
     with HTTPServer(("127.0.0.1", 0), DroppingHub) as hub:
         threading.Thread(target=hub.serve_forever, args=[0.01]).start()
         local = {"endpoint": f"http://127.0.0.1:{hub.server_port}", "cache_dir": tmp_path, "token": False}
