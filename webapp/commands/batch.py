@@ -1,6 +1,5 @@
 """Commands that work through many photos."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,9 +12,7 @@ from tqdm import tqdm
 from compositor.core.photo import SUFFIXES
 from compositor.networks.devices import gpus
 from webapp.commands.errors import FATAL, explain
-
-_MAX_THREADS = 16
-"""By eye. Each thread holds a decoded photo."""
+from webapp.processes import cores
 
 
 def add_batch_arguments(parser: CommandParser) -> None:
@@ -100,7 +97,7 @@ def for_each_photo(stems: dict[Path, str], work: Callable[[Path, str], list[str]
 
 def overlapping() -> int:
     """How many threads to use, so that one photo is decoded or drawn while another is in the networks."""
-    return min(os.cpu_count() or 1, _MAX_THREADS) if gpus() else 2
+    return cores() if gpus() else 2
 
 
 def _identity(path: Path) -> object:

@@ -1,29 +1,22 @@
 """Gets orders fulfilled: by the site's workers while there are any, and else on this machine."""
 
-import multiprocessing
-import os
 import threading
 import uuid
 from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
-import psutil
-
 from compositor.analysis.scene import NeedsNetworksError
 from compositor.networks.bundle import Networks
-from webapp.datasets import drawing_process, jobs
+from webapp.datasets import jobs
 from webapp.datasets.orders import Delivery, Order, fulfil
 from webapp.jobs import queue
 from webapp.jobs.models import Job
+from webapp.processes import MOST_CORES, cores, drawing_processes
 
 _DRAWING_QUEUES = (Job.Queue.EXPORT, Job.Queue.LARGE)
 """Not the light worker's, for which edits wait."""
-_WORTH_PROCESSES = 100
-"""Fewer pictures than this are done before new processes would have started."""
-_MAX_AT_ONCE = 16
-"""Each order in hand holds a photo and two connections to Postgres."""
 
 
 class Workshop:
@@ -31,17 +24,13 @@ class Workshop:
 
     def __init__(self, pictures: int) -> None:
         """`pictures` is about how many are to be drawn."""
-        cores = min(_cores(), _MAX_AT_ONCE)
-        self.at_once = min(max(cores + 1, 2 * len(_drawing_queues())), _MAX_AT_ONCE)
+        self.at_once = min(max(cores() + 1, 2 * len(_drawing_queues())), MOST_CORES)
         self._networks = Networks()
         self._lane = f"dataset {uuid.uuid4()}"
         self._turns = count()
         self._stopping = threading.Event()
         self._threads = ThreadPoolExecutor(self.at_once)
-        self._processes = None
-        if pictures >= _WORTH_PROCESSES and cores > 1:
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-            self._processes = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), drawing_process.start)
+        self._processes = drawing_processes(pictures)
 
     def analysis(self, order: Order) -> bytes:
         """The order's analysis, completed."""
@@ -83,8 +72,3 @@ class Workshop:
 def _drawing_queues() -> list[str]:
     """The queue of each live worker that may draw."""
     return list(queue.live_workers().filter(queue__in=_DRAWING_QUEUES).order_by("id").values_list("queue", flat=True))
-
-
-def _cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
