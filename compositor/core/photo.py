@@ -39,6 +39,8 @@ TOO_MANY_LOCAL_BYTES = "The file is larger than 1 GB."
 TOO_MANY_PIXELS = f"The photo has more than {MAX_PIXELS // 10**6} megapixels."
 
 _BAND_PIXELS = 2**21
+_CACHED_PIXELS = 2**17
+"""Copies of so few stay in the processor's cache."""
 _SHAPE_TOLERANCE = 0.005
 """How much a mask's or a pass's width over its height may differ from its photo's, besides a pixel of rounding."""
 
@@ -135,9 +137,9 @@ def check_shape(name: str, size: Size, photo_size: Size) -> None:
         raise PhotoError(f"The {name} is {sizes}.")
 
 
-def bands(size: Size, multiple: int = 1) -> list[Box]:
+def bands(size: Size, multiple: int = 1, pixels: int = _BAND_PIXELS) -> list[Box]:
     """Whole rows of a picture, from the top down, few enough at a time that copies of them cost little memory."""
-    rows = max(_BAND_PIXELS // size[0] // multiple, 1) * multiple
+    rows = max(pixels // size[0] // multiple, 1) * multiple
     return [Box(0, top, size[0], min(top + rows, size[1])) for top in range(0, size[1], rows)]
 
 
@@ -218,7 +220,7 @@ def _header(file: IO[bytes]) -> Header:
 def _pixels(image: Image.Image) -> Array:
     """(H, W, 3) from an RGB or RGBA image. `np.asarray` on the whole of it would hold two more copies for a moment."""
     pixels = np.empty((image.height, image.width, 3), np.uint8)
-    for band in bands(image.size):
+    for band in bands(image.size, pixels=_CACHED_PIXELS):
         # Pillow holds four bytes a pixel, and OpenCV drops the fourth several times as fast.
         padded = np.frombuffer(image.crop(band).tobytes("raw", "RGBX" if image.mode == "RGB" else "RGBA"), np.uint8)
         cv2.cvtColor(padded.reshape(-1, image.width, 4), cv2.COLOR_RGBA2RGB, band.crop(pixels))
