@@ -6,7 +6,6 @@ to its end before any middleware can refuse it, and loads a whole file into memo
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -15,10 +14,8 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 
 from webapp import wsgi  # Sets Django up, so it must come before the modules that use models.
-from webapp.errors import RefusalError
 from webapp.garbage import collect_seldom
-from webapp.jobs.models import Job
-from webapp.jobs.queue import Watch
+from webapp.jobs.outcomes import Outcomes
 from webapp.middleware import ENDED, PENDING
 
 THREADS = 32
@@ -29,11 +26,9 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 
 _django: Any = WSGIMiddleware(wsgi.application, workers=THREADS, send_queue_size=2)  # type: ignore[arg-type]
-_polling = ThreadPoolExecutor(1, "polling")
+_outcomes = Outcomes()
 _requests: set[asyncio.Task[None]] = set()
 """The event loop holds tasks only weakly."""
-_watches: dict[int, asyncio.Task[RefusalError | None]] = {}
-"""By job id, so that requests for one job share its polling."""
 
 import_module(settings.ROOT_URLCONF)
 collect_seldom()
@@ -79,29 +74,9 @@ async def _answer(scope: Message, receive: Receive, send: Send) -> None:
 
     await _django(scope, receive, send_unless_pending)
     while pending := scope.pop(PENDING, None):
-        pending.refusal = await _outcome(pending.job)
+        pending.refusal = await _outcomes.of(pending.job)
         scope[ENDED] = pending
         await _django(scope, _no_body, send_unless_pending)
-
-
-async def _outcome(job: Job) -> RefusalError | None:
-    """Wait for the job. None if it is done, or else why not."""
-    if job.pk not in _watches:
-        _watches[job.pk] = asyncio.create_task(_poll(job))
-    return await _watches[job.pk]
-
-
-async def _poll(job: Job) -> RefusalError | None:
-    loop = asyncio.get_running_loop()
-    watch = Watch(job)
-    try:
-        while not await loop.run_in_executor(_polling, watch.is_done):
-            await asyncio.sleep(watch.pause)
-    except RefusalError as refusal:
-        return refusal
-    finally:
-        del _watches[job.pk]
-    return None
 
 
 async def _no_body() -> Message:

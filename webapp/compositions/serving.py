@@ -19,7 +19,11 @@ def owned(owner: Owner | None, id: UUID) -> Composition:
     """The composition, or 404 for anyone but its owner. Its document, which a crowd makes long, is read on demand."""
     if owner is None:
         raise Http404
-    return get_object_or_404(owner.compositions.select_related("current__background").defer("current__content"), id=id)
+    rows = owner.compositions.select_related("current__background").defer("current__content")
+    composition = get_object_or_404(rows, id=id)
+    if current := composition.current:
+        current.composition = current.background.composition = composition
+    return composition
 
 
 def previewed(revision: Revision) -> FieldFile:

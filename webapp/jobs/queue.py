@@ -8,6 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 import kombu.exceptions
+import kombu.pools
 from celery import Celery
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, Max, Min, Q, QuerySet
@@ -19,6 +20,8 @@ from webapp.errors import NO_DATABASE, RefusalError
 from webapp.jobs.models import Job, Jobs, Worker
 
 TASK = "passerby.work"
+DONE_CHANNEL = "passerby_done"
+"""Where Postgres announces the id of each job that is done."""
 MAX_ATTEMPTS = 3
 SILENCE = timedelta(seconds=15)
 """A worker that has sent no heartbeat for this long is taken for dead."""
@@ -161,8 +164,9 @@ def wait(job: Job) -> None:
 def nudge(queue: str) -> None:
     """Tell the workers that there is work. If Redis is down it is still in Postgres, where `recover` finds it."""
     try:
-        with celery.connection_for_write(transport_options={"max_retries": 0}) as broker:
-            celery.send_task(TASK, [queue], queue=queue, connection=broker)
+        broker = celery.connection_for_write(transport_options={"max_retries": 0})
+        with kombu.pools.producers[broker].acquire(block=True) as producer:
+            celery.send_task(TASK, [queue], queue=queue, producer=producer)
     except kombu.exceptions.OperationalError as error:
         logger.warning("The %s queue waits for Redis: %s", queue, error)
 
@@ -189,7 +193,8 @@ def held(job: Job) -> QuerySet[Job]:
 
 
 def advance(job: Job, stage: Job.Stage) -> None:
-    if not held(job).update(stage=stage, heartbeat=Now()):
+    """Say how far a job has come. Nobody is shown that of a change, which is too quick to spend queries on."""
+    if not job.expires and not held(job).update(stage=stage, heartbeat=Now()):
         raise JobLostError
 
 
@@ -207,6 +212,9 @@ def finishing(job: Job, guarded: QuerySet[Any] | None = None) -> Iterator[Any]:
             raise RefusalError(_BUSY, 503)
         if job.chore:
             job.delete()
+        else:
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_notify(%s, %s)", [DONE_CHANNEL, str(job.pk)])
 
 
 @contextmanager

@@ -1,0 +1,61 @@
+"""Waits for jobs in the web server's event loop. Postgres announces each as it is done, and polling finds the rest."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psycopg
+from django.db import connection
+
+from webapp.errors import RefusalError
+from webapp.jobs.models import Job
+from webapp.jobs.queue import DONE_CHANNEL, Watch
+
+_PAUSE_WHILE_LISTENING = 0.1
+"""Seconds."""
+
+
+class Outcomes:
+    """For one event loop."""
+
+    def __init__(self) -> None:
+        self._polling = ThreadPoolExecutor(1, "polling")
+        self._watches: dict[int, asyncio.Task[RefusalError | None]] = {}
+        """By job id, so that requests for one job share its polling."""
+        self._done: dict[int, asyncio.Future[None]] = {}
+        self._listener: asyncio.Task[None] | None = None
+        self._is_listening = False
+
+    async def of(self, job: Job) -> RefusalError | None:
+        """Wait for the job. None if it is done, or else why not."""
+        if self._listener is None or self._listener.done():
+            self._listener = asyncio.create_task(self._listen())
+        if job.pk not in self._watches:
+            self._watches[job.pk] = asyncio.create_task(self._watch(job))
+        return await self._watches[job.pk]
+
+    async def _watch(self, job: Job) -> RefusalError | None:
+        loop = asyncio.get_running_loop()
+        done = self._done[job.pk] = loop.create_future()
+        watch = Watch(job)
+        try:
+            while not (done.done() or await loop.run_in_executor(self._polling, watch.is_done)):
+                await asyncio.wait([done], timeout=max(watch.pause, _PAUSE_WHILE_LISTENING * self._is_listening))
+        except RefusalError as refusal:
+            return refusal
+        finally:
+            del self._watches[job.pk]
+            self._done.pop(job.pk, None)
+        return None
+
+    async def _listen(self) -> None:
+        """It ends if Postgres goes away, and the next wait starts it again."""
+        parameters = connection.get_connection_params() | {"cursor_factory": None, "autocommit": True}
+        with suppress(psycopg.Error):
+            async with await psycopg.AsyncConnection.connect(**parameters) as database:
+                await database.execute(f"LISTEN {DONE_CHANNEL}")
+                self._is_listening = True
+                async for announcement in database.notifies():
+                    if done := self._done.pop(int(announcement.payload), None):
+                        done.set_result(None)
+        self._is_listening = False
