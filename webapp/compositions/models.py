@@ -14,6 +14,7 @@ from compositor.core.document import Brief, Document
 from compositor.core.photo import Photo, decode
 from compositor.export import suffix
 from webapp.accounts.models import Owner
+from webapp.compositions.json_text import JSONTextField
 from webapp.jobs.models import Job
 from webapp.storage import delete_files, stored_name
 
@@ -48,7 +49,7 @@ class Composition(models.Model):
     def progress(self) -> "tuple[PictureJob, Revision | None]":
         """That job and the current revision, read in this order so that a finished job always has its picture."""
         job = self.job
-        self.refresh_from_db(fields=["current"])
+        self.current = Revision.objects.filter(id__in=Composition.objects.filter(id=self.id).values("current")).first()
         return job, self.current
 
     @transaction.atomic
@@ -97,7 +98,7 @@ class Revision(models.Model):
     made_by = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="revisions")
     undo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     redo = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    content = models.JSONField()
+    content = JSONTextField()
     preview = models.FileField(upload_to=stored_name, blank=True, help_text="If empty, it is drawn on request.")
 
     class Meta:
