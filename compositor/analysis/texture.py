@@ -27,17 +27,26 @@ def grain_of(pixels: Array) -> float:
 def edge_width(rgb: Array, inside: Array | None = None) -> float:
     """The blur of the strongest edges in (H, W, 3) uint8 pixels, as a Gaussian's sigma in pixels; 0 with no edges.
 
-    Only edges in `inside`, an (H, W) bool mask, count. A known extra blur lowers a crisp edge's gradient more than a
-    soft one's (Zhuo and Sim, 2011).
+    Only edges in `inside`, an (H, W) bool mask, count.
     """
+    return ridge_width(ridges_of(rgb, inside))
+
+
+def ridges_of(rgb: Array, inside: Array | None = None) -> Array:
+    """(N, 4) float32: the column and row of each point along an edge, and its slope under a small and a large blur."""
     grey = cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY).astype(np.float32)
     fine, coarse = (_slope(cv2.GaussianBlur(grey, (0, 0), sigma)) for sigma in (0.6, 1.6))
     ridges = (fine >= cv2.dilate(fine, np.ones((3, 3)))) & (coarse > 3)
-    if inside is not None:
-        ridges &= inside
-    if ridges.sum() < 8:
+    rows, columns = np.divmod(np.flatnonzero(ridges if inside is None else ridges & inside), grey.shape[1])
+    return np.column_stack([columns, rows, fine[rows, columns], coarse[rows, columns]]).astype(np.float32)
+
+
+def ridge_width(ridges: Array) -> float:
+    """`edge_width`, from some of `ridges_of`. Blur lowers a crisp edge's slope the most (Zhuo and Sim, 2011)."""
+    if len(ridges) < 8:
         return 0.0
-    strong = ridges & (coarse >= np.median(coarse[ridges]))
+    fine, coarse = ridges[:, 2:].T
+    strong = coarse >= np.median(coarse)
     ratio = max(float(np.median(fine[strong] / coarse[strong])) ** 2, 1.1)
     # Central differences blur too, by a variance of about a third.
     return math.sqrt(max((1.6**2 - ratio * 0.6**2) / (ratio - 1) - 0.33, 0.1))

@@ -223,7 +223,7 @@ class Document(Frozen):
     @property
     def licence(self) -> Licence | None:
         """The strictest among the people's. It need not apply to the picture: see `binding_licence`."""
-        return combined(person.credit.licence for person in self.people)
+        return combined({person.credit.licence for person in self.people})
 
     @property
     def binding_licence(self) -> Licence | None:

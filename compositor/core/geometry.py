@@ -12,7 +12,7 @@ Point = tuple[float, float]
 Size = tuple[int, int]
 """Width, then height."""
 _MAX_ASPECT = 16
-_SHRINK_FIRST_BELOW = 0.75
+SHRINK_FIRST_BELOW = 0.75
 """By eye: below this scale, interpolation alone would alias."""
 
 
@@ -189,7 +189,7 @@ def warp(
 
     With `lean`, each row moves that many pixels to the right for each that it lies above the bottom of the box.
     """
-    if box.height < _SHRINK_FIRST_BELOW * len(source) and how != cv2.INTER_NEAREST:
+    if box.height < SHRINK_FIRST_BELOW * len(source) and how != cv2.INTER_NEAREST:
         source = resize(source, (max(round(box.width), 1), max(round(box.height), 1)))
     to_source = Transform.into(box, size_of(source))
     # OpenCV puts pixel centres at whole numbers.

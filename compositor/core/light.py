@@ -28,6 +28,10 @@ class Look(Frozen):
     """The amount of an unsharp mask."""
     clarity: float = 0
     """The amount of a wide unsharp mask, which deepens folds and the shading of limbs."""
+    own_clarity: float = 0
+    """The `clarity` that a relief makes needless. `Light.folds` adds this much for each unit above 1, or takes it."""
+    oversampled: bool = True
+    """Whether they are coloured and lit at 1.5 to 3 times the size that they are drawn at, or else at that size."""
     rows: int = 400
     """A cut-out and its shadow are not worked on at more rows than this, unless the person is drawn that large."""
     grain: float = 0

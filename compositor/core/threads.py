@@ -12,28 +12,16 @@ Item = TypeVar("Item")
 _THREADS = 2
 
 
-def in_threads(work: Callable[[Item], T], items: Iterable[Item]) -> Iterator[T]:
-    """`map` on a few threads, which run only a little ahead of the reader."""
+def in_threads(work: Callable[[Item], T], items: Iterable[Item], ahead: int = _THREADS) -> Iterator[T]:
+    """`map` on threads that run at most `ahead` items before the reader. A process that gave OpenCV one uses none."""
+    if cv2.getNumThreads() < 2:
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(_THREADS) as threads:
         pending: deque[Future[T]] = deque()
         for item in items:
             pending.append(threads.submit(work, item))
-            if len(pending) > _THREADS:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-def share_out(tasks: Iterable[Callable[[], object]]) -> None:
-    """Do them all: this thread and one more each take the next. A process that gave OpenCV one thread uses one."""
-    left = iter(list(tasks))
-
-    def work() -> None:
-        for task in left:
-            task()
-
-    with ThreadPoolExecutor(1) as helper:
-        helping = helper.submit(work) if cv2.getNumThreads() > 1 else None
-        work()
-        if helping:
-            helping.result()

@@ -1,20 +1,19 @@
 """JPEG, PNG and TIFF, with the photo's colour profile, its owner's metadata and the people's credits."""
 
 import io
+import math
 from functools import partial
-from typing import IO, Any
+from typing import IO
 
-import cv2
 import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image
 
 from compositor.core.document import Document
-from compositor.core.geometry import Box
+from compositor.core.geometry import Array, Box
 from compositor.core.photo import Photo, bands, flatten, shrunk
 from compositor.core.threads import in_threads
-from compositor.export import png, tags
+from compositor.export import jpeg, png, tags
 from compositor.export.source import (
     ExportSource,
     bits_of,
@@ -23,37 +22,48 @@ from compositor.export.source import (
     in_own_depth,
     in_whole_numbers,
 )
-from compositor.render.canvas import Canvas
+from compositor.render.canvas import Canvas, around
+from compositor.render.changes import changed_windows
 from compositor.render.picture import Layers, Renderer
 
 PREVIEW_SIDE = 1600
-_SEGMENT_BYTES = 65_000
-"""About the most that one of a JPEG's segments, and so its XMP, can hold."""
-_COMMENT_MARKER = b"\xff\xfe"
-_CREDITS_IN_COMMENT = "A composite picture. Its people are credited in this file's JPEG comments."
 
 
 def encode(picture: Photo, document: Document | None, format: str) -> bytes:
     """A finished picture's 8-bit pixels, as a JPEG or PNG file."""
     content = io.BytesIO()
     if format == "jpg":
-        _jpeg(content, picture, Layers(), document)
+        jpeg.write(content, picture, document, partial(_painted, picture, Layers()))
     else:
         xmp = tags.xmp(picture.metadata, document)
         png.write(content, picture, xmp, partial(in_bytes, picture, Layers()), channels_of(picture))
     return content.getvalue()
 
 
-def preview(document: Document, photo: Photo, renderer: Renderer) -> bytes:
-    """A JPEG for the screen, drawn at that size. `photo` may already be shrunk."""
+def preview(
+    document: Document, photo: Photo, renderer: Renderer, earlier: tuple[Document, bytes] | None = None
+) -> bytes:
+    """A JPEG for the screen, drawn at that size. `photo` may already be shrunk.
+
+    Given an `earlier` document of this photo with its preview, only what differs is drawn and encoded.
+    """
     small = shrunk(photo, PREVIEW_SIDE)
+    seen = document.resized(small.size)
+    if earlier and jpeg.is_patchable(earlier[1], small.size):
+        windows = [jpeg.whole_tiles(one, small.size) for one in changed_windows(earlier[0], document, small.size)]
+        if windows and around(windows).area <= sum(window.area for window in windows):
+            windows = [around(windows)]
+        # Beyond that, two threads encode the whole as quickly.
+        if sum(window.area for window in windows) < math.prod(small.size) / 2:
+            pixels = partial(_painted, small, renderer.layers(seen, small.profile, windows))
+            return jpeg.patched(earlier[1], small, document, pixels, windows)
     content = io.BytesIO()
-    _jpeg(content, small, renderer.layers(document.resized(small.size), small.profile), document)
+    jpeg.write(content, small, document, partial(_painted, small, renderer.layers(seen, small.profile)))
     return content.getvalue()
 
 
 def write_jpeg(source: ExportSource, file: IO[bytes]) -> None:
-    _jpeg(file, source.photo, source.layers, source.document)
+    jpeg.write(file, source.photo, source.document, partial(_painted, source.photo, source.layers))
 
 
 def write_png(source: ExportSource, file: IO[bytes]) -> None:
@@ -100,26 +110,7 @@ def write_tiff(source: ExportSource, file: IO[bytes]) -> None:
     )
 
 
-def _jpeg(file: IO[bytes], photo: Photo, layers: Layers, document: Document | None) -> None:
+def _painted(photo: Photo, layers: Layers, window: Box) -> Array:
     """JPEG has no alpha, so transparent parts become white."""
-    # Pillow's own layout, which it encodes without a copy.
-    padded = np.empty((*photo.size[::-1], 4), np.uint8)
-    for band in bands(photo.size):
-        canvas = layers.paint(Canvas.on(photo, band).copy())
-        cv2.cvtColor(flatten(Photo(canvas.colour, canvas.alpha)), cv2.COLOR_RGB2RGBA, band.crop(padded))
-    image = Image.frombuffer("RGBX", photo.size, padded, "raw", "RGBX", 0, 1)
-    options: dict[str, Any] = {"icc_profile": photo.profile, "exif": tags.exif(photo.metadata)}
-    if photo.metadata.dpi:
-        options["dpi"] = photo.metadata.dpi
-    xmp = tags.xmp(photo.metadata, document)
-    if document and len(xmp) > _SEGMENT_BYTES:
-        xmp = tags.xmp(photo.metadata, document, _CREDITS_IN_COMMENT)
-        options["extra"] = _comments(document.attribution)
-    image.save(file, "JPEG", quality=93, subsampling=0, xmp=xmp, **options)
-
-
-def _comments(text: str) -> bytes:
-    """JPEG comment segments that hold the text, in UTF-8, between them."""
-    characters = _SEGMENT_BYTES // 4
-    parts = (text[start : start + characters].encode() for start in range(0, len(text), characters))
-    return b"".join(_COMMENT_MARKER + (2 + len(part)).to_bytes(2) + part for part in parts)
+    canvas = layers.paint(Canvas.on(photo, window).copy())
+    return flatten(Photo(canvas.colour, canvas.alpha))

@@ -56,11 +56,10 @@ def predict(body: Array, place: Array) -> Array:
 def harmonize(body: Array, place: Array, source: Array | None = None) -> Harmony:
     """The transform for a person who moves from the surroundings `source`, if known, to `place`.
 
-    `body` is their `body_samples`, and the others are (66,) `statistics`. In their own photo a person needs no change,
+    `body` is their `body_features`, and the others are (66,) `statistics`. In their own photo a person needs no change,
     so the network's output there is its bias for their skin or clothes. Subtracting it leaves what the difference in
     light explains.
     """
-    body = body_features(body)
     outputs = predict(body, place)
     if source is not None:
         outputs = outputs - predict(body, source)

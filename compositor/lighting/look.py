@@ -16,7 +16,7 @@ from compositor.core.geometry import Array, Box, Size, Transform, size_of
 from compositor.core.light import Colour, Look
 from compositor.lighting.detail import matched_detail
 from compositor.lighting.harmonize import Harmony, harmonize
-from compositor.lighting.own_light import own_light
+from compositor.lighting.own_light import OwnLight, own_light
 from compositor.networks.classes import SURFACES
 from compositor.people.tags import Tags
 from compositor.render.colour import luma, recolour
@@ -56,22 +56,24 @@ def matched_look(scene: Scene, box: Box, tags: Tags, source_height: int, cutout:
     # Enlarging has blurred them already, by about half a pixel of the cut-out.
     blur = math.sqrt(max((blur * scene.to_photo.sy) ** 2 - max(enlargement - 1, 0) ** 2 / 4, 0))
     own = own_light(cutout)
-    colour, bounce = _colour(scene, box, tags, own.samples)
+    colour, bounce = _colour(scene, box, tags, own)
     in_sun = sunlit(scene, box)
     is_modelled = main_light(scene).is_sunny and in_sun > 0.5 and box.height > _SMALLEST_RELIEF * scene.size[1]
-    clarity = 0 if is_modelled else np.interp(sunniness(scene) * in_sun, (0, 1), _CLARITY) / max(enlargement, 1) ** 2
+    clarity = round(float(np.interp(sunniness(scene) * in_sun, (0, 1), _CLARITY)) / max(enlargement, 1) ** 2, 2)
     return Look(
         colour=colour,
         bounce=bounce,
         blur=round(blur, 2) if blur > _LEAST_BLUR else 0,
         sharpen=round(min(sharpen, _ENLARGED_SHARPEN) if enlargement > 1.2 else sharpen, 2),
-        clarity=round(float(clarity), 2),
+        clarity=0 if is_modelled else clarity,
+        own_clarity=clarity if is_modelled else 0,
+        oversampled=False,
         rows=_ROWS,
         # Resampling averages away the cut-out's own grain, except near its own size.
         grain=min(scene.grain, _MOST_GRAIN) * min(0.5 + abs(math.log2(enlargement)), 1),
         sunlit=in_sun,
         side_light=round(_OWN_LIGHT * float(np.clip(own.side_light, -0.6, 0.6)), 3),
-        relief=own.relief() if is_modelled else "",
+        relief=own.relief(cutout) if is_modelled else "",
         footing=_footing(scene, box),
         gloss=round(gloss_at(scene, box), 2),
     )
@@ -94,11 +96,11 @@ def _moved_into_view(box: Box, size: Size) -> Box:
     return box if (x, y) == box.foot else Box.standing((x, y), box.width, box.height)
 
 
-def _colour(scene: Scene, box: Box, tags: Tags, body: Array) -> Harmony:
+def _colour(scene: Scene, box: Box, tags: Tags, own: OwnLight) -> Harmony:
     """The colour network's transform, corrected for backlight, nearby colours, indoor lamps, haze and a toned photo."""
     source = tags.surroundings
     place = surroundings(scene.view, box)
-    colour, bounce = harmonize(body, place, None if source is None else np.array(source))
+    colour, bounce = harmonize(own.features, place, None if source is None else np.array(source))
     light = main_light(scene)
     towards_camera = math.tanh(light.certainty * math.sin(math.radians(light.direction)) / 2)
     nearby = box.padded(box.height, box.height / 2).crop(scene.view)
@@ -113,7 +115,7 @@ def _colour(scene: Scene, box: Box, tags: Tags, body: Array) -> Harmony:
         red, _, blue = np.log(cast_of(place) / before)
         lamps = np.exp(0.4 * indoors * (red - blue) * _WARMER)
         colour = colour.but(gain=tuple((lamps * colour.gain).tolist()))
-    colour = _no_blacker_than(nearby, body[0], colour)
+    colour = _no_blacker_than(nearby, own.samples[0], colour)
     if (tone := tone_of(scene)) is not None:
         gain = tone[0] * luma(np.array(colour.gain))
         lift = tone[0] * luma(np.array(colour.lift)) + tone[1]

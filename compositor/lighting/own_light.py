@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-from functools import cache
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -10,6 +9,7 @@ from cachetools import LRUCache, cached
 from compositor.analysis.light_features import body_samples
 from compositor.core.geometry import Array, shrink
 from compositor.core.relief import encode_relief
+from compositor.lighting.harmonize import body_features
 from compositor.lighting.relief import ROWS, relief_of
 from compositor.lighting.side_light import side_light
 
@@ -21,9 +21,14 @@ class OwnLight:
         """`cutout` is (h, w, 4) uint8."""
         sparse = _sparse(cutout)
         self.samples = body_samples(sparse[..., :3], sparse[..., 3] >= 200 / 255 * sparse[..., 3].max())
+        self.features = body_features(self.samples)
         self.side_light = side_light(sparse)
-        small = shrink(cutout, 2 * ROWS)
-        self.relief = cache(lambda: encode_relief(relief_of(small)))
+        self._relief = ""
+
+    def relief(self, cutout: Array) -> str:
+        """Few need one, so it is worked out on demand. The cut-out is given again, as it may be too large to keep."""
+        self._relief = self._relief or encode_relief(relief_of(shrink(cutout, 2 * ROWS)))
+        return self._relief
 
 
 def _sparse(cutout: Array) -> Array:

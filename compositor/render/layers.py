@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 
 from compositor.core.document import Person, Style
-from compositor.core.geometry import Array, Box, interleaved, resize, warp
+from compositor.core.geometry import SHRINK_FIRST_BELOW, Array, Box, interleaved, resize, warp
+from compositor.core.light import Look
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
 from compositor.render.relight import relit
@@ -50,17 +51,29 @@ def outline(person: Person, cutout: Array, box: Box) -> Array:
     return resize(alpha, (max(round(box.width), 2), max(round(box.height), 2))) / np.float32(255)
 
 
+def body_span(person: Person, stage: Stage) -> Box:
+    """The part of the photo that a person's own layer may touch."""
+    blur, smear = _blurs(person)
+    lean = stage.camera.lean_at(person.foot, stage.size)
+    return person.box.padded(1 + 3 * blur + smear // 2 + abs(lean) * person.height, 1 + 3 * blur)
+
+
+def _blurs(person: Person) -> tuple[float, int]:
+    """In pixels: the sigma of their blur, and the odd length of their sideways smear."""
+    blur = math.hypot(person.look.blur, min(person.retouch.sharpness, 0) * _MOST_BLUR * person.height)
+    return blur, round(person.retouch.motion * person.height) | 1
+
+
 def person_layer(person: Person, body: Body, style: Style, stage: Stage, profile: bytes | None) -> Layer | None:
     """Draw a person from their `body`: relit, scaled, leaning, and blurred or sharpened.
 
     `profile` is the photo's ICC profile, or None for sRGB. Returns None if the person is outside the photo.
     """
     look = person.look
-    smear = round(person.retouch.motion * person.height) | 1
-    blur = math.hypot(look.blur, min(person.retouch.sharpness, 0) * _MOST_BLUR * person.height)
+    blur, smear = _blurs(person)
     sharpen = max(look.sharpen + person.retouch.sharpness, 0)
     lean = stage.camera.lean_at(person.foot, stage.size)
-    window = person.box.padded(1 + 3 * blur + smear // 2 + abs(lean) * person.height, 1 + 3 * blur).snapped(stage.size)
+    window = body_span(person, stage).snapped(stage.size)
     if not window.area:
         return None
     source = body(person.height)
@@ -104,17 +117,23 @@ def _above_blades(alpha: Array, depth: float, seed: int) -> Array:
     return ((surface - np.arange(height)[:, None]) / max(0.3 * depth * height, 1)).clip(0, 1)
 
 
-def reduction(own_rows: int, height: float, rows: int) -> int:
-    """How many times a cut-out of `own_rows` may shrink, and keep `rows` and enough for the `height` it is drawn at."""
-    return max(int(own_rows / max(1.5 * height, rows)), 1)
+def reduction(look: Look, own_rows: int, height: float) -> float:
+    """How many times smaller a cut-out of `own_rows` is coloured and lit, to be drawn `height` pixels tall."""
+    if look.oversampled:
+        return max(int(own_rows / max(1.5 * height, look.rows)), 1)
+    rows = max(math.ceil(height), look.rows)
+    return own_rows / rows if rows < SHRINK_FIRST_BELOW * own_rows else 1
 
 
-def reduced(cutout: Array, times: int) -> Array:
+def reduced(cutout: Array, times: float) -> Array:
     """An (h, w, 4) uint8 cut-out, so many times smaller."""
-    if times < 2:
+    if times == 1:
         return cutout
     size = (max(round(cutout.shape[1] / times), 1), round(len(cutout) / times))
-    return np.asarray(Image.fromarray(cutout).resize(size, Image.Resampling.BOX))
+    if times % 1 == 0:
+        return np.asarray(Image.fromarray(cutout).resize(size, Image.Resampling.BOX))
+    # Pillow takes each pixel whole or not at all, which would alias here.
+    return cv2.cvtColor(resize(cv2.cvtColor(cutout, cv2.COLOR_RGBA2mRGBA), size), cv2.COLOR_mRGBA2RGBA)
 
 
 def to_bytes(values: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
+from operator import call
 from typing import NamedTuple
 
 import cv2
@@ -12,8 +13,9 @@ from compositor.core.document import Document, Person, Style
 from compositor.core.geometry import Array, Box, warp
 from compositor.core.light import Light
 from compositor.core.photo import Photo, bands
-from compositor.core.threads import share_out
+from compositor.core.threads import in_threads
 from compositor.render.canvas import Canvas, Shadow, strongest
+from compositor.render.changes import reach
 from compositor.render.layers import Layer, person_layer
 from compositor.render.occlusion import unhidden_part
 from compositor.render.reflection import reflection_of
@@ -101,11 +103,14 @@ class Renderer:
         """A copy of the photo, without the people who were erased from it."""
         return Layers(self._patches(document)).over(photo)
 
-    def layers(self, document: Document, profile: bytes | None) -> Layers:
-        """What `render` paints, in the colours of the ICC `profile`."""
+    def layers(self, document: Document, profile: bytes | None, within: list[Box] | None = None) -> Layers:
+        """What `render` paints, in the colours of the ICC `profile`; or only what it paints `within` some windows."""
         everyone = list(self._appearances(document, profile))
-        tall = [one for one in reversed(everyone) if one.height >= _WORTH_A_THREAD]
-        share_out(task for one in tall for task in (one.draw_body, one.shadow))
+        if within is not None:
+            everyone = [one for one in everyone if any(map(one.reach().overlap, within))]
+        tall = [one for one in reversed(everyone) if one.height >= _WORTH_A_THREAD and not one.is_drawn]
+        tasks = [task for one in tall for task in (one.draw_body, one.shadow)]
+        list(in_threads(call, tasks, ahead=len(tasks)))
         for one in everyone:
             one.draw_body()
         return Layers(
@@ -183,6 +188,7 @@ class _Drawing:
     def __init__(self, person: Person, stage: Stage, style: Style, profile: bytes | None, sources: Sources) -> None:
         person = styled(person, style)
         body = partial(sources.body, person, style)
+        self.reach = cache(lambda: reach(person, stage))
         self.layer = cache(lambda: person_layer(person, body, style, stage, profile))
         self.shadow = sources.shadow(person, stage)
         self.reflection = cache(lambda: reflection_of(person, body, stage, profile))
@@ -200,6 +206,8 @@ class _Appearance:
             return layer._replace(alpha=shown(layer.window, layer.alpha))
 
         self.height = person.height
+        self.reach = drawing.reach
+        self.is_drawn = False
         self.figure = cache(lambda: (layer := drawing.layer()) and Figure(person, layer, shown_layer(layer)))
         self.shadow = cache(lambda: (shadow := drawing.shadow()) and Shadow(shadow[0], shown(*shadow)))
         self.reflection = cache(lambda: (layer := drawing.reflection()) and shown_layer(layer))
@@ -207,3 +215,4 @@ class _Appearance:
     def draw_body(self) -> None:
         self.figure()
         self.reflection()
+        self.is_drawn = True

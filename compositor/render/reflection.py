@@ -7,6 +7,7 @@ import numpy as np
 
 from compositor.core.document import Person
 from compositor.core.geometry import Array, Box, Transform, pixel_grid, resize, warp
+from compositor.core.light import Light
 from compositor.core.photo import from_srgb
 from compositor.render.body import footing
 from compositor.render.layers import Body, Layer, premultiplied, straight, to_bytes
@@ -20,20 +21,26 @@ _FADE = 0.7
 """How much weaker it is at the head, where the camera looks at the ground more steeply. By eye."""
 
 
-def reflection_of(person: Person, source: Body, stage: Stage, profile: bytes | None) -> Layer | None:
-    """The reflection of a person, in the colours of the ICC `profile`.
-
-    None if the ground there reflects nothing, or the reflection is outside the photo.
-    """
-    light = stage.light
-    strength = light.reflection * (1 if light.reflection_by_hand else person.look.gloss) if light else 0
-    if not (light and strength):
+def reflection_span(person: Person, stage: Stage) -> Box | None:
+    """The part of the photo that a person's reflection may touch. None if the ground there reflects nothing."""
+    if not (stage.light and _strength(person, stage.light)):
         return None
     box = person.box
-    span = Box(box.x0, box.y1 - 0.15 * box.height, box.x1, box.y1 + box.height)
-    span = span.padded((3 * light.roughness + abs(stage.camera.lean_at(person.foot, stage.size))) * box.height, 0)
-    if not (window := span.snapped(stage.size)).area:
+    spread = 3 * stage.light.roughness + abs(stage.camera.lean_at(person.foot, stage.size))
+    return Box(box.x0, box.y1 - 0.15 * box.height, box.x1, box.y1 + box.height).padded(spread * box.height, 0)
+
+
+def _strength(person: Person, light: Light) -> float:
+    return light.reflection * (1 if light.reflection_by_hand else person.look.gloss)
+
+
+def reflection_of(person: Person, source: Body, stage: Stage, profile: bytes | None) -> Layer | None:
+    """The reflection of a person, in the colours of the ICC `profile`. None if there is none inside the photo."""
+    light = stage.light
+    span = reflection_span(person, stage)
+    if not (light and span and (window := span.snapped(stage.size)).area):
         return None
+    box = person.box
     zoom = min(MIRRORED_ROWS / box.height, 1)
     canvas = (math.ceil(span.width * zoom), math.ceil(span.height * zoom))
     box = Transform.into(span, canvas).box(box)
@@ -57,7 +64,7 @@ def reflection_of(person: Person, source: Body, stage: Stage, profile: bytes | N
 
     far = np.sqrt(depth)
     mirrored = (1 - far) * blurred(0.15) + far * blurred(1)
-    alpha = mirrored[..., 3] * (1 - _FADE * depth[..., 0]) * strength * person.retouch.opacity
+    alpha = mirrored[..., 3] * (1 - _FADE * depth[..., 0]) * _strength(person, light) * person.retouch.opacity
     if stage.ground and not light.reflection_by_hand:
         alpha *= stage.cover(stage.ground, span, canvas)
     colour = warp(to_bytes(straight(mirrored)), span, window, cv2.BORDER_REPLICATE, cv2.INTER_LINEAR)

@@ -53,8 +53,8 @@ def relit(rgba: Array, person: Person, stage: Stage) -> Array:
     change += np.linspace(-0.5, 0.5, len(alpha), dtype=np.float32)[:, None, None] * np.array(
         person.look.bounce, np.float32
     )
-    if person.look.clarity:
-        change += light.folds * person.look.clarity * _folds(colour, alpha)[..., None]
+    if clarity := light.folds * person.look.clarity + (light.folds - 1) * person.look.own_clarity:
+        change += clarity * _folds(colour, alpha)[..., None]
     gain = np.exp(light.relight * change)
     # Bright parts approach white and never clip, as in a camera's tone curve.
     if person.look.relief:

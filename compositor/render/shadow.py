@@ -9,6 +9,7 @@ from scipy.ndimage import map_coordinates
 
 from compositor.core.document import Person
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, warp
+from compositor.core.light import Light
 from compositor.render.body import Footing, footing
 from compositor.render.contact import contact_shapes
 from compositor.render.layers import outline, to_bytes
@@ -28,21 +29,39 @@ _SUBPIXEL = 4
 """Ellipses are drawn to 2 ** -_SUBPIXEL of a pixel."""
 
 
+def shadow_span(person: Person, stage: Stage) -> Box | None:
+    """The part of the photo that a person's shadow may touch. None on a stage without a light."""
+    if not (light := stage.light):
+        return None
+    sun, reach = _sun(person, stage, light)
+    climbs = bool(stage.ground and (sun or _shades_walls(light)))
+    return _extent(person, stage.perspective(person), reach, climbs)
+
+
+def _sun(person: Person, stage: Stage, light: Light) -> tuple[float, Array]:
+    """The strength of their cast shadow, and how far right and nearer it reaches, in their heights."""
+    sun = light.strength * stage.sun_on(person)
+    angle = math.radians(light.direction)
+    return sun, np.array([math.cos(angle), math.sin(angle)]) * (light.length if sun else 0)
+
+
+def _shades_walls(light: Light) -> bool:
+    return bool(light.wall_shade and light.contact)
+
+
 def shadow_of(person: Person, cutout: Array, stage: Stage) -> tuple[Box, Array] | None:
     """A person's contact and cast shadow: a window of whole pixels in the photo, and the (h, w) uint8 strength there.
 
-    `cutout` is (h, w, 4) uint8, and the stage must have a light. None if no shadow falls inside the photo.
+    `cutout` is (h, w, 4) uint8. None if no shadow falls inside the photo.
     """
     light = stage.light
-    assert light
-    view = stage.perspective(person)
-    sun = light.strength * stage.sun_on(person)
-    angle = math.radians(light.direction)
-    reach = np.array([math.cos(angle), math.sin(angle)]) * (light.length if sun else 0)
-    shades_walls = bool(stage.ground and light.wall_shade and light.contact)
-    whole = _extent(person, view, reach, climbs=bool((sun or shades_walls) and stage.ground))
-    if not whole.snapped(stage.size).area:
+    whole = shadow_span(person, stage)
+    if not (light and whole and whole.snapped(stage.size).area):
         return None
+    view = stage.perspective(person)
+    sun, reach = _sun(person, stage, light)
+    angle = math.radians(light.direction)
+    shades_walls = _shades_walls(light)
     rows = min(max(person.look.rows, person.height), _DETAIL)
     zoom = min(rows / person.height, 2, _LARGEST_CANVAS / max(whole.width, whole.height))
     canvas = (math.ceil(whole.width * zoom), math.ceil(whole.height * zoom))
@@ -171,7 +190,7 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     # The mask's edge is rough, and would make the shadow's edge jagged. The blur takes in some ground beside a wall.
     sigma = 0.012 * view.height * to_canvas.sy + 0.3
     by_wall = cv2.erode(ground, np.ones((2 * math.ceil(3 * sigma) + 1,) * 2)) < 1
-    rows, columns = np.nonzero(by_wall & (bases >= crossed.y0) & (bases < crossed.y1))
+    rows, columns = np.divmod(np.flatnonzero(by_wall & (bases >= crossed.y0) & (bases < crossed.y1)), cast.shape[1])
     bases = bases[rows, columns]
     to_photo = to_canvas.inverse
     right, nearer, growth = view.to_ground(
@@ -188,8 +207,8 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
 
 def _bases(solid: Array) -> Array:
     """For each pixel of an (h, w) bool mask of what is not ground: the row of the nearest ground below, or h."""
-    levels = np.arange(len(solid), dtype=np.float32)[:, None]
-    return np.minimum.accumulate(np.where(solid, np.float32(len(solid)), levels)[::-1])[::-1]
+    levels = np.arange(len(solid), dtype=np.int16)[:, None]
+    return np.minimum.accumulate(np.maximum(solid * np.int16(len(solid)), levels)[::-1])[::-1]
 
 
 def _on_walls(body: Array, box: Box, ground: Array, view: Perspective, angle: float, to_canvas: Transform) -> Array:
@@ -200,10 +219,10 @@ def _on_walls(body: Array, box: Box, ground: Array, view: Perspective, angle: fl
     canvas = size_of(ground)
     coarse = (max(canvas[0] // 4, 1), max(canvas[1] // 4, 1))
     to_photo = to_canvas.inverse
-    bases = _bases(ground < 0.5)
-    nearer = np.where(bases < len(ground), view.to_ground(np.zeros(1), bases * to_photo.sy + to_photo.dy)[1], np.inf)
+    nearer = view.to_ground(np.zeros(1), np.arange(len(ground)) * to_photo.sy + to_photo.dy)[1]
+    by_base = np.exp(-np.square(np.append(nearer, np.inf) / _WALL_REACH), dtype=np.float32)
     # The distance is read from where a wall meets the floor, which the mask gives only roughly.
-    close = resize(np.exp(-np.square(nearer / _WALL_REACH), dtype=np.float32) * (1 - ground), coarse)
+    close = resize(by_base.take(_bases(ground < 0.5)) * (1 - ground), coarse)
     foot = (box.foot[0] + _WALL_SHIFT * box.height * math.cos(angle), box.y1)
     place = Transform.between(canvas, coarse).box(Box.standing(foot, box.width, 0.8 * box.height))
     hidden = cv2.GaussianBlur(warp(body, place, Box(0, 0, *coarse), how=cv2.INTER_LINEAR), (0, 0), 0.09 * place.height)

@@ -31,7 +31,7 @@ class Sources:
         kept: LRUCache[object, Array] = LRUCache(remember * _BYTES_EACH, getsizeof=lambda rgba: rgba.nbytes)
         small = cached(kept, lock=threading.Lock())(partial(_small, read))
 
-        def tint(person: Person, style: Style, times: int) -> Array:
+        def tint(person: Person, style: Style, times: float) -> Array:
             return tinted(person.but(outfit=None), small(person.cutout, person.outfit, times), style)
 
         self._read = read
@@ -42,7 +42,7 @@ class Sources:
 
     def body(self, person: Person, style: Style, height: float) -> Array:
         """See `layers.Body`."""
-        times = reduction(len(self._read(person.cutout)), height, person.look.rows)
+        times = reduction(person.look, len(self._read(person.cutout)), height)
         if person.height > MIRRORED_ROWS:
             return self._tint(person, style, times)
         return self._last_tinted(person, style, times).copy("K")
@@ -52,9 +52,9 @@ class Sources:
         return self._shadow(person.but(retouch=person.retouch.but(**_NO_COLOUR)), stage)
 
 
-def _small(read: Reader, name: str, outfit: Outfit | None, times: int) -> Array:
+def _small(read: Reader, name: str, outfit: Outfit | None, times: float) -> Array:
     return dressed(reduced(read(name), times), outfit)
 
 
 def _later_shadow(read: Reader, person: Person, stage: Stage) -> LaterShadow:
-    return cache(lambda: shadow_of(person, read(person.cutout), stage) if stage.light else None)
+    return cache(lambda: shadow_of(person, read(person.cutout), stage))

@@ -19,7 +19,7 @@ def styled(person: Person, style: Style) -> Person:
         return person.but(retouch=person.retouch.but(opacity=0.55 * person.retouch.opacity))
     if style == "clay":
         # Clay has none of their own photo's light to take out.
-        return person.but(look=person.look.but(side_light=0, relief="", sharpen=0, clarity=0))
+        return person.but(look=person.look.but(side_light=0, relief="", sharpen=0, clarity=0, own_clarity=0))
     return person
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from compositor.analysis.scene import Arrays, Scene
+from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces
 from compositor.core.document import Brief, Person
 from compositor.core.geometry import Array, Box, Transform, resize, size_of
@@ -64,13 +64,14 @@ def _dino(scene: Scene, box: Box) -> Array:
     """(768,): the mean DINOv2 patches of the photo and of the context. People are left out, as a spot holds nobody."""
     patches = scene.patches
 
-    def whole() -> Arrays:
-        weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, 1e-4, 1)
-        return {"weights": weights, "mean": np.tensordot(weights, patches.astype(np.float32))}
+    def whole() -> tuple[Array, Array]:
+        weights = np.where(resize(surfaces(scene)[..., PERSON].copy(), size_of(patches)) > 0.2, np.float32(1e-4), 1)
+        weighted = weights[..., None] * patches.astype(np.float32)
+        return weighted, weighted.sum((0, 1), float)
 
-    photo = scene.derived("mean patch", whole)
+    weighted, total = scene.in_memory("weighted patches", whole)
     context = Transform.between(scene.size, size_of(patches)).box(box.grown(CONTEXT))
-    means = [photo["mean"], np.tensordot(context.crop(photo["weights"]), context.crop(patches).astype(np.float32))]
+    means = [total, context.crop(weighted).sum((0, 1))]
     return np.concatenate([mean / (np.linalg.norm(mean) + 1e-9) for mean in means])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
@@ -36,7 +36,7 @@ from webapp.errors import RefusalError
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool.database import DatabasePool
-from webapp.pool.files import png, read_cutout
+from webapp.pool.files import png, read_cutout, read_stored
 from webapp.pool.models import Segment
 from webapp.pool.purge import refuse_purged
 from webapp.storage import NewFiles, delete_later
@@ -85,7 +85,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
         for document in documents
     ]
     for revision in revisions:
-        _draw(revision, files)
+        _draw(revision, files, job.base)
 
     with _finishing(job, documents) as composition:
         if composition.current_id != job.base_id:
@@ -183,8 +183,14 @@ def _for_screen(photo: Photo) -> bytes:
     return encode(shrunk(photo, PREVIEW_SIDE), None, "jpg")
 
 
-def _draw(revision: Revision, files: NewFiles) -> None:
-    files.add(revision.preview, "jpg", preview(revision.document, _small(revision.background.small.name), _PREVIEWS))
+def _draw(revision: Revision, files: NewFiles, base: Revision | None = None) -> None:
+    """Store its preview, which takes from that of `base` whatever has not changed."""
+    earlier = None
+    if base and base.preview and base.background_id == revision.background_id:
+        with suppress(FileNotFoundError):
+            earlier = base.document, read_stored(base.preview.name)
+    photo = _small(revision.background.small.name)
+    files.add(revision.preview, "jpg", preview(revision.document, photo, _PREVIEWS, earlier))
 
 
 @lru_cache(maxsize=4)

@@ -96,5 +96,6 @@ def edited(client: httpx.Client, state: dict[str, Any], **edit: Any) -> dict[str
     answer = client.post(
         f"/api/compositions/{state['id']}/edits", json={"revision": state["revision"], "edits": [edit]}
     )
-    client.get(answer.raise_for_status().json()["preview"]).raise_for_status()
-    return answer.json()
+    state = answer.raise_for_status().json()
+    client.get(state["preview"]).raise_for_status()
+    return state

@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from compositor.analysis.light_features import body_samples, statistics
 from compositor.core.geometry import Array
-from compositor.lighting.harmonize import harmonize
+from compositor.lighting.harmonize import body_features, harmonize
 from compositor.render.colour import recolour
 from compositor.render.layers import to_bytes
 from compositor.research.evaluation.data import EvaluationData
@@ -34,7 +34,8 @@ def measure(data: EvaluationData) -> dict[str, dict[str, Estimate | None]]:
         for kind, shown in kinds.items():
             body = body_samples(to_bytes(shown), np.ones(len(shown), bool))
             errors = [
-                np.square(values - true).mean() for values in (recolour(shown, harmonize(body, place).colour), shown)
+                np.square(values - true).mean()
+                for values in (recolour(shown, harmonize(body_features(body), place).colour), shown)
             ]
             samples[kind].append((photo, errors))
             samples["colour"].append((photo, errors))

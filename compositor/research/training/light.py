@@ -97,7 +97,9 @@ def train(photos: list[CocoPhoto], weights: Weights, epochs: int = EPOCHS) -> No
             shown = _mismatched(true, random)
             outputs = network(torch.tensor(_inputs(shown, true)))[:, None]
             *colour, bounce = harmonize.settings(outputs, torch)
-            restored = transform(torch.tensor(shown[:, 0]), *colour) * (bounce * torch.tensor(_ROWS[0])).exp()
+            restored = (
+                transform(torch.tensor(shown[:, 0]), *colour, maths=torch) * (bounce * torch.tensor(_ROWS[0])).exp()
+            )
             loss = 100 * (restored - torch.tensor(true[:, 0])).square().mean() + 0.005 * outputs.square().mean()
             optimizer.zero_grad()
             loss.backward()

@@ -10,7 +10,7 @@ from compositor.core.document import Brief
 from compositor.core.geometry import Box
 from compositor.core.light import Colour
 from compositor.lighting.detail import matched_detail
-from compositor.lighting.harmonize import harmonize
+from compositor.lighting.harmonize import body_features, harmonize
 from compositor.lighting.side_light import side_light
 from compositor.render.colour import luma, recolour
 from tests import drawings
@@ -22,7 +22,7 @@ SKIN = np.array([[0.6, 0.45, 0.35]], np.float32)
 
 def moved_to(place, colour=(150, 115, 90)):
     body = drawings.figure(colour=colour)
-    looks = body_samples(body[..., :3], body[..., 3] > 200)
+    looks = body_features(body_samples(body[..., :3], body[..., 3] > 200))
     return harmonize(looks, surroundings(place, SPOT), surroundings(LAWN, SPOT)).colour
 
 

@@ -133,3 +133,23 @@ def test_clarity_deepens_folds_and_keeps_the_brightness():
     )
     assert deepened[52, 30] < 0.95 * plain[52, 30]
     assert deepened[80, 30] == pytest.approx(plain[80, 30], rel=0.02)
+
+
+def test_folds_change_someone_with_a_relief_only_once_they_are_set():
+    cutout = figure(colour=(120, 120, 120))
+    cutout[50:54, :, :3] = 90
+
+    def fold(folds, own_clarity=0.45):
+        stage = Stage((300, 200), Camera(), 0, Light(folds=folds), None, None)
+        return relit(cutout / np.float32(255), person(look=Look(side_light=0, own_clarity=own_clarity)), stage)[
+            52, 30, 0
+        ]
+
+    assert fold(2) < fold(1) == fold(2, own_clarity=0) < fold(0)
+
+
+@pytest.mark.parametrize("height", [30, 100, 110.5, 150])
+def test_lighting_someone_at_the_size_they_are_drawn_changes_little(height):
+    looks = (Look(side_light=0.2, sharpen=0.4, rows=96, oversampled=more) for more in (True, False))
+    first, second = (draw(person((150, 190), height, look=look), (255, 255, 255), light=SUN) for look in looks)
+    assert np.abs(first - second)[first != 200].mean() < 2
