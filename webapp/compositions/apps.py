@@ -18,3 +18,4 @@ class CompositionsConfig(AppConfig):
         handlers.register("webapp.compositions.tasks.revise", *revising)
         handlers.register("webapp.compositions.tasks.export", Job.Kind.EXPORT)
         handlers.register("webapp.compositions.tasks.redraw", Job.Kind.PREVIEW)
+        handlers.register("webapp.compositions.tasks.warm", Job.Kind.WARM)

@@ -1,13 +1,15 @@
 """Queues the jobs that work on a picture."""
 
+from contextlib import suppress
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from webapp.compositions.models import Background, PictureJob, Revision
+from webapp.errors import RefusalError
 from webapp.jobs import waiting
 from webapp.jobs.models import Job
-from webapp.jobs.queue import enqueue_one
+from webapp.jobs.queue import enqueue_one, live_workers
 
 STALE = "This picture was changed in another tab or program, so this change was not made."
 
@@ -37,6 +39,14 @@ def submit_once(
         return job
     waiting.check_room(lane)
     return _enqueue(PictureJob(**fields), lane)
+
+
+def warm_for(revision: Revision) -> None:
+    """Have the light worker, if there is one, prepare for edits while the owner is still looking at the picture."""
+    if live_workers().filter(queue=Job.Queue.LIGHT).exists():
+        # The lane may be full, or the picture just deleted.
+        with suppress(RefusalError, IntegrityError):
+            submit_once(revision, Job.Kind.WARM, {})
 
 
 def _enqueue(job: PictureJob, lane: str) -> PictureJob:

@@ -12,12 +12,13 @@ from django.core.files.storage import default_storage
 from django.db.models import F
 from pydantic import TypeAdapter
 
-from compositor.analysis.scene import Scene
+from compositor.analysis.scene import NeedsNetworksError, Scene
 from compositor.compose import compose, top8, with_plane
 from compositor.core.document import MAX_PEOPLE, Document
 from compositor.core.geometry import Array
 from compositor.core.known import Known
 from compositor.core.photo import Photo, decode, shrunk
+from compositor.core.spots import Sampling
 from compositor.editing import AnyEdit
 from compositor.editing.context import EditContext, analysed
 from compositor.editing.knowing import told
@@ -27,11 +28,13 @@ from compositor.editing.setting import on_new_background
 from compositor.export import write
 from compositor.export.flat import PREVIEW_SIDE, encode, preview
 from compositor.export.source import ExportSource
+from compositor.methods import METHODS
 from compositor.render.picture import Renderer
+from compositor.where.layout import Constraints
 from webapp.compositions.caches import delete_old_exports, delete_old_previews
 from webapp.compositions.known import changed, delete_uploads
 from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
-from webapp.compositions.submitting import STALE
+from webapp.compositions.submitting import STALE, warm_for
 from webapp.errors import RefusalError
 from webapp.jobs import queue
 from webapp.jobs.models import Job
@@ -45,6 +48,8 @@ if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
 
 _PREVIEWS = Renderer(read_cutout, remember=2 * MAX_PEOPLE)
+_WARMED_AT_ONCE = 8
+"""People."""
 _EDITS = TypeAdapter(list[AnyEdit])
 
 
@@ -104,6 +109,9 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
             delete_old_previews(composition)
         composition.grow(files.size)
         delete_uploads(changes, composition)
+    # A photo with others behind it is one of a batch, or its site has no time to spare.
+    if revisions and job.queue == Job.Queue.NETWORK and not queue.is_wanted(job.queue):
+        warm_for(revisions[0])
 
 
 def export(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
@@ -137,6 +145,39 @@ def redraw(claimed: Job, _: "Networks | None", files: NewFiles) -> None:
             composition.grow(files.size)
         else:
             delete_later(job.base.preview.name)
+
+
+def warm(claimed: Job, networks: "Networks | None", _: NewFiles) -> None:
+    """Fill this worker's caches for a picture's next drag or shuffle. It steps aside for any edit that arrives."""
+    job = _picture_job(claimed)
+    # Whatever is missing here is for the edit itself to deal with.
+    with suppress(NeedsNetworksError, FileNotFoundError):
+        for _step in _warming(job, networks):
+            if queue.is_wanted(job.queue):
+                queue.put_back(job, job.queue)
+                return
+    with queue.finishing(job):
+        pass
+
+
+def _warming(job: PictureJob, networks: "Networks | None") -> Iterator[None]:
+    """Pauses before each short step. Taken again, a step finds its results cached."""
+    assert job.base
+    document = job.base.document
+    scene = _scene(job.background.analysis.name, networks)
+    if scene.known != document.known:
+        scene.know(document.known, read_cutout)
+    context = EditContext(scene, DatabasePool(job.composition.owner_id), job.background.photo)
+    photo = _small(job.background.small.name)
+    for start in range(0, len(document.people), _WARMED_AT_ONCE):
+        yield
+        some = document.but(people=document.people[start : start + _WARMED_AT_ONCE])
+        _PREVIEWS.layers(some.resized(photo.size), photo.profile)
+        # Only a relief makes lighting somebody slower the first time.
+        context.all_relit(some.but(people=[person for person in some.people if person.look.relief]))
+    yield
+    constraints = Constraints.by(document.but(people=[]), scene)
+    METHODS[document.brief.method].place(scene, document.brief.people, Sampling(0), constraints)
 
 
 def _picture_job(claimed: Job) -> PictureJob:

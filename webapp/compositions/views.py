@@ -1,7 +1,6 @@
 """The pages."""
 
 import secrets
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -23,15 +22,12 @@ from webapp.compositions import serving
 from webapp.compositions.forms import BriefForm, UploadForm
 from webapp.compositions.known import KnownForm
 from webapp.compositions.models import Composition
-from webapp.compositions.submitting import STALE, submit, submit_once
-from webapp.errors import RefusalError
+from webapp.compositions.submitting import STALE, submit, warm_for
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool.models import Segment
 
 PAGE = 24
-_SLOW_TO_DRAW = 20
-"""How many people."""
 _FIRST_FILTERS = ("pose", "facing", "clothing")
 
 
@@ -111,10 +107,7 @@ def editor(request: HttpRequest, id: UUID) -> HttpResponse:
     composition = _mine(request, id)
     if composition.current is None:
         return redirect(composition)
-    if len(composition.current.content["people"]) > _SLOW_TO_DRAW:
-        # The light worker remembers whom it has drawn, so after this the first drag redraws only one person.
-        with suppress(RefusalError):
-            submit_once(composition.current, Job.Kind.PREVIEW, {})
+    warm_for(composition.current)
     context = {
         "composition": composition,
         "filters": [(tag, FILTERS[tag]) for tag in _FIRST_FILTERS],

@@ -16,6 +16,7 @@ class Job(models.Model):
         BACKGROUND = "background"
         EXPORT = "export"
         PREVIEW = "preview"
+        WARM = "warm"
         CORRECT = "correct"
         IMPORT = "import"
         GROW = "grow"
@@ -70,7 +71,8 @@ class Job(models.Model):
 
     @property
     def is_chore(self) -> bool:
-        return self.kind in {self.Kind.IMPORT, self.Kind.GROW, self.Kind.DATASET, self.Kind.EMBED, self.Kind.STUDY}
+        kinds = self.Kind
+        return self.kind in {kinds.WARM, kinds.IMPORT, kinds.GROW, kinds.DATASET, kinds.EMBED, kinds.STUDY}
 
     @property
     def expires(self) -> bool:

@@ -89,6 +89,11 @@ def _waiting(queue: str) -> QuerySet[Job]:
     return Job.objects.filter(status=Job.Status.QUEUED, queue=queue).order_by("chore", "turn", "id")
 
 
+def is_wanted(queue: str) -> bool:
+    """Whether a job that is not a chore waits in this queue."""
+    return _waiting(queue).filter(chore=False).exists()
+
+
 def live_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen__gt=Now() - SILENCE)
 

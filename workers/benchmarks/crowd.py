@@ -52,7 +52,6 @@ def _through_the_site(setup: Setup) -> dict[str, float]:
                 client.get(state["image"]).raise_for_status()
         people = state["people"]
         for number, person in enumerate(people[-4 * setup.runs - 2 :]):
-            # The first finds the light worker cold, since no editor was opened.
             with stage("drag in a crowd" if number else "the first drag"):
                 state = edited(client, state, op="move", person=person["id"], foot=[0.98 * v for v in person["foot"]])
             with stage("candidates"):

@@ -29,7 +29,7 @@ def run(setup: Setup) -> Iterator[Table]:
         for _ in range(4 * setup.runs):
             with overhead("upload to done"):
                 finished(client, submit(client, content))
-            job = Job.objects.latest("id")
+            job = Job.objects.filter(kind=Job.Kind.COMPOSE).latest("id")
             assert job.started and job.finished
             work = 1000 * (job.finished - job.started).total_seconds()
             overhead["of which HTTP, queue and polling, ms"].append(overhead["upload to done, ms"][-1] - work)

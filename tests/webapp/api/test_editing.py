@@ -1,13 +1,18 @@
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from compositor.core.licences import Licence
+from compositor.render.picture import Renderer
 from webapp.api.pictures import picture_names
+from webapp.compositions import tasks
 from webapp.compositions.models import Composition
-from webapp.compositions.submitting import submit
+from webapp.compositions.submitting import submit, submit_once
 from webapp.jobs import queue
-from webapp.jobs.models import Job
+from webapp.jobs.models import Job, Worker
+from webapp.pool.files import read_cutout
 from webapp.pool.models import Segment
+from workers import runner
 
 
 def test_edits_and_exports_never_wait_for_the_network_worker(change, client, finished):
@@ -99,11 +104,20 @@ def test_the_best_quality_moves_a_shuffle_to_the_network_worker_and_is_kept(chan
     assert '<option value="best" selected>' in client.get(finished.get_absolute_url()).text
 
 
-def test_opening_the_editor_on_a_crowd_has_it_drawn_ahead(client, finished, work, monkeypatch):
-    monkeypatch.setattr("webapp.compositions.views._SLOW_TO_DRAW", 1)
+def test_opening_the_editor_has_the_people_drawn_ahead_and_an_edit_goes_first(client, finished, work, monkeypatch):
+    renderer = Renderer(read_cutout, 10)
+    monkeypatch.setattr(tasks, "_PREVIEWS", renderer)
+    Worker.objects.create(queue=Job.Queue.LIGHT, host="here", seen=timezone.now())
     for _ in range(2):
         assert client.get(reverse("editor", args=[finished.id])).status_code == 200
+    warming = queue.claim(Job.Queue.LIGHT)
+    edit = submit_once(finished.current, Job.Kind.EDIT, {"edits": []})
+    runner.run(warming, None)
+    assert Job.objects.get(kind=Job.Kind.WARM).status == Job.Status.QUEUED
+    runner.run(claimed := queue.claim(Job.Queue.LIGHT), None)
+    assert claimed.pk == edit.pk
     work()
-    assert [job.status for job in Job.objects.filter(kind=Job.Kind.PREVIEW)] == ["done"]
+    assert not Job.objects.filter(kind=Job.Kind.WARM).exists()
+    assert renderer._drawing.cache_info().currsize == len(finished.current.document.people)
     now = Composition.objects.get()
     assert (now.current.preview, now.size) == (finished.current.preview, finished.size)
