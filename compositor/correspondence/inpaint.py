@@ -22,8 +22,8 @@ _COARSEST = 14
 """The pyramid ends once no part of the hole is deeper than this many pixels."""
 _THOROUGH = 40_000
 """Holes of more pixels than this only refine what the level below found."""
-_HUGE = 600_000
-"""And holes of more than this take it as it is."""
+_HUGE = 250_000
+"""Holes of more than this are matched in a smaller copy of the picture, and then filled from the picture itself."""
 _OFFSET_COST = (400.0, 800.0)
 """Added to a patch's mean squared error if it comes from one picture height to the side, and above or below.
 Perspective makes texture change from row to row, and little along a row."""
@@ -36,9 +36,26 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
     the hole that has one region on both sides is filled from that region alone.
     """
     hole = np.ascontiguousarray(hole)
-    regions = np.where(hole, np.int32(-1), 0 if labels is None else labels).astype(np.int32, copy=False)
-    if (regions < 0).all():
-        regions = -hole.astype(np.int32)
+    regions = np.where(hole, np.int8(-1), np.int8(0) if labels is None else labels)
+    if regions.max() < 0:
+        regions = -hole.astype(np.int8)
+    smaller, scale = (image, hole, regions), 1
+    while np.count_nonzero(smaller[1]) > _HUGE:
+        smaller, scale = _halved(*smaller), 2 * scale
+    filled, field = _matched(*smaller, seed)
+    if scale == 1:
+        return filled
+    if field is None:
+        return cv2.copyTo(resize(filled, size_of(image)), hole.view(np.uint8), image.copy())
+    filled = image.copy()
+    seam = _Seam(hole, regions, scale)
+    _copy_enlarged(filled, image, field, seam.area, scale)
+    seam.hide(filled, image)
+    return filled
+
+
+def _matched(image: Array, hole: Array, regions: Array, seed: int) -> tuple[Array, Array | None]:
+    """The filled image, and the field of matches that filled it. None if no whole patch can be copied from."""
     # What the hole held must not leak into the coarser levels.
     levels = [(_bridged(_with_texture(image, hole), hole, regions), hole, regions)]
     while min(levels[-1][1].shape) >= 32 and _depth(levels[-1][1]) > _COARSEST:
@@ -59,12 +76,12 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
         field = initial_field(target_labels, source_labels, seed + number, guess)
         filled = known.copy()
         offset_cost = (_OFFSET_COST[0] / len(gap), _OFFSET_COST[1] / len(gap))
-        seam = _Seam(gap, regions)
+        seam = _Seam(gap, regions, 2)
         sharp_radius = 2 if thorough else 1
         vote_radius = _RADIUS if thorough and gap is not hole else sharp_radius
         if guess is not None:
             seam.fill(filled, known, field, sharp_radius)
-        for step in range(_step_count(number, thorough, gap)):
+        for step in range(max(_STEPS - 2 * number, 2) if thorough else 1):
             improve(
                 field,
                 (filled, known),
@@ -76,14 +93,7 @@ def inpaint(image: Array, hole: Array, labels: Array | None = None, seed: int = 
                 offset_cost=offset_cost,
             )
             seam.fill(filled, known, field, vote_radius)
-    return cv2.cvtColor(filled, cv2.COLOR_RGBA2RGB)
-
-
-def _step_count(level: int, thorough: bool, hole: Array) -> int:
-    """How many rounds of matching and voting a level gets. Level 0 is the coarsest."""
-    if thorough:
-        return max(_STEPS - 2 * level, 2)
-    return 1 if hole.sum() < _HUGE else 0
+    return cv2.cvtColor(filled, cv2.COLOR_RGBA2RGB), field
 
 
 def _with_texture(image: Array, hole: Array) -> Array:
@@ -97,18 +107,26 @@ def _with_texture(image: Array, hole: Array) -> Array:
 class _Seam:
     """Fills a hole by voting, and hides the seam: the error of the vote on the hole's rim is spread over the hole."""
 
-    def __init__(self, hole: Array, regions: Array) -> None:
+    def __init__(self, hole: Array, regions: Array, cell: int) -> None:
+        """The error is spread on a grid whose cells are `cell` pixels wide."""
+        self.cell = cell
         self.box = Box.around(hole).padded(_RADIUS + 2, _RADIUS + 2)
-        self.area = cv2.dilate(hole.view(np.uint8), np.ones((3, 3))) > 0
+        self.area = cv2.dilate(hole.view(np.uint8), np.ones((3, 3))).view(bool)
         self.hole = self.box.crop(hole).astype(np.uint8)
-        self.rim = np.nonzero(self.box.crop(self.area & (regions >= 0)))
+        self.rim = np.nonzero(self.box.crop(self.area) & (self.box.crop(regions) >= 0))
 
     def fill(self, filled: Array, known: Array, field: Array, radius: int) -> None:
         _vote(filled, known, field, self.area, radius)
+        self.hide(filled, known)
+
+    def hide(self, filled: Array, known: Array) -> None:
+        """Correct `filled` in place, once all of `area` has been voted on."""
         voted, true = self.box.crop(filled), self.box.crop(known)
+        rows, columns, channels = voted.shape
         misses = (true[self.rim].astype(np.float32) - voted[self.rim]).clip(-_LARGEST_SEAM, _LARGEST_SEAM)
-        errors = np.zeros((len(voted) // 2 + 1, voted.shape[1] // 2 + 1, _CHANNELS + 1), np.float32)
-        np.add.at(errors, (self.rim[0] // 2, self.rim[1] // 2), np.column_stack([misses, np.ones(len(misses))]))
+        errors = np.zeros((rows // self.cell + 1, columns // self.cell + 1, channels + 1), np.float32)
+        cells = (self.rim[0] // self.cell, self.rim[1] // self.cell)
+        np.add.at(errors, cells, np.column_stack([misses, np.ones(len(misses))]).astype(np.float32))
         shift = resize(np.rint(_spread(errors)).astype(np.int16), size_of(voted))
         voted[:] = cv2.copyTo(cv2.add(voted, shift, dtype=cv2.CV_8U), self.hole, true.copy())
 
@@ -131,13 +149,20 @@ def _depth(hole: Array) -> float:
 
 def _halved(image: Array, hole: Array, regions: Array) -> tuple[Array, Array, Array]:
     """The next coarser level. A pixel is in the hole, or barred as a source, if any part of it was."""
-    size = ((hole.shape[1] + 1) // 2, (len(hole) + 1) // 2)
-    gap, barred = (resize(_as_bytes(mask), size) > 0 for mask in (hole, regions < 0))
-    return resize(image, size), gap, np.where(barred, -1, regions[::2, ::2]).astype(np.int32)
+    gap, barred = (_half(_as_bytes(mask)) > 0 for mask in (hole, regions < 0))
+    return _half(image), gap, np.where(barred, -1, regions[::2, ::2])
+
+
+def _half(image: Array) -> Array:
+    """The mean of each 2 × 2 pixels. An odd side's last pixels count twice."""
+    width, height = size_of(image)
+    if width % 2 or height % 2:
+        image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return resize(image, (image.shape[1] // 2, len(image) // 2))
 
 
 def _as_bytes(mask: Array) -> Array:
-    return np.where(mask, np.uint8(255), np.uint8(0))
+    return mask.view(np.uint8) * np.uint8(255)
 
 
 def _constraints(hole: Array, regions: Array) -> tuple[Array, Array]:
@@ -223,3 +248,27 @@ def _vote(filled: Array, source: Array, field: Array, hole: Array, radius: int) 
                         count += 1
             for channel in range(_CHANNELS if count else 0):
                 filled[y, x, channel] = (total[channel] + count // 2) // count
+
+
+@njit(cache=True, parallel=True)
+def _copy_enlarged(filled: Array, source: Array, field: Array, hole: Array, scale: int) -> None:
+    """Like `_vote`, by the field of a copy that is `scale` times smaller. A pixel blends its four nearest matches."""
+    height, width = hole.shape
+    rows, columns = field.shape[:2]
+    for y in prange(height):
+        top, down = divmod(np.int64(y) - scale // 2, scale)
+        for x in range(width):
+            if not hole[y, x]:
+                continue
+            left, across = divmod(x - scale // 2, scale)
+            red = green = blue = scale * scale // 2
+            for corner in range(4):
+                below, beside = corner // 2, corner % 2
+                row, column = min(max(top + below, 0), rows - 1), min(max(left + beside, 0), columns - 1)
+                weight = (down if below else scale - down) * (across if beside else scale - across)
+                u = min(max(x + scale * (field[row, column, 0] - column), 0), width - 1)
+                v = min(max(np.int64(y) + scale * (field[row, column, 1] - row), 0), height - 1)
+                red += weight * source[v, u, 0]
+                green += weight * source[v, u, 1]
+                blue += weight * source[v, u, 2]
+            filled[y, x, 0], filled[y, x, 1], filled[y, x, 2] = red // scale**2, green // scale**2, blue // scale**2

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from compositor.analysis.scene import Scene
@@ -22,6 +23,8 @@ MAX_ERASURES = 100
 """People erased and strokes cleaned, together."""
 MAX_CLEANED = 0.25
 """The share of the photo that one stroke may cover."""
+_MARGIN = 16
+"""A patch keeps the photo's colours this many pixels beyond the hole, so that a smaller copy has no dark rim."""
 _UPRIGHT = 1.7
 """A body at least this many times as tall as it is wide is standing. By eye."""
 _NEARLY_ADULT = 0.8
@@ -90,11 +93,18 @@ def _with_filled(
     assert context.keep, "Only a worker erases."
     hole = resize(hole * np.uint8(255), photo.size) > 127
     window, filled = erase(scene, photo.pixels, hole)
-    box = Box.around(hole).padded(16, 16).overlapping(window)
+    box = Box.around(hole).padded(_MARGIN, _MARGIN).overlapping(window)
     colour = Transform.into(window, size_of(filled)).box(box).crop(filled)
-    patch = context.keep(np.dstack([colour, box.crop(hole) * np.uint8(255)]))
+    patch = context.keep(_patch(colour, box.crop(hole) * np.uint8(255)))
     erasure = Erasure(id=next_id(document.erasures), patch=patch, box=box, of_person=of_person)
     return document.but(erasures=[*document.erasures, erasure])
+
+
+def _patch(colour: Array, alpha: Array) -> Array:
+    """RGBA, left black away from the hole, where it would only take time and room to store."""
+    rgba = cv2.cvtColor(colour, cv2.COLOR_RGB2RGBA)
+    rgba[..., 3] = alpha
+    return cv2.copyTo(rgba, cv2.dilate(alpha, np.ones((2 * _MARGIN + 1,) * 2)))
 
 
 def _body_at(scene: Scene, photo: Photo, image: Array, point: Point) -> tuple[Array, Box | None]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from compositor.analysis.ground_map import all_detections, detections
 from compositor.analysis.scene import Scene
@@ -66,8 +67,12 @@ def shadow_of(scene: Scene, body: Array) -> Array:
 
 def _grown(mask: Array, across: float, down: float) -> Array:
     """A bool mask dilated by an ellipse with these radii, in pixels."""
-    shape = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(across) + 1, 2 * round(down) + 1))
-    return cv2.dilate(mask.astype(np.uint8), shape) > 0
+    grown = np.zeros_like(mask)
+    if mask.any():
+        window = Box.around(mask).padded(across + 1, down + 1)
+        pixel = (1 / (round(down) + 0.5), 1 / (round(across) + 0.5))
+        window.crop(grown)[:] = ndimage.distance_transform_edt(~window.crop(mask), pixel) <= 1
+    return grown
 
 
 def _covered(size: Size, boxes: Sequence[Box]) -> Array:
@@ -90,4 +95,4 @@ def _regions(scene: Scene, hole: Array, window: Box) -> Array:
     barred = _covered(scene.size, [box.padded(2, 2) for box in others]) | ((person > 0.5) & ~_grown(gone, 30, 30))
     kinds = np.where(barred, 0, np.where(ground > 0.5 * (1 - person), 1, 2)).astype(np.uint8)
     whole = Transform.between(scene.size, size_of(hole)).box(Box(0, 0, *scene.size))
-    return warp(kinds, whole, window, cv2.BORDER_REPLICATE, cv2.INTER_NEAREST).astype(np.int32) - 1
+    return warp(kinds, whole, window, cv2.BORDER_REPLICATE, cv2.INTER_NEAREST).view(np.int8) - 1

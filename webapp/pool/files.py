@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from cachetools import TTLCache, cached
 from django.core.files.base import ContentFile
@@ -28,9 +29,9 @@ _SMALL_SOURCE = 1280
 
 
 def png(pixels: Array) -> bytes:
-    content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "PNG", compress_level=1)
-    return content.getvalue()
+    """Of uint8 pixels. On photos, these settings are quicker than Pillow's quickest, and give smaller files."""
+    quick = {"level": 1, "strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.UP}
+    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), **quick))
 
 
 def jpeg(pixels: Array, quality: int = 90) -> bytes:
