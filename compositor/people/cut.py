@@ -1,11 +1,14 @@
 """A cut-out: a person's RGBA pixels, and their box in the photo."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, size_within
+from compositor.people.thumbnails import SMALL, thumbnail
 
 MIN_HEIGHT = 110
 """In pixels. A smaller person is not taken into the pool."""
@@ -20,7 +23,8 @@ class CutError(Exception):
     """Nobody could be cut out. The message says why, for the user."""
 
 
-class Cut(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cut:
     box: Box
     """Whole pixels of the photo."""
     rgba: Array
@@ -29,17 +33,22 @@ class Cut(NamedTuple):
     @classmethod
     def trimmed(cls, window: Box, rgba: Array) -> "Cut":
         """Crop the transparent margin from (H, W, 4) uint8 pixels that span a window of the photo."""
-        if (rgba[..., 3] > 127).sum() < _MIN_SOLID_PIXELS:
+        alpha = rgba[..., 3].copy()
+        if np.count_nonzero(alpha > 127) < _MIN_SOLID_PIXELS:
             raise CutError("Nothing of the person is left.")
-        tight = Box.around(rgba[..., 3] > _FAINT)
-        kept = np.array(tight.crop(rgba))
-        kept[kept[..., 3] == 0] = 0
+        tight = Box.around(alpha > _FAINT)
+        kept = cv2.copyTo(tight.crop(rgba), tight.crop(alpha))
         scale = window.height / len(rgba)
         box = Box(*map(round, Transform(scale, scale, window.x0, window.y0).box(tight)))
         if max(size_of(kept)) > MAX_SIDE:
             # Pillow weights colours by alpha as it resizes, so the margin's black stays out of the edge.
             kept = np.array(Image.fromarray(kept).resize(size_within(size_of(kept), MAX_SIDE), Image.Resampling.BOX))
         return cls(box, kept)
+
+    @cached_property
+    def small(self) -> Array:
+        """`rgba` with no side longer than SMALL, for whatever needs no fine detail."""
+        return thumbnail(self.rgba, SMALL) if max(size_of(self.rgba)) > SMALL else self.rgba
 
     def mask(self, size: Size) -> Array:
         """(H, W) bool, over the photo of this size."""

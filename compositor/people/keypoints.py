@@ -10,7 +10,8 @@ from compositor.correspondence.matching import match
 
 DONORS = 5
 """How many annotated people vote on each joint."""
-_CANVAS = (48, 96)
+_CANVAS = (32, 64)
+"""On `val`, joints land no nearer with a larger one, which takes three times as long."""
 _MARGIN = 0.1
 """Around a person's box on the canvas, as a share of that box."""
 

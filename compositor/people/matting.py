@@ -1,7 +1,6 @@
 """From a rough mask to an alpha matte, and from a matte to a cut-out with no fringe."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import product
 
 import cv2
@@ -9,15 +8,16 @@ import numpy as np
 import pymatting
 
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
+from compositor.core.threads import share_out
 from compositor.people.cut import MAX_SIDE, Cut, CutError
 from compositor.people.foreground import cut_out
 
 # The settings of `closed_form_matte`. No measurement of each is recorded, so take them as set by eye.
 _ROWS = 1500
-"""A person with fewer rows is enlarged towards this many."""
+"""A matte is solved at this many rows, or as near to it as _MAX_ENLARGEMENT allows."""
 _MAX_ENLARGEMENT = 2
 _BAND = 3.5
-"""How far the unknown band reaches to each side of the outline, in pixels, at up to _ROWS rows."""
+"""How far the unknown band reaches to each side of the outline, in the pixels that are solved."""
 _TILE = 128
 _SOLUTION_WEIGHT = 0.65
 _MASK_WEIGHT = 0.35
@@ -40,20 +40,19 @@ def trimap(mask: Array, band: float) -> Array:
 def closed_form_matte(image: Array, logits: Array) -> Array:
     """(H, W) uint8 alpha by Levin et al. (2008), for a uint8 image and a mask's logits.
 
-    A small person is solved at up to twice the size, where a narrow band still holds enough pixels, and a large one
-    in tiles along the outline. Where colours cannot tell the person from the background the solution is vague, so it
-    is averaged with the mask's own edge and then steepened.
+    It is solved in tiles along the outline: for a small person at up to twice the size, where a narrow band still holds
+    enough pixels, and for a large one at a smaller size. Where colours cannot tell the person from the background the
+    solution is vague, so it is averaged with the mask's own edge and then steepened.
     """
-    scale = min(max(_ROWS / len(image), 1), _MAX_ENLARGEMENT)
-    size = (round(image.shape[1] * scale), round(len(image) * scale))
+    scale = min(_ROWS / len(image), _MAX_ENLARGEMENT)
+    size = (max(round(image.shape[1] * scale), 1), round(len(image) * scale))
     mask = resize(logits, size) > 0
     colours = resize(image, size)
-    band = _BAND * max(size[1] / _ROWS, 1)
-    known = trimap(mask, band)
+    known = trimap(mask, _BAND)
     solved = np.where(known == 0.5, mask, known).astype(np.float32)
 
     def solve(tile: Box) -> None:
-        wider = tile.padded(4 * band, 4 * band).snapped(size)
+        wider = tile.padded(4 * _BAND, 4 * _BAND).snapped(size)
         given = wider.crop(known)
         if (tile.crop(known) == 0.5).any() and given.min() == 0 and given.max() == 1:
             matte = pymatting.estimate_alpha_cf(
@@ -62,11 +61,13 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
             tile.crop(solved)[:] = Transform.into(wider, size_of(given)).box(tile).crop(matte)
 
     corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        list(threads.map(solve, (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)))
-    soft_mask = cv2.GaussianBlur(mask.astype(np.float32), (0, 0), band / _BAND)
-    alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * soft_mask
-    return _to_uint8(resize(np.clip((alpha - _ALPHA_FLOOR) / _ALPHA_SPAN, 0, 1), size_of(image)))
+    share_out(partial(solve, Box.from_xywh(x, y, _TILE, _TILE)) for x, y in corners)
+    alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1)
+    steep = (alpha - _ALPHA_FLOOR) / _ALPHA_SPAN
+    if scale < 1:
+        # Enlarged before it is clipped, the edge stays crisp and has no steps.
+        return _to_uint8(cv2.resize(steep, size_of(image), interpolation=cv2.INTER_CUBIC))
+    return _to_uint8(resize(steep.clip(0, 1), size_of(image)))
 
 
 def knn_matte(image: Array, mask: Array) -> Array:
@@ -86,4 +87,4 @@ def matted(image: Array, window: Box, logits: Array) -> Cut:
 
 
 def _to_uint8(values: Array) -> Array:
-    return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
+    return cv2.convertScaleAbs(values.clip(0, 1), alpha=255)

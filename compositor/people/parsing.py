@@ -84,22 +84,24 @@ def _join_strays(found: Array) -> None:
 def _along_edges(scores: Array, small: Array) -> Array:
     """Probabilities whose borders follow the picture's: mean-field rounds in which cells of like colour agree."""
     reach = max(_OFFSETS)
-    margin = ((reach, reach), (reach, reach), (0, 0))
+    # As planes, over which NumPy broadcasts several times as fast.
+    margin = ((0, 0), (reach, reach), (reach, reach))
     windows = [
-        np.s_[reach + y : reach + y + GRID[1], reach + x : reach + x + GRID[0]] for y, x in product(_OFFSETS, repeat=2)
+        np.s_[:, reach + y : reach + y + GRID[1], reach + x : reach + x + GRID[0]]
+        for y, x in product(_OFFSETS, repeat=2)
     ]
-    pixels = small.astype(np.float32)
+    pixels, scores = (np.moveaxis(values, -1, 0).astype(np.float32, order="C") for values in (small, scores))
     padded = np.pad(pixels, margin)
     likeness = np.array([_likeness(pixels, padded[window]) for window in windows])
     likeness /= likeness.sum(0) + 1e-6
-    chances = softmax(scores, -1)
+    chances = softmax(scores, 0)
     for _ in range(_ROUNDS):
         votes = np.pad(chances, margin)
         agreed = sum(weight * votes[window] for weight, window in zip(likeness, windows, strict=True))
-        chances = softmax(scores + _AGREEMENT * agreed, -1)
-    return chances
+        chances = softmax(scores + _AGREEMENT * agreed, 0)
+    return np.moveaxis(chances, 0, -1)
 
 
 def _likeness(pixels: Array, neighbours: Array) -> Array:
-    distance = np.square(pixels[..., :3] - neighbours[..., :3]).sum(-1, keepdims=True)
-    return np.exp(-np.minimum(distance / (2 * _COLOUR_SIGMA**2), 30)) * neighbours[..., 3:]
+    distance = np.square(pixels[:3] - neighbours[:3]).sum(0)
+    return np.exp(-np.minimum(distance / (2 * _COLOUR_SIGMA**2), 30)) * neighbours[3]

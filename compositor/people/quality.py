@@ -45,7 +45,7 @@ class Quality(NamedTuple):
 
 def quality(cut: Cut, edge_width: float, whole: float = 1, scene: Scene | None = None) -> Quality:
     """`whole` is the tagger's probability of a whole person, and `scene` the photo that they were cut from."""
-    inside = shrink(cut.rgba[..., 3], 256) > 127
+    inside = shrink(cut.small[..., 3], 256) > 127
     pieces = np.sort(cv2.connectedComponentsWithStats(inside.astype(np.uint8))[2][1:, cv2.CC_STAT_AREA])
     faults = {
         "truncated": 1 - whole / _SURELY_WHOLE,

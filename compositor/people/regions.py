@@ -3,14 +3,14 @@
 A hash survives re-saving and resizing, and cannot give the pixels back.
 """
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import cv2
 import numpy as np
 from pydantic import Field
 
 from compositor.core.frozen import Frozen
-from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of, warp
+from compositor.core.geometry import Array, Box, Size, Transform, resize, shrink, size_of, warp
 
 _FREQUENCIES = 16
 HASH_BITS = _FREQUENCIES**2
@@ -26,7 +26,7 @@ _Fraction = Annotated[float, Field(ge=0, le=1)]
 
 def perceptual_hash(image: Array) -> str:
     """The signs of the lowest frequencies in the brightness of an (H, W, 3) uint8 image, as 0s and 1s."""
-    grey = resize(cv2.cvtColor(view_of(image), cv2.COLOR_RGB2GRAY).astype(np.float32), (64, 64))
+    grey = resize(cv2.cvtColor(View.of(image).pixels, cv2.COLOR_RGB2GRAY).astype(np.float32), (64, 64))
     return _text(cv2.dct(grey)[:_FREQUENCIES, :_FREQUENCIES] > 0)
 
 
@@ -42,9 +42,15 @@ def hamming_distance(first: str, second: str) -> int:
     return (int(first, 2) ^ int(second, 2)).bit_count()
 
 
-def view_of(photo: Array) -> Array:
-    """The photo at the size that it is hashed at. Passing this in its place saves shrinking it again."""
-    return shrink(photo, _VIEW_SIDE)
+class View(NamedTuple):
+    """A photo, at the size that it is hashed at. Passing its pixels in the photo's place saves shrinking it again."""
+
+    pixels: Array
+    photo_size: Size
+
+    @classmethod
+    def of(cls, photo: Array) -> "View":
+        return cls(shrink(photo, _VIEW_SIDE), size_of(photo))
 
 
 class Region(Frozen):
@@ -60,7 +66,7 @@ class Region(Frozen):
     def of(cls, photo: Array, box: Box) -> "Region":
         """`box` is in the pixels of the (H, W, 3) uint8 sRGB photo."""
         fractions = Box(*np.clip(Transform.between(size_of(photo), (1, 1)).box(box), 0, 1).tolist())
-        pixels = _crop(view_of(photo), fractions)
+        pixels = _crop(View.of(photo).pixels, fractions)
         return cls(box=fractions, hash=perceptual_hash(pixels), colour=pixels.mean((0, 1)).round(1).tolist())
 
     def find(self, photo: Array, same_colour: bool) -> Box | None:
@@ -68,7 +74,7 @@ class Region(Frozen):
 
         Without `same_colour`, a brightened, tinted or grey copy counts too.
         """
-        view = view_of(photo)
+        view = View.of(photo).pixels
         left, top, right, bottom = self.box
         places = [(Box(*self.box), self.hash), (Box(1 - right, top, 1 - left, bottom), mirrored(self.hash))]
         for box, hash in places:

@@ -16,13 +16,13 @@ from compositor.core.document import Credit
 from compositor.core.geometry import Array, size_of
 from compositor.core.photo import PhotoError, read_srgb
 from compositor.people.regions import perceptual_hash
+from compositor.people.thumbnails import SMALL, thumbnail
 from compositor.who import archive
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import MATTES, Entry, Manifest
 from compositor.who.memory import Member, MemoryPool
 from compositor.who.pool import Candidate
 from compositor.who.starter import StarterPhotos, cutouts_of
-from compositor.who.thumbnails import SMALL, thumbnail
 
 _KEPT_BYTES = 400_000_000
 

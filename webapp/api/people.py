@@ -19,7 +19,7 @@ from compositor.core.licences import Licence
 from compositor.editing.context import Place
 from compositor.editing.people import Key
 from compositor.people import tags
-from compositor.who.thumbnails import thumbnail
+from compositor.people.thumbnails import thumbnail
 from webapp.accounts.limits import check_storage
 from webapp.api.access import Request
 from webapp.api.schemas import FormError, Paging, multipart

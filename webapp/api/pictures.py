@@ -18,6 +18,7 @@ from compositor.analysis.ground_map import map_ground
 from compositor.core.geometry import Array, resize, shrink, size_within
 from compositor.export import Format, coco
 from compositor.export.flat import PREVIEW_SIDE
+from compositor.people.thumbnails import thumbnail
 from compositor.render.layers import to_bytes
 from compositor.render.styles import tinted
 from compositor.where.overlay import heatmap
@@ -26,7 +27,7 @@ from webapp.api.access import Request, revision_of
 from webapp.api.editing import context_for
 from webapp.compositions.models import Export, Revision
 from webapp.compositions.serving import exported, owned, previewed
-from webapp.pool.files import png, read_cutout, thumbnail
+from webapp.pool.files import png, read_cutout
 from webapp.responses import download, private, served
 
 router = Router(tags=["Pictures"])

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 from pgvector.django import HammingDistance
 
-from compositor.core.geometry import Array, Box, Transform, size_of
+from compositor.core.geometry import Array, Box, Transform
 from compositor.people.appearance import NEAR, fingerprint
-from compositor.people.regions import MAX_HASH_DISTANCE, Region, hamming_distance, mirrored, perceptual_hash, view_of
+from compositor.people.regions import MAX_HASH_DISTANCE, Region, View, hamming_distance, mirrored, perceptual_hash
 from webapp.pool.models import Import, Segment, Tombstone
 
 # All by eye. It is worse to let a purged person back than to leave out their neighbour, so their test is wider.
@@ -26,8 +26,7 @@ class Newcomer(NamedTuple):
     key: str
     photo_sha256: str
     box: Box
-    photo: Array | None = None
-    """(H, W, 3) uint8 sRGB."""
+    photo: View | None = None
     cutout: Array | None = None
     """(h, w, 4) uint8."""
 
@@ -69,7 +68,7 @@ def duplicate_of(new: Newcomer, owner_id: int | None, archive: Import | None = N
     return _with_same_cutout(others, new.cutout)
 
 
-def shows_purged_person(sha256: str, photo: Array) -> bool:
+def shows_purged_person(sha256: str, photo: View) -> bool:
     stones = Tombstone.objects.all()
     return stones.filter(photo_sha256=sha256).exists() or any(_places(stones, sha256, photo, same_colour=False))
 
@@ -82,16 +81,15 @@ def from_similar_photo(rows: QuerySet[Any], photo_hash: str) -> QuerySet[Any]:
     return rows.filter(Q(straight__lte=MAX_HASH_DISTANCE) | Q(mirrored__lte=MAX_HASH_DISTANCE))
 
 
-def _places(rows: QuerySet[Any], sha256: str, photo: Array | None, same_colour: bool) -> Iterator[tuple[Any, Box]]:
+def _places(rows: QuerySet[Any], sha256: str, photo: View | None, same_colour: bool) -> Iterator[tuple[Any, Box]]:
     """The segments or tombstones that a photo shows, each with any box that it has had, in that photo's pixels."""
     if sha256:
         for row in rows.filter(photo_sha256=sha256):
             yield from ((row, box) for box in row.boxes)
     if photo is not None:
-        view = view_of(photo)
-        to_pixels = Transform.between((1, 1), size_of(photo))
-        for row in from_similar_photo(rows, perceptual_hash(view)).filter(region__isnull=False):
-            if box := Region(**row.region).find(view, same_colour):
+        to_pixels = Transform.between((1, 1), photo.photo_size)
+        for row in from_similar_photo(rows, perceptual_hash(photo.pixels)).filter(region__isnull=False):
+            if box := Region(**row.region).find(photo.pixels, same_colour):
                 yield row, to_pixels.box(box)
 
 

@@ -15,11 +15,10 @@ from django.db import transaction
 from django.db.models.fields.files import FieldFile
 from PIL import Image
 
-from compositor.core.geometry import Array, Box, shrink, size_of
+from compositor.core.geometry import Array, Box, Transform, shrink, size_of
 from compositor.people.appearance import fingerprint
 from compositor.people.cut import Cut
-from compositor.people.regions import Region, perceptual_hash
-from compositor.who.thumbnails import SMALL, thumbnail
+from compositor.people.regions import Region, View, perceptual_hash
 from webapp.pool.duplicates import shows_purged_person
 from webapp.pool.models import Segment, Source
 from webapp.storage import NewFiles
@@ -52,8 +51,8 @@ def stored_cut(key: str, cut: Cut, knn: Array | None = None) -> dict[str, Any]:
     pictures = {"soft": cut.rgba}
     if knn is not None:
         pictures["knn"] = knn
-    if max(size_of(cut.rgba)) > SMALL:
-        pictures["small"] = thumbnail(cut.rgba, SMALL)
+    if cut.small is not cut.rgba:
+        pictures["small"] = cut.small
     contents = {kind: png(rgba) for kind, rgba in pictures.items()}
     names = {kind: store_cutout(key, content) for kind, content in contents.items()}
     return {
@@ -61,7 +60,7 @@ def stored_cut(key: str, cut: Cut, knn: Array | None = None) -> dict[str, Any]:
         "corners": list(cut.box),
         "width": cut.rgba.shape[1],
         "height": len(cut.rgba),
-        "fingerprint": fingerprint(pictures.get("small", cut.rgba)),
+        "fingerprint": fingerprint(cut.small),
         "size": sum(map(len, contents.values())),
     }
 
@@ -93,24 +92,27 @@ def delete_cutouts(key: str) -> None:
     transaction.on_commit(delete)
 
 
-def source_for(owner_id: int | None, sha256: str, pixels: Array, files: NewFiles, jpg: bytes = b"") -> Source | None:
+def source_for(
+    owner_id: int | None, sha256: str, pixels: Array, view: View, files: NewFiles, jpg: bytes = b""
+) -> Source | None:
     """Find or store a photo, as `jpg` if that is given. None if it shows someone who was purged."""
-    if shows_purged_person(sha256, pixels):
+    if shows_purged_person(sha256, view):
         return None
     if known := Source.objects.filter(owner=owner_id, sha256=sha256).first():
         return known
     source = Source(owner_id=owner_id, sha256=sha256, width=pixels.shape[1], height=len(pixels))
     before = files.size
     files.add(source.file, "jpg", jpg or jpeg(pixels, 95))
-    files.add(source.small, "jpg", jpeg(shrink(pixels, _SMALL_SOURCE), 85))
+    files.add(source.small, "jpg", jpeg(shrink(view.pixels, _SMALL_SOURCE), 85))
     source.size = files.size - before
     source.save()
     return source
 
 
-def photo_marks(pixels: Array, box: Box) -> dict[str, Any]:
+def photo_marks(view: View, box: Box) -> dict[str, Any]:
     """The fields of a segment that recognise other copies of its photo."""
-    return {"photo_hash": perceptual_hash(pixels), "region": Region.of(pixels, box).model_dump(mode="json")}
+    region = Region.of(view.pixels, Transform.between(view.photo_size, size_of(view.pixels)).box(box))
+    return {"photo_hash": perceptual_hash(view.pixels), "region": region.model_dump(mode="json")}
 
 
 def pixels_of(file: FieldFile) -> Array:

@@ -18,6 +18,7 @@ from compositor.core.photo import read_srgb
 from compositor.people.appearance import fingerprint
 from compositor.people.cut import Cut
 from compositor.people.quality import quality
+from compositor.people.regions import View
 from compositor.who.archive import Marks
 from compositor.who.downloads import Downloads
 from compositor.who.manifest import VERSION_PREFIX, Entry, Manifest
@@ -152,19 +153,19 @@ def _needs_cutting(segment: Segment | None, entry: Entry, manifest: Manifest) ->
 
 def _complete_tombstone(entry: Entry, stone: Tombstone, pixels: Array) -> None:
     """Add the hashes of their photo, for someone who was purged without them."""
-    marks = Marks(
-        key=entry.key, photo_sha256=entry.sha256, corners=entry.box, fingerprint=None, **photo_marks(pixels, entry.box)
-    )
+    hashes = photo_marks(View.of(pixels), entry.box)
+    marks = Marks(key=entry.key, photo_sha256=entry.sha256, corners=entry.box, fingerprint=None, **hashes)
     purge_by_marks(marks, stone.by)
 
 
 def _store(entry: Entry, manifest: Manifest, pixels: Array | None) -> None:
     """Create or update one person's row. `pixels` is their photo, if it was fetched."""
+    view = None if pixels is None else View.of(pixels)
     with new_files() as files, transaction.atomic():
         locks.lock(locks.PURGE, shared=True)
         locks.lock("people of None")
         known = Segment.objects.select_for_update().filter(key=entry.key).first()
-        if known is None and is_purged(Newcomer(entry.key, entry.sha256, entry.box, pixels)):
+        if known is None and is_purged(Newcomer(entry.key, entry.sha256, entry.box, view)):
             return
         segment = known or Segment(key=entry.key, tags=entry.tags.model_dump(mode="json"), silhouette=True)
 
@@ -179,9 +180,9 @@ def _store(entry: Entry, manifest: Manifest, pixels: Array | None) -> None:
 
         segment.corners = segment.corners or list(entry.box)
         segment.photo_sha256 = entry.sha256
-        if pixels is not None:
-            vars(segment).update(photo_marks(pixels, entry.box))
-            segment.photo = source_for(None, entry.sha256, pixels, files)
+        if pixels is not None and view:
+            vars(segment).update(photo_marks(view, entry.box))
+            segment.photo = source_for(None, entry.sha256, pixels, view, files)
         cut = cut_of(segment)
         segment.fingerprint = fingerprint(cut.rgba)
         segment.quality, segment.flags = quality(cut, entry.tags.edge_width)

@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 
 from compositor.core.credits import CheckedCredit
 from compositor.core.geometry import Box, Transform
+from compositor.people.regions import View
 from tests.drawings import dressed, lawn, saved
 from webapp.accounts.limits import storage_of
 from webapp.pool import intake
@@ -112,7 +113,7 @@ def test_an_old_tombstone_of_a_starter_person_gains_the_hashes_of_their_photo(ow
     purge(person, "a test")
     Tombstone.objects.update(region=None, photo_hash=None)
     copy = np.asarray(Image.open(io.BytesIO(saved(Image.open(settings.COCO_DIR / "val2017/3.jpg"), quality=85))))
-    newcomer = Newcomer("new", "", person.box, copy)
+    newcomer = Newcomer("new", "", person.box, View.of(copy))
     assert not is_purged(newcomer)
     load_starter_pool()
     assert is_purged(newcomer)

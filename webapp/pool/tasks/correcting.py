@@ -36,7 +36,7 @@ def correct(job: Job, networks: Networks, _: NewFiles) -> None:
     else:
         # Without a photo there is no background to unmix, and the edge's colours are final already.
         new = Cut.trimmed(segment.window, np.dstack([correction.pixels, correction.alpha]))
-    parts = parse(networks, new.rgba)
+    parts = parse(networks, new.small)
 
     with queue.finishing(job):
         if not (latest := row.select_for_update().first()) or latest.cutouts != segment.cutouts:

@@ -46,7 +46,7 @@ def described(
     """A segment's `tags`, `tags_version`, `quality` and `flags`. A ready-made cut-out has no photo or scene."""
     chances = tagger.chances(look.features)
     tags: dict[str, Any] = {name: classes[chances[name].argmax()] for name, classes in CHOICES.items()}
-    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.rgba)}
+    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.small)}
     if scene:
         box = scene.to_photo.inverse.box(cut.box)
         tags["light"] = likeliest("light", light_inputs(scene, box, tags["colours"], tags["lit_from"]))
@@ -82,5 +82,5 @@ def _estimated(cut: Cut, look: Appearance) -> dict[str, Any]:
         ~Q(tags__contains={"estimated": True}), tags__keypoints__0__isnull=False
     )
     donors = looking_like(annotated.filter(status=Segment.Status.APPROVED), look.vector)[:DONORS]
-    joints = transfer(cut.rgba, [(read_cutout(donor.small), donor.tags["keypoints"]) for donor in donors])
-    return {"keypoints": joints, "estimated": bool(joints), "stature": 1, "rear_foot": rear_foot(cut.rgba[..., 3])}
+    joints = transfer(cut.small, [(read_cutout(donor.small), donor.tags["keypoints"]) for donor in donors])
+    return {"keypoints": joints, "estimated": bool(joints), "stature": 1, "rear_foot": rear_foot(cut.small[..., 3])}

@@ -45,7 +45,7 @@ def in_scene(scene: Scene, cut: Cut, wanted: Collection[str]) -> dict[str, Array
     @cache
     def erased() -> Scene:
         body = np.zeros(scene.size[::-1], bool)
-        box.crop(body)[:] = resize(cut.rgba[..., 3].copy(), size_of(box.crop(body))) > _ERASED_ALPHA
+        box.crop(body)[:] = resize(cut.small[..., 3].copy(), size_of(box.crop(body))) > _ERASED_ALPHA
         return Scene.of(Photo(inpaint(scene.view, widened(body), None)), scene.networks)
 
     chosen = (descriptor for descriptor in descriptors.DESCRIPTORS if descriptor.name in wanted)
@@ -95,7 +95,7 @@ def renew(job: Job, networks: Networks, _: NewFiles) -> None:
     fields: dict[str, Any] = {}
     if segment := row.first():
         cut = cut_of(segment)
-        look = appearance(networks, cut.rgba)
+        look = appearance(networks, cut.small)
         photo = pixels_of(segment.photo.file) if segment.photo else None
         scene = None if photo is None else Scene.of(Photo(photo), networks)
         vectors[APPEARANCE] = look.vector
@@ -106,7 +106,10 @@ def renew(job: Job, networks: Networks, _: NewFiles) -> None:
         if row.filter(_has_outdated_tags()).exists():
             fields = describing.described_again(networks, segment, cut, look, photo, scene)
         elif row.filter(_lacks_parts()).exists():
-            fields = {"tags": segment.tags | {"parts": parse(networks, cut.rgba)}, "tags_version": segment.tags_version}
+            fields = {
+                "tags": segment.tags | {"parts": parse(networks, cut.small)},
+                "tags_version": segment.tags_version,
+            }
     with queue.finishing(job):
         if segment and (latest := row.select_for_update().first()):
             store(latest, vectors)

@@ -2,10 +2,12 @@
 
 import io
 import secrets
+import threading
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from cachetools import TTLCache, cached
 
 from compositor.analysis.scene import Scene
 from compositor.core.coco import mask_of
@@ -22,6 +24,7 @@ from compositor.people.evidence import evidence
 from compositor.people.fringe import defringed
 from compositor.people.matting import matted
 from compositor.people.refine import refine
+from compositor.people.regions import View
 from compositor.who import archive
 from webapp import locks
 from webapp.accounts.limits import check_storage
@@ -53,6 +56,8 @@ class ImportedPerson:
     embeddings: dict[str, Any]
     photo_sha256: str = ""
     photo: Array | None = None
+    view: View | None = None
+    """Of the photo."""
     store_photo: bool = True
     archived: archive.Unpacked | None = None
     approved: bool = False
@@ -101,7 +106,7 @@ def _next_person(item: Item, networks: Networks) -> ImportedPerson | None:
 
 def _from_photo(item: Item, photo: Photo, networks: Networks) -> ImportedPerson | None:
     pixels = to_srgb(flatten(photo), photo.profile)
-    scene = Scene.of(Photo(pixels), networks)
+    scene, view = _seen(item.sha256, networks, pixels)
     if item.people is None:
         item.people = _plan(item, people_in(scene))
     while item.people:
@@ -109,12 +114,18 @@ def _from_photo(item: Item, photo: Photo, networks: Networks) -> ImportedPerson 
         key = _new_key() if item.batch.owner else person.get("key") or _new_key()
         if tuple(person.get("size", photo.size)) != photo.size:
             raise PhotoError("The photo is not of the size that its annotations give.")
-        newcomer = Newcomer(key, item.sha256, Box(*person["box"]), pixels)
+        newcomer = Newcomer(key, item.sha256, Box(*person["box"]), view)
         if reason := duplicates.objection(newcomer, item.batch.owner_id):
             item.skipped.append(reason)
         else:
-            return _cut_from(item, key, person, pixels, scene)
+            return _cut_from(item, key, person, pixels, scene, view)
     return None
+
+
+@cached(TTLCache(4, 60), key=lambda sha256, networks, _: (sha256, networks), lock=threading.Lock())
+def _seen(sha256: str, networks: Networks, pixels: Array) -> tuple[Scene, View]:
+    """Kept for a while, so that the steps for a photo's several people analyse it once."""
+    return Scene.of(Photo(pixels), networks), View.of(pixels)
 
 
 def _plan(item: Item, boxes: list[Box]) -> list[dict[str, Any]]:
@@ -128,7 +139,7 @@ def _plan(item: Item, boxes: list[Box]) -> list[dict[str, Any]]:
     return [{"box": list(box)} for box in large[:MAX_PEOPLE]]
 
 
-def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene: Scene) -> ImportedPerson:
+def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene: Scene, view: View) -> ImportedPerson:
     box = Box(*person["box"])
     networks = scene.networks
     skeleton = Skeleton(box, np.array(person["keypoints"])) if person.get("keypoints") else None
@@ -138,7 +149,7 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
     else:
         window, logits = with_belongings(scene, pixels, *outline(networks, pixels, box))
     cut = matted(pixels, window, logits)
-    look = appearance(networks, cut.rgba)
+    look = appearance(networks, cut.small)
     fields = described(networks, key, cut, look, pixels, scene, skeleton)
     fields["source_side"] = max(size_of(pixels))
     if item.batch.owner and "truncated" in fields["flags"]:
@@ -152,7 +163,7 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
     embeddings = {APPEARANCE: look.vector} | embedding.in_scene(scene, cut, embedding.current())
     store_photo = person.get("store_photo", True)
     return ImportedPerson(
-        key, cut, _credit(item), fields, embeddings, item.sha256, pixels, store_photo, approved=approved
+        key, cut, _credit(item), fields, embeddings, item.sha256, pixels, view, store_photo, approved=approved
     )
 
 
@@ -162,7 +173,7 @@ def _ready_made(item: Item, photo: Photo, networks: Networks) -> ImportedPerson:
         raise CutError(f"The cut-out is under {MIN_HEIGHT} pixels tall.")
     cut = Cut(trimmed.box, defringed(trimmed.rgba))
     key = _new_key()
-    look = appearance(networks, cut.rgba)
+    look = appearance(networks, cut.small)
     fields = described(networks, key, cut, look, None, None, None)
     similar = embedding.most_similar_with_photo(look.vector, fields["tags"]["activity"])
     photo_side = similar.source_side / similar.height if similar else _USUAL_PHOTO_SIDE
@@ -194,7 +205,10 @@ def _from_archive(item: Item, person: archive.Unpacked) -> ImportedPerson | None
         key = marks.key
         fields["status"] = details.status
     embeddings = {name: vector for name, vector in details.embeddings.items() if name in embedding.current()}
-    return ImportedPerson(key, cut, details.credit, fields, embeddings, marks.photo_sha256, photo, archived=person)
+    view = None if photo is None else View.of(photo)
+    return ImportedPerson(
+        key, cut, details.credit, fields, embeddings, marks.photo_sha256, photo, view, archived=person
+    )
 
 
 def _apply_tombstone(item: Item, marks: archive.Marks) -> str:
@@ -217,11 +231,11 @@ def _save(item: Item, new: ImportedPerson, files: NewFiles) -> None:
     status = Segment.Status.APPROVED if owner_id else Segment.Status.PENDING
     fields: dict[str, Any] = {"status": status, "silhouette": False}
     fields |= new.credit.model_dump() | stored
-    if new.photo is not None:
-        fields |= photo_marks(new.photo, new.cut.box)
+    if new.photo is not None and new.view:
+        fields |= photo_marks(new.view, new.cut.box)
         if new.store_photo:
             jpg = new.archived.photo if new.archived else b""
-            fields["photo"] = source_for(owner_id, new.photo_sha256, new.photo, files, jpg)
+            fields["photo"] = source_for(owner_id, new.photo_sha256, new.photo, new.view, files, jpg)
     segment = Segment.objects.create(
         key=new.key, owner_id=owner_id, batch=item.batch, photo_sha256=new.photo_sha256, **fields | new.fields
     )
@@ -238,7 +252,7 @@ def _reason_not_to_add(item: Item, new: ImportedPerson) -> str | None:
     owner_id = item.batch.owner_id
     details = new.archived.record.details if new.archived else None
     silhouette = details is not None and details.silhouette
-    newcomer = Newcomer(new.key, new.photo_sha256, new.cut.box, new.photo, None if silhouette else new.cut.rgba)
+    newcomer = Newcomer(new.key, new.photo_sha256, new.cut.box, new.view, None if silhouette else new.cut.small)
     # Someone who is here under the same key was not purged, however like a purged person they look.
     is_here = Segment.objects.filter(owner=owner_id, key=new.key).exists()
     if not is_here and duplicates.is_purged(newcomer):
