@@ -36,7 +36,7 @@ class Box(NamedTuple):
     @classmethod
     def around(cls, mask: Array) -> "Box":
         """The tight box of a mask's non-zero pixels."""
-        return cls.from_xywh(*cv2.boundingRect((mask > 0).astype(np.uint8)))
+        return cls.from_xywh(*cv2.boundingRect((mask > 0).view(np.uint8)))
 
     @property
     def width(self) -> float:

@@ -1,6 +1,5 @@
 """From a rough mask to an alpha matte, and from a matte to a cut-out with no fringe."""
 
-from functools import partial
 from itertools import product
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 import pymatting
 
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of
-from compositor.core.threads import share_out
+from compositor.core.threads import in_threads
 from compositor.people.cut import MAX_SIDE, Cut, CutError
 from compositor.people.foreground import cut_out
 
@@ -54,14 +53,15 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
     def solve(tile: Box) -> None:
         wider = tile.padded(4 * _BAND, 4 * _BAND).snapped(size)
         given = wider.crop(known)
-        if (tile.crop(known) == 0.5).any() and given.min() == 0 and given.max() == 1:
+        if given.min() == 0 and given.max() == 1:
             matte = pymatting.estimate_alpha_cf(
                 wider.crop(colours) / 255, given.astype(float), cg_kwargs={"rtol": 1e-4}
             )
             tile.crop(solved)[:] = Transform.into(wider, size_of(given)).box(tile).crop(matte)
 
     corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
-    share_out(partial(solve, Box.from_xywh(x, y, _TILE, _TILE)) for x, y in corners)
+    tiles = (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)
+    list(in_threads(solve, (tile for tile in tiles if (tile.crop(known) == 0.5).any())))
     alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1)
     steep = (alpha - _ALPHA_FLOOR) / _ALPHA_SPAN
     if scale < 1:

@@ -39,7 +39,7 @@ from webapp.errors import RefusalError
 from webapp.jobs import queue
 from webapp.jobs.models import Job
 from webapp.pool.database import DatabasePool
-from webapp.pool.files import png, read_cutout, read_stored
+from webapp.pool.files import png, read_cutout, read_stored, remember_cutout
 from webapp.pool.models import Segment
 from webapp.pool.purge import refuse_purged
 from webapp.storage import NewFiles, delete_later
@@ -65,6 +65,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
         patch = Patch(composition_id=job.composition_id)
         patches.append(patch)
         files.add(patch.file, "png", png(rgba))
+        remember_cutout(str(patch.file.name), rgba)
         return str(patch.file.name)
 
     earlier = job.base.document if job.base else None

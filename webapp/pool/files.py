@@ -6,9 +6,9 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-import imagecodecs
 import numpy as np
 from cachetools import TTLCache, cached
+from cachetools.keys import hashkey
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -16,6 +16,8 @@ from django.db.models.fields.files import FieldFile
 from PIL import Image
 
 from compositor.core.geometry import Array, Box, Transform, shrink, size_of
+from compositor.core.photo import Photo
+from compositor.export.png import write as write_png
 from compositor.people.appearance import fingerprint
 from compositor.people.cut import Cut
 from compositor.people.regions import Region, View, perceptual_hash
@@ -25,12 +27,15 @@ from webapp.storage import NewFiles
 
 _SMALL_SOURCE = 1280
 """The longer side, in pixels, of a photo's screen-size copy."""
+_READ: TTLCache[Any, Array] = TTLCache(128_000_000, 600, getsizeof=lambda pixels: pixels.nbytes)
+_READ_LOCK = threading.Lock()
 
 
 def png(pixels: Array) -> bytes:
-    """Of uint8 pixels. On photos, these settings are quicker than Pillow's quickest, and give smaller files."""
-    quick = {"level": 1, "strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.UP}
-    return bytes(imagecodecs.png_encode(np.ascontiguousarray(pixels), **quick))
+    """Of uint8 RGB or RGBA pixels."""
+    content = io.BytesIO()
+    write_png(content, Photo(pixels[..., :3]), b"", lambda band: band.crop(pixels), pixels.shape[2])
+    return content.getvalue()
 
 
 def jpeg(pixels: Array, quality: int = 90) -> bytes:
@@ -65,10 +70,17 @@ def stored_cut(key: str, cut: Cut, knn: Array | None = None) -> dict[str, Any]:
     }
 
 
-@cached(TTLCache(128_000_000, 600, getsizeof=lambda pixels: pixels.nbytes), lock=threading.Lock())
+@cached(_READ, lock=_READ_LOCK)
 def read_cutout(name: str) -> Array:
     with default_storage.open(name) as file:
         return np.asarray(Image.open(file))
+
+
+def remember_cutout(name: str, rgba: Array) -> None:
+    """Spare `read_cutout` the decoding of a picture that was just stored, and that nobody changes afterwards."""
+    if rgba.nbytes <= _READ.maxsize:
+        with _READ_LOCK:
+            _READ[hashkey(name)] = rgba
 
 
 def read_stored(name: str) -> bytes:

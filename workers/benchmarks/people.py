@@ -23,9 +23,12 @@ from webapp.pool.files import jpeg, pixels_of, png, read_cutout
 from webapp.pool.models import Segment
 from workers.benchmarks import large_pool
 from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, jpeg_at, new_user, serving, submit
+from workers.services.processes import wait_for
 
 _MOST_RUNS = 3
 """Each imports three files and erases someone. More would take over two minutes on a slow machine."""
+_PATIENCE = 60
+"""Seconds."""
 _FILES = 500
 _SEGMENTS = 50_000
 
@@ -48,8 +51,11 @@ def run(setup: Setup) -> Iterator[Table]:
             for name, content in cases.items():
                 with new_user(url) as client, stage(name):
                     state = finished(client, _send(client, "file", content))
+                with stage(later := f"… and its chores afterwards, {name.rpartition(', ')[2]}"):
+                    wait_for(lambda: not Job.objects.unfinished().exists(), _PATIENCE)
                 if state["people"] != 1:
                     stage[f"{name}, ms"].pop()
+                    stage[f"{later}, ms"].pop()
             with new_user(url) as client:
                 state = finished(client, submit(client, large, people=1))
                 point = Transform.between(size_of(pixels), (state["width"], state["height"])).point(segment.box.centre)

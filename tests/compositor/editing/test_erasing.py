@@ -30,6 +30,17 @@ def test_only_the_hole_changes_and_nothing_of_it_is_left(seed, width, height):
     assert (inpaint(np.where(hole[..., None], ~image, image), hole) == filled).all()
 
 
+def test_a_huge_hole_gets_the_pictures_own_fine_grain(monkeypatch):
+    monkeypatch.setattr("compositor.correspondence.inpaint._HUGE", 2000)
+    image = np.random.default_rng(0).normal((60, 160, 60), 8, (301, 403, 3)).astype(np.uint8)
+    hole, other = (mask(box, (403, 301)) for box in (Box(151, 90, 252, 301), Box(255, 0, 403, 301)))
+    image[hole | other] = 250, 20, 20
+    filled = inpaint(image, hole, -other.astype(int))
+    assert (filled[~hole] == image[~hole]).all()
+    assert filled[hole, 0].max() < 110
+    assert filled[hole, 1].std() > 0.8 * image[~hole & ~other, 1].std()
+
+
 def test_ground_is_filled_from_ground_and_never_from_a_person():
     random, gone, other = np.random.default_rng(0), Box(300, 100, 360, 400), Box(362, 120, 420, 410)
     pixels = random.integers(-12, 12, (480, 640, 3)) + np.where(

@@ -3,13 +3,15 @@ import sys
 
 import cv2
 import numpy as np
+import pytest
 
 from compositor.people.foreground import cut_out
 
 
-def test_the_old_background_leaves_the_edge_and_the_inside_is_untouched():
-    alpha = cv2.GaussianBlur(cv2.circle(np.zeros((80, 60), np.uint8), (30, 40), 20, 255, -1), (0, 0), 0.8)
-    coat = np.random.default_rng(0).normal((40, 40, 150), 3, (80, 60, 3))
+@pytest.mark.parametrize("rows", [80, 2999])
+def test_the_old_background_leaves_the_edge_and_the_inside_is_untouched(rows):
+    alpha = cv2.GaussianBlur(cv2.circle(np.zeros((rows, 61), np.uint8), (30, 40), 20, 255, -1), (0, 0), 0.8)
+    coat = np.random.default_rng(0).normal((40, 40, 150), 3, (rows, 61, 3))
     share = alpha[..., None] / 255
     image = np.rint(share * coat + (1 - share) * (200, 240, 30)).astype(np.uint8)
     rgba = cut_out(image, alpha)

@@ -148,7 +148,7 @@ def verdicts(monkeypatch):
     monkeypatch.setattr(importing, "refine", lambda _, pixels, box, rough, joints: (whole, rough - np.float32(0.5)))
     monkeypatch.setattr(importing, "described", lambda *given: describing.described(*given[:4], None, None, given[6]))
     monkeypatch.setattr(embedding, "in_scene", lambda *_: {})
-    monkeypatch.setattr(embedding, "queue_segments", lambda _: None)
+    monkeypatch.setattr(embedding, "queue_segments", lambda *_: None)
     monkeypatch.setattr(importing, "evidence", lambda *_: None)
     monkeypatch.setattr(curator, "judge", lambda _: verdicts.pop(0))
     return verdicts

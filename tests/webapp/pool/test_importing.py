@@ -16,7 +16,7 @@ from webapp.jobs.models import Job
 from webapp.pool import coco_sets, intake
 from webapp.pool.files import read_cutout
 from webapp.pool.models import Import
-from webapp.pool.tasks import importing
+from webapp.pool.tasks import embedding, importing
 from workers import runner
 
 
@@ -75,6 +75,20 @@ def test_a_bad_zip_is_left_out_and_the_other_files_go_on(send, monkeypatch):
     batch = send({name: content for name, (content, _) in bad.items()} | {"good.zip": zipped({"a.png": dressed(1)})})
     assert batch.segments.count() == 1
     assert [message in reasons(batch)[name] for name, (_, message) in bad.items()] == [True] * 3
+
+
+@pytest.mark.slow
+def test_an_owners_person_can_be_cast_before_the_papers_embeddings_are_made(send, work, walker, remembering_networks):
+    batch = send({"walker.jpg": walker[0].read_bytes()}, wait=False)
+    while intake.progress(batch)["status"] == "running":
+        runner.run(queue.claim(Job.Queue.NETWORK), remembering_networks)
+    person = batch.segments.latest("id")
+    made = person.embeddings.values_list("descriptor", flat=True)
+    assert set(made.all()) == embedding.for_default_method()
+    # In the import's own lane, which `pool import` works off.
+    assert Job.objects.filter(lane=batch.lane, arguments={"segment": person.pk}).exists()
+    work()
+    assert set(made.all()) == embedding.current()
 
 
 def test_a_cut_out_loses_its_white_fringe(send):

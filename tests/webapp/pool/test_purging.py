@@ -38,7 +38,7 @@ def add(work, monkeypatch, own_media):
     """Imports a photo with people at given boxes. The networks are spared: the outline is the box."""
     monkeypatch.setattr(importing, "outline", lambda _, pixels, box: outline_of(box))
     monkeypatch.setattr(embedding, "in_scene", lambda *_: {})
-    monkeypatch.setattr(embedding, "queue_segments", lambda _: None)
+    monkeypatch.setattr(embedding, "queue_segments", lambda *_: None)
     monkeypatch.setattr(describing, "transfer", lambda *_: ())
     monkeypatch.setattr(importing, "described", lambda *given: describing.described(*given[:4], None, None, None))
 

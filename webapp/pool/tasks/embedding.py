@@ -1,7 +1,7 @@
 """Embeds new segments, and brings embeddings and tags up to date when what made them has a new version."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,11 @@ _ERASED_ALPHA = 32
 def current() -> set[str]:
     """The names of the embeddings that every segment should have."""
     return {APPEARANCE, *(descriptor.name for descriptor in descriptors.DESCRIPTORS)}
+
+
+def for_default_method() -> set[str]:
+    """Those of them that the default method casts by."""
+    return {APPEARANCE, descriptors.DINO.name}
 
 
 def in_scene(scene: Scene, cut: Cut, wanted: Collection[str]) -> dict[str, Array]:
@@ -84,8 +89,8 @@ def queue_outdated() -> int:
     return waiting.count()
 
 
-def queue_segments(ids: Iterable[int]) -> None:
-    queue.enqueue([Job(kind=Job.Kind.EMBED, arguments={"segment": id}) for id in ids], LANE)
+def queue_segments(ids: Iterable[int], lane: str = LANE) -> None:
+    queue.enqueue([Job(kind=Job.Kind.EMBED, arguments={"segment": id}) for id in ids], lane)
 
 
 def renew(job: Job, networks: Networks, _: NewFiles) -> None:
@@ -95,16 +100,18 @@ def renew(job: Job, networks: Networks, _: NewFiles) -> None:
     fields: dict[str, Any] = {}
     if segment := row.first():
         cut = cut_of(segment)
-        look = appearance(networks, cut.small)
+        look = cache(partial(appearance, networks, cut.small))
         photo = pixels_of(segment.photo.file) if segment.photo else None
         scene = None if photo is None else Scene.of(Photo(photo), networks)
-        vectors[APPEARANCE] = look.vector
+        lacking = current() - set(segment.embeddings.values_list("descriptor", flat=True))
+        if APPEARANCE in lacking:
+            vectors[APPEARANCE] = look().vector
         if scene:
-            vectors |= in_scene(scene, cut, current() - set(segment.embeddings.values_list("descriptor", flat=True)))
+            vectors |= in_scene(scene, cut, lacking)
         else:
-            vectors |= scene_embeddings_of(most_similar_with_photo(look.vector, segment.tags["activity"]))
+            vectors |= scene_embeddings_of(most_similar_with_photo(look().vector, segment.tags["activity"]))
         if row.filter(_has_outdated_tags()).exists():
-            fields = describing.described_again(networks, segment, cut, look, photo, scene)
+            fields = describing.described_again(networks, segment, cut, look(), photo, scene)
         elif row.filter(_lacks_parts()).exists():
             fields = {
                 "tags": segment.tags | {"parts": parse(networks, cut.small)},

@@ -160,8 +160,10 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
         verdict = curator.judge(evidence(networks, pixels, cut.mask(size_of(pixels)), skeleton))
         fields["flags"] += verdict.concerns
         approved = verdict.approved
-    embeddings = {APPEARANCE: look.vector} | embedding.in_scene(scene, cut, embedding.current())
     store_photo = person.get("store_photo", True)
+    # An owner is waiting to cast them, so the other methods' embeddings are made afterwards, from the stored photo.
+    wanted = embedding.for_default_method() if item.batch.owner and store_photo else embedding.current()
+    embeddings = {APPEARANCE: look.vector} | embedding.in_scene(scene, cut, wanted)
     return ImportedPerson(
         key, cut, _credit(item), fields, embeddings, item.sha256, pixels, view, store_photo, approved=approved
     )
@@ -244,7 +246,7 @@ def _save(item: Item, new: ImportedPerson, files: NewFiles) -> None:
     embedding.store(segment, new.embeddings)
     item.added += 1
     if len(new.embeddings) < len(embedding.current()):
-        embedding.queue_segments([segment.pk])
+        embedding.queue_segments([segment.pk], item.batch.lane if owner_id else embedding.LANE)
 
 
 def _reason_not_to_add(item: Item, new: ImportedPerson) -> str | None:
