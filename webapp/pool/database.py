@@ -21,7 +21,6 @@ from django.db.models import (
     Window,
 )
 from django.db.models.functions import MD5, Cast, Least
-from pgvector import HalfVector
 from pgvector.django import CosineDistance, L2Distance
 
 from compositor.core.document import Credit
@@ -42,7 +41,7 @@ _FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", _
 _tags = lru_cache(4096)(Tags.model_validate_json)
 _FEW = 5000
 """A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
-_SPARE = 40
+_SPARE = 20
 """At least this many more than were asked for are ranked exactly."""
 
 
@@ -103,7 +102,7 @@ class DatabasePool:
 def with_distance(segments: QuerySet[Segment], descriptor: str, vector: Any, metric: str = "cosine") -> QuerySet[Any]:
     """Annotate each segment with its `distance` from the vector, which is null if it lacks that embedding."""
     own = FilteredRelation("embeddings", condition=Q(embeddings__descriptor=descriptor))
-    return segments.alias(own=own).annotate(distance=_DISTANCES[metric]("own__vector", HalfVector(vector)))
+    return segments.alias(own=own).annotate(distance=_DISTANCES[metric]("own__vector", _literal(vector)))
 
 
 def looking_like(segments: QuerySet[Segment], vector: Any) -> QuerySet[Segment]:
@@ -115,6 +114,12 @@ def turn_off_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """A receiver for `connection_created`. Compiling a search would take longer than running it."""
     with connection.cursor() as cursor:
         cursor.execute("SET jit = off")
+
+
+def _literal(vector: Any) -> Value:
+    """A vector as pgvector reads it. Five digits hold a half exactly; pgvector's own 17 take a millisecond to write."""
+    halves = np.asarray(vector, np.float16).tolist()
+    return Value(f"[{','.join(['%.5g'] * len(halves))}]" % tuple(halves))
 
 
 def _nearest(segments: QuerySet[Segment], query: Query, **more: Expression) -> list[tuple[Any, ...]]:

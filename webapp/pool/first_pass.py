@@ -25,11 +25,17 @@ from compositor.core.geometry import Array
 from compositor.who.pool import Query
 from webapp.pool.models import SHORTENED, Embedding, Segment
 
-_COARSE = 64
+_COARSE = 32
 """Everybody is compared by this many components."""
-_FINE = 128
-_RECOMPARED = 3000
-"""The nearest this many, and more for a long shortlist, are compared by _FINE components more."""
+_FINE = 160
+_FINE_STEP = np.float32(1 / 256)
+"""Those further components are small, and are kept as 8-bit multiples of this."""
+_RECOMPARED = 4000
+"""About the nearest this many, and more for a long shortlist, are compared by _FINE components more."""
+_POLLED = 20_000
+"""How near those are is estimated from about this many."""
+_FORMAT = 2
+"""Raise this when `_Index` changes, so that saved ones are made again."""
 _SAMPLE = 5000
 """The components are fitted to this many embeddings, and again whenever the pool has doubled."""
 _MOST_CHANGED = 200
@@ -57,7 +63,7 @@ class _Rows(NamedTuple):
     coarse: Array
     """(N, _COARSE) float32; NaN for those who lack the embedding."""
     fine: Array
-    """(N, _FINE) float16."""
+    """(N, _FINE) int8."""
     aspects: Array
     kinds: Array
     """Indices into `_Index.kinds`."""
@@ -90,14 +96,14 @@ def shortlists(query: Query, size: int) -> Iterator[Shortlist]:
     index, changed = _current(query.descriptor)
     ids, coarse, fine = index.rows[:3]
     opposite = -query.vector.astype(np.float32) @ index.axes
-    rows = np.flatnonzero(_may_pass(index, query))
-    distances = (coarse @ opposite[:_COARSE])[rows]
-    while size < len(rows):
-        near = _least(distances, _RECOMPARED + 4 * size)
-        closer = distances[near] + fine[rows[near]].astype(np.float32) @ opposite[_COARSE:]
-        yield Shortlist(ids[rows[near[_least(closer, size)]]].tolist(), changed)
+    passing = _may_pass(index, query)
+    distances = coarse @ opposite[:_COARSE]
+    while size < np.count_nonzero(passing):
+        near = np.flatnonzero(passing & (distances <= _reach(distances, passing, _RECOMPARED + 8 * size)))
+        closer = distances[near] + fine.take(near, 0).astype(np.float32) @ (_FINE_STEP * opposite[_COARSE:])
+        yield Shortlist(ids[near[_least(closer, size)]].tolist(), changed)
         size *= 4
-    yield Shortlist(ids[rows].tolist(), changed)
+    yield Shortlist(ids[passing].tolist(), changed)
 
 
 def forget(descriptor: str) -> None:
@@ -106,8 +112,17 @@ def forget(descriptor: str) -> None:
     _path(descriptor).unlink(missing_ok=True)
 
 
+def _reach(distances: Array, passing: Array, count: int) -> float:
+    """The distance within which about `count` of those passing lie. Finding it exactly would take a third longer."""
+    stride = np.count_nonzero(passing) // _POLLED + 1
+    polled = distances[::stride][passing[::stride]]
+    polled = polled[~np.isnan(polled)]
+    rank = count // stride
+    return float(np.partition(polled, rank)[rank]) if rank < len(polled) else np.inf
+
+
 def _least(values: Array, count: int) -> Array:
-    """The indices of the least values, in no order. NaN counts as the greatest."""
+    """The indices of the least values, in no order."""
     return np.argpartition(values, count)[:count] if count < len(values) else np.arange(len(values))
 
 
@@ -175,7 +190,7 @@ def _read(segments: QuerySet[Segment], descriptor: str, axes: Array, numbers: di
     return _Rows(
         np.array([row[0] for row in found], np.int64),
         vectors[:, :_COARSE].copy(),
-        vectors[:, _COARSE:].astype(np.float16),
+        np.nan_to_num(vectors[:, _COARSE:] / _FINE_STEP).round().clip(-127, 127).astype(np.int8),
         np.array([row[2] / row[3] for row in found], np.float32),
         np.array([numbers.setdefault(row[4:], len(numbers)) for row in found], np.intp),
     )
@@ -207,7 +222,7 @@ def _path(descriptor: str) -> Path:
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_relation_filepath('pool_segment')")
         table = "-".join(Path(cursor.fetchone()[0]).parts[-2:])
-    return settings.PASSERBY_HOME / "cache" / "first-pass" / descriptor / f"{table}.npz"
+    return settings.PASSERBY_HOME / "cache" / "first-pass" / descriptor / f"{table}-{_FORMAT}.npz"
 
 
 def _load(path: Path) -> _Index | None:
