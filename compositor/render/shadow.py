@@ -109,9 +109,9 @@ def on_photo(values: Array, span: Box, size: Size) -> tuple[Box, Array] | None:
 
 def _extent(person: Person, view: Perspective, reach: Array, climbs: bool) -> Box:
     """The part of the photo that the shadow may touch."""
-    x, y, growth = view.to_photo(*np.outer(reach, [0, 1]))
-    margin = person.height * float(growth.max())
-    span = Box(x.min(), y.min(), x.max(), y.max()).padded(
+    x, y, growth = (values.tolist() for values in view.to_photo(*np.outer(reach, [0, 1])))
+    margin = person.height * max(growth)
+    span = Box(min(x), min(y), max(x), max(y)).padded(
         person.box.width + 0.55 * margin, (0.15 + 0.7 * view.squash) * margin
     )
     return span._replace(y0=min(span.y0, person.box.y0)) if climbs else span
@@ -164,7 +164,16 @@ def _softened(slices: tuple[Array, Array], penumbra: float, view: Perspective) -
     def blurred(layer: Array, sigma: float) -> Array:
         return cv2.GaussianBlur(layer, (0, 0), max(sigma, 0.5), sigmaY=max(sigma * view.squash, 0.5))
 
-    far = blurred(heights, 2 * penumbra) / (blurred(cast, 2 * penumbra) + 1e-4)
+    def widely(layer: Array) -> Array:
+        """Blurred across on fewer columns, which is as good and far quicker."""
+        width, height = size_of(layer)
+        narrow = resize(layer, (math.ceil(width / max(penumbra // 2, 1)), height))
+        across = max(2 * penumbra, 0.5) * narrow.shape[1] / width
+        return resize(
+            cv2.GaussianBlur(narrow, (0, 0), across, sigmaY=max(2 * penumbra * view.squash, 0.5)), (width, height)
+        )
+
+    far = widely(heights) / (widely(cast) + 1e-4)
     window.crop(result)[:] = (1 - far) * blurred(cast, 0.3 * penumbra) + far * blurred(cast, penumbra)
     return result
 
@@ -191,18 +200,23 @@ def _up_walls(cast: Array, ground: Array, view: Perspective, reach: Array, to_ca
     sigma = 0.012 * view.height * to_canvas.sy + 0.3
     by_wall = cv2.erode(ground, np.ones((2 * math.ceil(3 * sigma) + 1,) * 2)) < 1
     rows, columns = np.divmod(np.flatnonzero(by_wall & (bases >= crossed.y0) & (bases < crossed.y1)), cast.shape[1])
-    bases = bases[rows, columns]
+    bases = bases[rows, columns].astype(np.float32)
     to_photo = to_canvas.inverse
     right, nearer, growth = view.to_ground(
-        (columns + 0.5) * to_photo.sx + to_photo.dx, (bases + 0.5) * to_photo.sy + to_photo.dy
+        (columns.astype(np.float32) + 0.5) * to_photo.sx + to_photo.dx, (bases + 0.5) * to_photo.sy + to_photo.dy
     )
-    above = (bases - rows) * to_photo.sy / (view.height * growth)
-    x, y, _ = view.to_photo(right + above * reach[0], nearer + above * reach[1])
-    places = [y * to_canvas.sy + to_canvas.dy - 0.5, x * to_canvas.sx + to_canvas.dx - 0.5]
+    above = (bases - rows.astype(np.float32)) * to_photo.sy / (view.height * growth)
+    across, along = reach.tolist()
+    x, y, _ = view.to_photo(right + above * across, nearer + above * along)
+    x, y = x * to_canvas.sx + to_canvas.dx - 0.5, y * to_canvas.sy + to_canvas.dy - 0.5
+    hit = (x > crossed.x0 - 1) & (x < crossed.x1) & (y > crossed.y0 - 1) & (y < crossed.y1)
+    hit &= right * across + nearer * along > 0
     climbed = np.zeros_like(cast)
-    climbed[rows, columns] = map_coordinates(cast, places, order=1) * (right * reach[0] + nearer * reach[1] > 0)
-    climbed = cv2.GaussianBlur(climbed, (0, 0), sigma)
-    return ground * cast + (1 - ground) * climbed
+    climbed[rows[hit], columns[hit]] = map_coordinates(cast, [y[hit], x[hit]], order=1)
+    result = ground * cast
+    window = _touched(climbed, 8 * sigma + 2)
+    window.crop(result)[:] += (1 - window.crop(ground)) * cv2.GaussianBlur(window.crop(climbed), (0, 0), sigma)
+    return result
 
 
 def _bases(solid: Array) -> Array:
@@ -230,8 +244,11 @@ def _on_walls(body: Array, box: Box, ground: Array, view: Perspective, angle: fl
 
 
 def _ruffled(shadow: Array, blade: float, seed: int) -> Array:
-    """An (h, w) shadow with its pixels shifted up and down at random, as on grass `blade` pixels high."""
+    """An (h, w) shadow, whose pixels it shifts up and down at random, as on grass `blade` pixels high."""
     width, height = size_of(shadow)
     lumps = np.random.default_rng(seed).random((math.ceil(height / max(blade, 2)) + 1, width), np.float32)
-    rows, columns = np.indices(shadow.shape, np.float32)
-    return cv2.remap(shadow, columns, rows + blade * (1.6 * resize(lumps, (width, height)) - 0.5), cv2.INTER_LINEAR)
+    window = _touched(shadow, 2 * blade + 2)
+    rows, columns = (window.crop(grid) for grid in np.broadcast_arrays(*np.indices(shadow.shape, np.float32, True)))
+    rows = rows + blade * (1.6 * window.crop(resize(lumps, (width, height))) - 0.5)
+    window.crop(shadow)[:] = cv2.remap(shadow, np.ascontiguousarray(columns), rows, cv2.INTER_LINEAR)
+    return shadow

@@ -51,7 +51,7 @@ class Stage(NamedTuple):
     def perspective(self, person: Person) -> "Perspective":
         """The mapping between the photo and the ground around this person."""
         focal = self.camera.focal * max(self.size)
-        squash = float(np.clip((person.foot[1] - self.horizon) / focal, *FORESHORTENING))
+        squash = min(max((person.foot[1] - self.horizon) / focal, FORESHORTENING[0]), FORESHORTENING[1])
         return Perspective(person.foot, person.height, squash, focal, self.size[0] / 2)
 
     def cover(self, mask: Mask, window: Box, canvas: Size) -> Array:
