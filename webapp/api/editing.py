@@ -1,5 +1,6 @@
 """Changes to a composition. Each answers once it is saved and previewed, or has changed nothing."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from itertools import islice
@@ -26,7 +27,7 @@ from webapp.api.access import Request, revision_of
 from webapp.api.schemas import Candidates, FormError, Paging, State, multipart, state_of
 from webapp.compositions.forms import PhotoForm
 from webapp.compositions.known import KnownForm, delete_uploads
-from webapp.compositions.models import Composition, Revision
+from webapp.compositions.models import Background, Composition, Revision
 from webapp.compositions.submitting import STALE, submit_once
 from webapp.errors import RefusalError
 from webapp.jobs.models import Job
@@ -71,8 +72,7 @@ def edit(request: Request, id: UUID, body: Edits) -> NoReturn:
     """Make all of these edits, as one step of undo, or none."""
     base = _current(request, id, body.revision)
     check_storage(request.auth)
-    job = submit_once(base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"}))
-    raise Pending(job, then=reverse("api:read", args=[id]))
+    _change(base, Job.Kind.EDIT, body.model_dump(mode="json", include={"edits"}))
 
 
 @router.post("/compositions/{uuid:id}/undo", response=State)
@@ -109,12 +109,7 @@ def swap_background(request: Request, id: UUID) -> NoReturn:
             base.composition.grow(-uploaded_bytes)
             background.delete()
 
-    try:
-        job = submit_once(base, Job.Kind.BACKGROUND, {}, background)
-    except RefusalError:
-        discard()
-        raise
-    raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
+    _change(base, Job.Kind.BACKGROUND, {}, discard, background)
 
 
 @router.post("/compositions/{uuid:id}/known", response=State, openapi_extra=multipart(TellingForm))
@@ -131,12 +126,7 @@ def tell(request: Request, id: UUID) -> NoReturn:
         check_storage(request.auth)
     changes = dict.fromkeys(form.cleaned_data["forget"]) | form.stored_changes(base.composition)
     discard = partial(delete_uploads, changes, base.composition)
-    try:
-        job = submit_once(base, Job.Kind.EDIT, {"edits": [], "known": changes})
-    except RefusalError:
-        discard()
-        raise
-    raise Pending(job, then=reverse("api:read", args=[id]), on_failure=discard)
+    _change(base, Job.Kind.EDIT, {"edits": [], "known": changes}, discard)
 
 
 @router.get(
@@ -198,6 +188,22 @@ def _current(request: Request, id: UUID, seen: int) -> Revision:
     if revision.pk != seen:
         raise RefusalError(STALE, 409)
     return revision
+
+
+def _change(
+    base: Revision,
+    kind: Job.Kind,
+    arguments: dict[str, Any],
+    discard: Callable[[], None] = lambda: None,
+    background: Background | None = None,
+) -> NoReturn:
+    """Wait for a job, and answer with the new state. `discard` deletes its uploads if it is refused or fails."""
+    try:
+        job = submit_once(base, kind, arguments, background)
+    except RefusalError:
+        discard()
+        raise
+    raise Pending(job, then=reverse("api:read", args=[base.composition_id]), on_failure=discard)
 
 
 def _step(base: Revision, to: int | None, name: str) -> None:
