@@ -85,10 +85,22 @@ def footholds(
     places = places.only(_share_behind(places, ground_map, unoutlined, slack=0.02) < _UNOUTLINED)
     if occluders:
         places = replace(places, occlusion=_share_behind(places, ground_map, hidden, slack=0))
+        places = places.only(_is_surely_hidden(places, ground_map, hidden))
     rows, in_row = np.unique(places.y, return_inverse=True, return_counts=True)[1:]
     # Rows are equally likely, but for slivers of ground, which would get as many people as a whole square.
     share_of_row = 1 / np.maximum(in_row[rows], _SLIVER * grid[0])
     return replace(places, weight=places.weight * share_of_row / places.height)
+
+
+def _is_surely_hidden(places: Footholds, ground_map: GroundMap, hidden: Array) -> Array:
+    """An outline has one base, so the far end of a train would hide someone who is in front of it.
+
+    Such a place shows in the map of depths, or in that the head would be hidden and the legs in sight.
+    """
+    inner = (cv2.erode(hidden, np.ones((5, 5))) > 0) & ground_map.solid
+    confirmed = _share_behind(places, ground_map, np.where(inner, np.minimum(hidden, ground_map.bases), hidden), -0.03)
+    head, legs = (_share_behind(places, ground_map, hidden, 0, part) for part in ((0.75, 1), (0, 0.25)))
+    return (places.occlusion - confirmed < _UNOUTLINED) & (head - legs < _UNOUTLINED)
 
 
 def is_level_with(row: Array | float, box: Box) -> Array:
@@ -127,9 +139,12 @@ def _with_hidden_ground(ground_map: GroundMap, occluders: list[Occluder]) -> Arr
         cells = cv2.dilate(resize(occluder.mask.grid(), size_of(ground)), np.ones((5, 5))) > 0
         covered |= cells
         taken |= cells.any(0) & (y > _back_row(ground_map, occluder)) & (y <= occluder.base)
+    # The map is unsure of the ground right beside an object.
+    nearby = cv2.dilate(np.where(covered, 0, ground), np.ones((1, 2 * _EDGE_CELLS + 1)))
+    ground = np.where(cv2.dilate(covered.astype(np.uint8), np.ones((1, 2 * _EDGE_CELLS + 1))) > 0, nearby, ground)
     for row in np.flatnonzero(covered.any(1) & ~covered.all(1)):
         seen = np.flatnonzero(~covered[row])
-        ground[row] = np.interp(np.arange(ground.shape[1]), seen, ground[row, seen])
+        ground[row, covered[row]] = np.interp(np.flatnonzero(covered[row]), seen, nearby[row, seen])
     return np.where(taken, 0, ground)
 
 
@@ -142,16 +157,22 @@ def _back_row(ground_map: GroundMap, occluder: Occluder) -> float:
     return plane.horizon + (occluder.base - plane.horizon) * distance / (distance + depth)
 
 
-def _share_behind(places: Footholds, ground_map: GroundMap, bases: Array, slack: float) -> Array:
-    """For each place, the share of an adult's box whose cells have a base that is `slack` heights below their feet."""
+def _share_behind(
+    places: Footholds, ground_map: GroundMap, bases: Array, slack: float, part: tuple[float, float] = (0, 1)
+) -> Array:
+    """For each place, the share of an adult's box whose cells have a base that is `slack` heights below their feet.
+
+    Only cells between the two heights of `part` count.
+    """
     shares = np.zeros(len(places.x))
     to_view = ground_map.to_view
     columns = bases.shape[1]
     for y in np.unique(places.y[places.y < bases.max()]):
         here = np.flatnonzero(places.y == y)
         height = places.height[here[0]]
-        top = max(round((y - height) / to_view.sy), 0)
-        nearer = (bases[top : int(y / to_view.sy)] > y + slack * height).sum(0)
+        top = max(round((y - part[1] * height) / to_view.sy), 0)
+        bottom = max(int((y - part[0] * height) / to_view.sy), 0)
+        nearer = (bases[top:bottom] > y + slack * height).sum(0)
         sums = np.concatenate([[0], nearer.cumsum()])
         sides = (places.x[here] + np.array([[-0.5], [0.5]]) * BODY * height) / to_view.sx
         left, right = np.interp(sides, np.arange(columns + 1), sums)

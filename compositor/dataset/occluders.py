@@ -7,6 +7,7 @@ from compositor.analysis.scene import Arrays, Scene
 from compositor.core.document import Occluder
 from compositor.core.geometry import Array, Box, resize
 from compositor.core.masks import Mask, stability
+from compositor.dataset.obstacles import obstacle_outlines
 
 _MOST = 12
 """Only the largest detections are outlined, since each costs a pass of SAM's decoder."""
@@ -19,23 +20,28 @@ _LEAST_IOU = 0.7
 
 
 def outlines(scene: Scene) -> list[Mask]:
-    """A mask over the view for each detected object or person that SAM outlines firmly. It is stored in the scene."""
+    """A mask over the view for each object, person or obstacle that SAM outlines firmly. It is stored in the scene."""
 
     def outline() -> Arrays:
-        boxes = sorted((Box(*row[:4]) for row in scene.objects.tolist()), key=lambda box: -box.area)
-        boxes = [box for box in boxes[:_MOST] if box.area >= _SMALLEST]
-        if not boxes:
-            return {"counts": np.array([], str)}
-        sam = scene.networks.sam
-        sam.look_at(scene.view)
-        masks = []
-        for box, logits, scores in zip(boxes, *sam.propose(np.array(boxes), None), strict=True):
-            best = resize(logits[scores.argmax()], scene.size)
-            if stability(best) >= _LEAST_STABILITY and Box.around(best > 0).iou(box) >= _LEAST_IOU:
-                masks.append(Mask.of(best > 0).counts)
-        return {"counts": np.array(masks, str)}
+        scene.networks.sam.look_at(scene.view)
+        masks = _detected(scene)
+        masks += obstacle_outlines(scene, masks)
+        return {"counts": np.array([Mask.of(mask).counts for mask in masks], str)}
 
-    return [Mask(*scene.size, counts) for counts in scene.once("outlines", "1", outline)["counts"].tolist()]
+    return [Mask(*scene.size, counts) for counts in scene.once("outlines", "2", outline)["counts"].tolist()]
+
+
+def _detected(scene: Scene) -> list[Array]:
+    boxes = sorted((Box(*row[:4]) for row in scene.objects.tolist()), key=lambda box: -box.area)
+    boxes = [box for box in boxes[:_MOST] if box.area >= _SMALLEST]
+    if not boxes:
+        return []
+    masks = []
+    for box, logits, scores in zip(boxes, *scene.networks.sam.propose(np.array(boxes), None), strict=True):
+        best = resize(logits[scores.argmax()], scene.size)
+        if stability(best) >= _LEAST_STABILITY and Box.around(best > 0).iou(box) >= _LEAST_IOU:
+            masks.append(best > 0)
+    return masks
 
 
 def occluders(scene: Scene, ground_map: GroundMap) -> list[Occluder]:

@@ -25,6 +25,9 @@ from webapp.datasets.workshop import Workshop
 _VARIANTS_AT_ONCE = 16
 """Enough to spread the cost of preparing a photo, and few enough that no export waits long behind an order."""
 _READERS = 4
+_NOTHING_TO_HIDE_BEHIND = (
+    " Occlusion needs something with ground behind it. On open ground, start its range at 0, or use --overlap."
+)
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,8 @@ class Run:
                 placed += len(record.credits)
             advance(len(numbers))
         if placed < asked:
-            _tell(photo.path, f"Placed {placed:,} of {asked:,}: no other place or person suits these options.")
+            hint = _NOTHING_TO_HIDE_BEHIND if self.recipe.occlusion.low else ""
+            _tell(photo.path, f"Placed {placed:,} of {asked:,}: no other place or person suits these options.{hint}")
         if photo.stem != photo.path.stem:
             _tell(photo.path, f"Written as {photo.stem}-K, since another photo has the same stem.")
 

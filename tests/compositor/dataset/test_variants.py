@@ -2,17 +2,21 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pycocotools import mask as rle
 
+from compositor.core.document import Occluder
 from compositor.core.geometry import Box
 from compositor.core.masks import Mask
 from compositor.core.photo import Photo, PhotoError
 from compositor.dataset import yolo
 from compositor.dataset.background import Background
+from compositor.dataset.footholds import footholds
 from compositor.dataset.labels import Given, Label, UserLabels
+from compositor.dataset.obstacles import obstacle_outlines
 from compositor.dataset.recipe import DatasetError, checked_recipe
 from compositor.dataset.variants import variant
 from compositor.who.descriptors import DINO
@@ -36,7 +40,7 @@ def background(*regions, real=(), given=None, outlined=(), **recipe):
     scene = staging.scene(("pavement", staging.EVERYTHING_BELOW), *regions, people=real, pixels=pixels)
     scene.patches[:] = 1
     masks = [filled(box) for box in outlined]
-    scene.once("outlines", "1", lambda: {"counts": np.array([Mask.of(mask).counts for mask in masks], str)})
+    scene.once("outlines", "2", lambda: {"counts": np.array([Mask.of(mask).counts for mask in masks], str)})
     return Background(Photo(scene.view), scene, given or Given(), checked_recipe(**recipe))
 
 
@@ -93,6 +97,29 @@ def test_each_hard_case_lies_in_its_range_as_measured_from_the_masks(name):
             assert box.y1 > CRATE.y1 or not CRATE.padded(-1, -1).crop(mask_in(person)).any()
     assert len(hidden) >= 9
     assert 0.25 <= min(hidden) < max(hidden) <= 0.5
+
+
+def test_an_obstacle_that_the_detector_does_not_know_is_outlined():
+    scene = staging.scene(("pavement", staging.EVERYTHING_BELOW), ("obstacle", CRATE))
+    logits = np.where([filled(box) for box in (CRATE.grown(0.5), CRATE, staging.EVERYTHING_BELOW)], 9, -9)
+
+    def propose(_, points):
+        assert filled(CRATE)[int(points[0, 0, 1]), int(points[0, 0, 0])]
+        return logits[None, :, ::4, ::4].astype(np.float32), np.ones((1, 3))
+
+    scene.networks.sam = SimpleNamespace(propose=propose)
+    assert [Box.around(mask) for mask in obstacle_outlines(scene, [])] == [CRATE]
+    assert obstacle_outlines(scene, [filled(CRATE)]) == []
+
+
+def test_nobody_stands_where_only_their_head_would_be_hidden():
+    sign = Box(100, 120, 540, 200)
+    plain = background()
+    hidden = np.where(filled(sign), np.float32(470), 0)
+    recipe = checked_recipe(size=(0.3, 0.8))
+    places = footholds(plain.ground_map, [Occluder(id=1, mask=Mask.of(filled(sign)), base=470)], hidden, [], recipe)
+    assert len(places.x) > 100
+    assert places.occlusion.max() < 0.15
 
 
 def test_nobody_is_painted_over_a_nearer_thing_that_has_no_outline():
