@@ -14,7 +14,7 @@ from compositor.core.threads import in_threads
 from compositor.export import tags
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_COLOUR_TYPES = {3: 2, 4: 6}
+_COLOUR_TYPES = {2: 4, 3: 2, 4: 6}
 """By the number of channels."""
 _SUB_FILTER = 1
 _ZLIB_HEADER = b"\x78\x01"

@@ -32,7 +32,7 @@ _READ_LOCK = threading.Lock()
 
 
 def png(pixels: Array) -> bytes:
-    """Of uint8 RGB or RGBA pixels."""
+    """Of uint8 pixels: RGB, RGBA, or grey with alpha."""
     content = io.BytesIO()
     write_png(content, Photo(pixels[..., :3]), b"", lambda band: band.crop(pixels), pixels.shape[2])
     return content.getvalue()
