@@ -76,5 +76,9 @@ def adopt_guest(request: HttpRequest, user: User, **_: Any) -> None:
 
 
 def _guest(request: HttpRequest) -> Owner | None:
-    secret = request.COOKIES.get(GUEST_COOKIE)
-    return Owner.objects.filter(guest_digest=digest(secret)).first() if secret else None
+    """Looked up once, though a page's view and each of its context processors ask. A deleted one has no `pk`."""
+    guest = vars(request).get("_guest")
+    if not (guest and guest.pk):
+        secret = request.COOKIES.get(GUEST_COOKIE)
+        guest = vars(request)["_guest"] = Owner.objects.filter(guest_digest=digest(secret)).first() if secret else None
+    return guest

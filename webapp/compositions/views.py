@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -141,8 +142,13 @@ def _progress(composition: Composition) -> dict[str, Any]:
     job = composition.job
     place = queue.place_of(job)
     stages = {"stages": Job.Stage.labels, "at": Job.Stage.values.index(job.stage)}
-    # Those far back in the queue ask seldom, so that a crowd of them costs little.
-    return {"composition": composition, "job": job, "place": place, "pause": min(50 * (place or 1), 2000), **stages}
+    return {"composition": composition, "job": job, "place": place, "pause": _pause(job, place or 1), **stages}
+
+
+def _pause(job: Job, place: int) -> int:
+    """Milliseconds until the page asks again. Those far back in a slow queue ask seldom, so a crowd costs little."""
+    waited = 1000 * (timezone.now() - job.created).total_seconds()
+    return round(min(place * min(max(waited / 20, 50), 250), 5000))
 
 
 def _mine(request: HttpRequest, id: UUID) -> Composition:

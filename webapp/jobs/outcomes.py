@@ -11,8 +11,10 @@ from webapp.errors import RefusalError
 from webapp.jobs.models import Job
 from webapp.jobs.queue import DONE_CHANNEL, Watch
 
-_PAUSE_WHILE_LISTENING = 0.1
-"""Seconds."""
+_FIRST_PAUSE = 0.1
+_LONGEST_PAUSE = 2
+_BACKING_OFF = 1.3
+"""While it listens, polling need only find failures. Its pauses, in seconds, grow so that a long queue costs little."""
 
 
 class Outcomes:
@@ -38,9 +40,11 @@ class Outcomes:
         loop = asyncio.get_running_loop()
         done = self._done[job.pk] = loop.create_future()
         watch = Watch(job)
+        pause = _FIRST_PAUSE
         try:
             while not (done.done() or await loop.run_in_executor(self._polling, watch.is_done)):
-                await asyncio.wait([done], timeout=max(watch.pause, _PAUSE_WHILE_LISTENING * self._is_listening))
+                await asyncio.wait([done], timeout=pause if self._is_listening else watch.pause)
+                pause = min(_BACKING_OFF * pause, _LONGEST_PAUSE)
         except RefusalError as refusal:
             return refusal
         finally:

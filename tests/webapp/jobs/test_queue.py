@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -63,6 +64,17 @@ def test_healthz_waits_for_every_worker(client):
         assert client.get("/healthz").status_code == 503
         Worker.objects.create(queue=name, host="here", seen=timezone.now())
     assert client.get("/healthz").status_code == 200
+
+
+def test_a_page_asks_less_often_the_further_back_it_is_and_the_longer_it_has_waited(upload, client):
+    pages = [upload()["Location"] for _ in range(3)]
+
+    def pauses(waited):
+        Job.objects.update(created=timezone.now() - timedelta(seconds=waited))
+        return [int(re.search(r"every (\d+)ms", client.get(f"{page}/progress").text)[1]) for page in pages]
+
+    assert pauses(-60) == [50, 100, 150]
+    assert pauses(60) == [250, 500, 750]
 
 
 def test_owners_take_turns_and_imports_wait_for_everybody(upload, send, client):
