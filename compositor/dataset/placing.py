@@ -54,6 +54,7 @@ class Placing:
         self._pool = pool
         self._random = random
         self._sampling = Sampling(int(random.integers(MAX_SEED)))
+        self._shuffler = np.random.default_rng(self._sampling.seed)
         self._cast: list[Placement] = []
         self._rosters: dict[object, Roster] = {}
         places = background.footholds
@@ -113,7 +114,16 @@ class Placing:
         query = replace(_METHOD.descriptor.query(scene, spot.box, start.brief, company), segments=keys)
         plane = self._background.ground_map.plane
         request = CastRequest(
-            scene, spot, start.light, plane, [], self._cast, self._sampling, start.brief, rosters=self._rosters
+            scene,
+            spot,
+            start.light,
+            plane,
+            [],
+            self._cast,
+            self._sampling,
+            start.brief,
+            rosters=self._rosters,
+            shuffler=self._shuffler,
         )
         return _METHOD.cast(request, query, self._pool)
 

@@ -7,6 +7,7 @@ import io
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import chain, cycle
 from typing import IO
 
@@ -105,6 +106,7 @@ def _scan_of(content: bytes) -> bytes:
     return content[_after(content, _offset(content, _SCAN)) : -len(_END)]
 
 
+@lru_cache(16)
 def _coding(size: Size) -> bytes:
     """The segments between the metadata and the tiles. They are those of a single pixel, but for the size."""
     content = _encoded(np.zeros((1, 1, 3), np.uint8), size)

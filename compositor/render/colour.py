@@ -13,7 +13,7 @@ def luma(rgb: Any) -> Any:
     return 0.299 * rgb[..., 0] + 0.587 * rgb[..., 1] + 0.114 * rgb[..., 2]
 
 
-def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any, contrast: Any, maths: Any = np) -> Any:
+def transform(rgb: Any, gain: Any, lift: Any, gamma: Any, saturation: Any, contrast: Any, *, maths: Any = np) -> Any:
     """(..., 3) RGB from 0 to 1, changed as `light.Colour` says. The settings broadcast against it.
 
     For tensors, give `torch` as `maths`.

@@ -91,6 +91,8 @@ class CastRequest:
     """The searches made so far. The spots of one picture share them."""
     earlier: Sequence[Person] = ()
     """Those whom `present` describes, in the view's pixels. A crowd may use them again."""
+    shuffler: np.random.Generator | None = None
+    """Draws the queue, far more quickly, where copies of a photo need not get the same one."""
 
     @cached_property
     def setting(self) -> Setting:
@@ -216,6 +218,8 @@ def _queue_places(request: CastRequest, roster: Roster) -> Array:
 
     Noise of this kind keeps even somebody who suits every photo out of most of them.
     """
+    if shuffler := request.shuffler:
+        return roster.kept("queue", lambda: shuffler.permutation(len(roster)))
     seed = request.sampling.seed
     draws = request.scene.in_memory("queue", lambda: Chance(request.scene, seed, 1).normal(_DRAWS), given=seed)
     return roster.kept("queue", lambda: draws[roster.numbers % _DRAWS].argsort().argsort())

@@ -6,7 +6,7 @@ from django.db import models
 from pydantic_core import from_json, to_json
 
 
-class JSONTextField(models.Field):  # type: ignore[type-arg]
+class JSONTextField(models.Field):
     """Stored as text, which `contains` searches."""
 
     def get_internal_type(self) -> str:

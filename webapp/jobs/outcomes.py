@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any
 
 import psycopg
 from django.db import connection
@@ -54,7 +55,7 @@ class Outcomes:
 
     async def _listen(self) -> None:
         """It ends if Postgres goes away, and the next wait starts it again."""
-        parameters = connection.get_connection_params() | {"cursor_factory": None, "autocommit": True}
+        parameters: dict[str, Any] = connection.get_connection_params() | {"cursor_factory": None, "autocommit": True}
         with suppress(psycopg.Error):
             async with await psycopg.AsyncConnection.connect(**parameters) as database:
                 await database.execute(f"LISTEN {DONE_CHANNEL}")
