@@ -10,6 +10,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -45,9 +46,19 @@ def has_rough_graphs() -> bool:
     """Whether networks run on an x86 CPU without bfloat16, which is where 8 bits are known to be quicker."""
     if gpus() or not allows_int8() or platform.machine().lower() not in {"x86_64", "amd64"}:
         return False
+    return not (allows_bf16() and "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
+
+
+@cache
+def _core() -> Any:
+    """OpenVINO's one `Core`, which is never freed.
+
+    Each gives its thread a new stack for signal handlers, and puts the former one back when it is freed. With two, that
+    can be a freed stack, and the next signal, such as Ctrl-C, then kills the process.
+    """
     import openvino
 
-    return not (allows_bf16() and "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"))
+    return openvino.Core()
 
 
 def _on_cuda(name: str, exact: bool) -> Graph:
@@ -67,7 +78,7 @@ def _on_cpu(name: str, version: str, exact: bool) -> Graph:
         options["INFERENCE_PRECISION_HINT"] = "f32"
     # OpenVINO does not write its cache of the compiled graph atomically.
     with FileLock(path.with_suffix(".lock")):
-        request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
+        request = _core().compile_model(path, "CPU", options).create_infer_request()
 
     def run(batch: Array) -> list[Array]:
         with _CORES:
