@@ -62,7 +62,9 @@ def closed_form_matte(image: Array, logits: Array) -> Array:
     corners = product(range(0, size[0], _TILE), range(0, size[1], _TILE))
     tiles = (Box.from_xywh(x, y, _TILE, _TILE) for x, y in corners)
     list(in_threads(solve, (tile for tile in tiles if (tile.crop(known) == 0.5).any())))
-    alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * cv2.GaussianBlur(mask.astype(np.float32), (0, 0), 1)
+    # Logits that are finer than `mask` say how much of each of its pixels is covered, which smooths its steps.
+    covered = resize((logits > 0).astype(np.float32), size) if len(logits) > len(mask) else mask.astype(np.float32)
+    alpha = _SOLUTION_WEIGHT * solved + _MASK_WEIGHT * cv2.GaussianBlur(covered, (0, 0), 1)
     steep = (alpha - _ALPHA_FLOOR) / _ALPHA_SPAN
     if scale < 1:
         # Enlarged before it is clipped, the edge stays crisp and has no steps.
