@@ -255,8 +255,9 @@ def _copy_enlarged(filled: Array, source: Array, field: Array, hole: Array, scal
     """Like `_vote`, by the field of a copy that is `scale` times smaller. A pixel blends its four nearest matches."""
     height, width = hole.shape
     rows, columns = field.shape[:2]
-    for y in prange(height):
-        top, down = divmod(np.int64(y) - scale // 2, scale)
+    for unsigned in prange(height):
+        y: int = np.int64(unsigned).item()
+        top, down = divmod(y - scale // 2, scale)
         for x in range(width):
             if not hole[y, x]:
                 continue
@@ -267,7 +268,7 @@ def _copy_enlarged(filled: Array, source: Array, field: Array, hole: Array, scal
                 row, column = min(max(top + below, 0), rows - 1), min(max(left + beside, 0), columns - 1)
                 weight = (down if below else scale - down) * (across if beside else scale - across)
                 u = min(max(x + scale * (field[row, column, 0] - column), 0), width - 1)
-                v = min(max(np.int64(y) + scale * (field[row, column, 1] - row), 0), height - 1)
+                v = min(max(y + scale * (field[row, column, 1] - row), 0), height - 1)
                 red += weight * source[v, u, 0]
                 green += weight * source[v, u, 1]
                 blue += weight * source[v, u, 2]
