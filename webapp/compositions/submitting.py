@@ -35,9 +35,10 @@ def submit_once(
     """The job for a request to wait for: an identical one that is unfinished, or else a new one, if there is room."""
     fields = {"background": background or base.background, "base": base, "kind": kind, "arguments": arguments}
     lane = waiting.locked_lane(base.composition.owner_id)
-    if job := PictureJob.objects.filter(status__in=Job.UNFINISHED, lane=lane, **fields).first():
-        return job
-    waiting.check_room(lane)
+    if Job.objects.unfinished().filter(lane=lane).exists():
+        if job := PictureJob.objects.filter(status__in=Job.UNFINISHED, lane=lane, **fields).first():
+            return job
+        waiting.check_room(lane)
     return _enqueue(PictureJob(**fields), lane)
 
 

@@ -31,6 +31,7 @@ from compositor.export.source import ExportSource
 from compositor.methods import METHODS
 from compositor.render.picture import Renderer
 from compositor.where.layout import Constraints
+from compositor.who.casting import CROWD
 from webapp.compositions.caches import delete_old_exports, delete_old_previews
 from webapp.compositions.known import changed, delete_uploads
 from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
@@ -174,8 +175,10 @@ def _warming(job: PictureJob, networks: "Networks | None") -> Iterator[None]:
         yield
         some = document.but(people=document.people[start : start + _WARMED_AT_ONCE])
         _PREVIEWS.layers(some.resized(photo.size), photo.profile)
-        # Only a relief makes lighting somebody slower the first time.
-        context.all_relit(some.but(people=[person for person in some.people if person.look.relief]))
+        # Of a crowd, only those with a relief are worth lighting ahead.
+        context.all_relit(
+            some.but(people=[one for one in some.people if one.look.relief or len(document.people) <= CROWD])
+        )
     yield
     constraints = Constraints.by(document.but(people=[]), scene)
     METHODS[document.brief.method].place(scene, document.brief.people, Sampling(0), constraints)

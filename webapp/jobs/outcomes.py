@@ -1,6 +1,7 @@
 """Waits for jobs in the web server's event loop. Postgres announces each as it is done, and polling finds the rest."""
 
 import asyncio
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
@@ -26,6 +27,7 @@ class Outcomes:
         self._watches: dict[int, asyncio.Task[RefusalError | None]] = {}
         """By job id, so that requests for one job share its polling."""
         self._done: dict[int, asyncio.Future[None]] = {}
+        self._lately_done: deque[int] = deque(maxlen=64)
         self._listener: asyncio.Task[None] | None = None
         self._is_listening = False
 
@@ -43,8 +45,11 @@ class Outcomes:
         watch = Watch(job)
         pause = _FIRST_PAUSE
         try:
-            while not (done.done() or await loop.run_in_executor(self._polling, watch.is_done)):
+            # No query comes first, since it would take a core just as the worker starts.
+            while job.pk not in self._lately_done:
                 await asyncio.wait([done], timeout=pause if self._is_listening else watch.pause)
+                if done.done() or await loop.run_in_executor(self._polling, watch.is_done):
+                    break
                 pause = min(_BACKING_OFF * pause, _LONGEST_PAUSE)
         except RefusalError as refusal:
             return refusal
@@ -61,6 +66,7 @@ class Outcomes:
                 await database.execute(f"LISTEN {DONE_CHANNEL}")
                 self._is_listening = True
                 async for announcement in database.notifies():
-                    if done := self._done.pop(int(announcement.payload), None):
+                    self._lately_done.append(id := int(announcement.payload))
+                    if done := self._done.pop(id, None):
                         done.set_result(None)
         self._is_listening = False

@@ -187,9 +187,10 @@ def claim(queue: str, lane: str | None = None) -> Job | None:
         job = _waiting(queue).filter(Q() if lane is None else Q(lane=lane)).select_for_update(skip_locked=True).first()
         if job is None:
             return None
-        row = Job.objects.filter(id=job.pk)
-        row.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1, heartbeat=Now(), started=Now())
-        return row.get()
+        job.status = Job.Status.RUNNING
+        job.attempts += 1
+        Job.objects.filter(id=job.pk).update(status=job.status, attempts=job.attempts, heartbeat=Now(), started=Now())
+        return job
 
 
 def held(job: Job) -> QuerySet[Job]:
