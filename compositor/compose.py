@@ -14,11 +14,12 @@ from compositor.core.geometry import Size
 from compositor.core.licences import allowed
 from compositor.core.plane import Plane
 from compositor.core.spots import Sampling, Spot
+from compositor.core.threads import in_threads
 from compositor.methods import METHODS
 from compositor.people.tags import Tags
 from compositor.where.layout import Constraints
 from compositor.who.audition import audition
-from compositor.who.casting import CastRequest, Placement, tags_of
+from compositor.who.casting import CROWD, CastRequest, Placement, tags_of
 from compositor.who.pool import Pool
 from compositor.who.roster import Roster
 from compositor.who.wardrobe import another_outfit
@@ -55,8 +56,8 @@ def compose(
         shortage = f"{'My people' if brief.mine else 'the pool'} has nobody else {wanted}whose licence allows this use."
 
     people = list(start.people)
-    for id, placement in enumerate(placements, next_id(people)):
-        people.append(dressed_anew(method.finish.person(scene, placement, pool, id), placement, people, pool))
+    for person, placement in zip(_lit(scene, brief, placements, pool, next_id(people)), placements, strict=True):
+        people.append(dressed_anew(person, placement, people, pool))
     notes = list(start.notes)
     if len(people) < brief.people:
         placed = f"Placed {len(people)} of {brief.people}" if people else "Nobody was placed"
@@ -132,6 +133,19 @@ def _cast(scene: Scene, start: Document, spots: list[Spot], pool: Pool, sampling
             filled[index] = len(cast)
             cast.append(placement)
     return cast
+
+
+def _lit(scene: Scene, brief: Brief, placements: list[Placement], pool: Pool, first_id: int) -> list[Person]:
+    """Each placement's entry in the document."""
+
+    def person(index: int) -> Person:
+        return METHODS[brief.method].finish.person(scene, placements[index], pool, first_id + index)
+
+    indices = range(len(placements))
+    # A crowd's people are too small for threads to gain. The first leaves in the scene what the others need.
+    if len(placements) > CROWD:
+        return list(map(person, indices))
+    return [*map(person, indices[:1]), *in_threads(person, indices[1:], ahead=CROWD)]
 
 
 def dressed_anew(person: Person, placement: Placement, others: list[Person], pool: Pool) -> Person:

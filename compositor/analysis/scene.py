@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import threading
 from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 VIEW_AREA = 640 * 480
 Arrays = dict[str, Array]
 T = TypeVar("T")
+_STORING = threading.Lock()
+"""Threads may share a scene. Two that ask for one analysis at once may both compute it."""
 
 
 class NeedsNetworksError(Exception):
@@ -106,9 +109,11 @@ class Scene:
         prefix = f"{name}:{version}:"
         if prefix not in self._analyses and not any(key.startswith(prefix) for key in self._stored):
             fresh = {prefix + key: value for key, value in compute().items()}
-            self._stored = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}:")} | fresh
-            self._analyses = {}
-            self.changed = True
+            with _STORING:
+                others = {key: value for key, value in self._stored.items() if not key.startswith(f"{name}:")}
+                self._stored = others | fresh
+                self._analyses = {}
+                self.changed = True
         found = self._analyses.get(prefix) or {
             key.removeprefix(prefix): value for key, value in self._stored.items() if key.startswith(prefix)
         }
