@@ -34,7 +34,7 @@ from compositor.where.layout import Constraints
 from compositor.who.casting import CROWD
 from webapp.compositions.caches import delete_old_exports, delete_old_previews
 from webapp.compositions.known import changed, delete_uploads
-from webapp.compositions.models import Composition, Export, Patch, PictureJob, Revision
+from webapp.compositions.models import Background, Composition, Export, Patch, PictureJob, Revision
 from webapp.compositions.submitting import STALE, warm_for
 from webapp.errors import RefusalError
 from webapp.jobs import queue
@@ -79,12 +79,12 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     queue.advance(job, Job.Stage.CASTING)
     context = EditContext(analysed(scene), DatabasePool(job.composition.owner_id), photo, store_patch)
     with ThreadPoolExecutor(1) as other_core:
-        small = None if background.small else other_core.submit(_for_screen, photo())
+        small = None if background.small else other_core.submit(_store_for_screen, photo(), background, files)
         documents = _documents(job, context, known)
 
     queue.advance(job, Job.Stage.RENDERING)
     if small:
-        files.add(background.small, "jpg", small.result())
+        small.result()
     revisions = [
         Revision.of(
             with_plane(document, scene), composition=job.composition, background=background, made_by=job, undo=job.base
@@ -224,8 +224,10 @@ def _count_swaps(job: PictureJob) -> None:
         Segment.objects.common().filter(key__in=keys).update(swapped_out=F("swapped_out") + 1)
 
 
-def _for_screen(photo: Photo) -> bytes:
-    return encode(shrunk(photo, PREVIEW_SIDE), None, "jpg")
+def _store_for_screen(photo: Photo, background: Background, files: NewFiles) -> None:
+    """Store the small copy, and have it ready to draw on."""
+    files.add(background.small, "jpg", encode(shrunk(photo, PREVIEW_SIDE), None, "jpg"))
+    _small(background.small.name)
 
 
 def _draw(revision: Revision, files: NewFiles, base: Revision | None = None) -> None:
