@@ -3,6 +3,7 @@ import json
 import os
 import pwd
 import shutil
+import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -282,3 +283,21 @@ def test_a_folder_is_imported_for_a_user_and_cast_from(servers, lawn, tmp_path):
     assert [person["licence"] for person in json.loads((tmp_path / "lawn.json").read_bytes())["people"]] == [
         "Own or licensed"
     ]
+
+
+@pytest.mark.slow
+def test_a_batch_drawn_in_processes_gives_the_same_files_and_errors(servers, lawn, tmp_path):
+    (tmp_path / "bad.jpg").write_text("text")
+    arguments = ["compose", lawn, tmp_path / "bad.jpg", "-n", "2", "--out"]
+    alone = passerby(*arguments, tmp_path / "threads")
+    program = (
+        "from webapp import processes; processes.cores = lambda: 3; processes._WORTH_PROCESSES = 1;"
+        "from workers.cli import main; import multiprocessing.process as p;"
+        "start = p.BaseProcess.start; p.BaseProcess.start = lambda self: print('started') or start(self); main()"
+    )
+    shared = subprocess.run([sys.executable, "-c", program, *arguments, tmp_path / "processes"], capture_output=True)
+    assert b"started" in shared.stdout
+    assert shared.returncode == alone.returncode == 1
+    assert b"bad.jpg: The file is not a JPEG" in shared.stderr
+    for name in ("lawn.jpg", "lawn.json"):
+        assert (tmp_path / "processes" / name).read_bytes() == (tmp_path / "threads" / name).read_bytes()

@@ -2,6 +2,7 @@
 
 import secrets
 import statistics
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from webapp.accounts.models import Token
 from webapp.accounts.ownership import owner_for
 from workers.services import site
 
+COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
 Table = tuple[str, dict[str, float]]
 """A title, and figures by name."""
 

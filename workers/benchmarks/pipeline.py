@@ -2,9 +2,11 @@
 
 import io
 import multiprocessing
+import shutil
+import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
+from itertools import cycle, islice
 from pathlib import Path
 
 import django
@@ -23,11 +25,12 @@ from compositor.methods import METHODS
 from compositor.networks.bundle import Networks
 from compositor.networks.devices import gpus
 from compositor.render.picture import Renderer
-from webapp.commands.batch import overlapping
 from webapp.pool.database import DatabasePool
-from workers.benchmarks.common import Setup, Stopwatch, Table
+from webapp.processes import cores
+from workers.benchmarks.common import COMMAND, Setup, Stopwatch, Table
 
 PEOPLE = 3
+_BATCH_PER_CORE = 45
 
 
 def run(setup: Setup) -> Iterator[Table]:
@@ -42,14 +45,16 @@ def stages(setup: Setup) -> Iterator[Table]:
 
 
 def batch(setup: Setup) -> Iterator[Table]:
-    """As `passerby compose` works through a folder, once it has started."""
-    work = partial(_file_to_file, setup.method, Networks(), DatabasePool())
-    stage = Stopwatch()
-    with ThreadPoolExecutor(overlapping()) as threads:
-        list(threads.map(work, setup.scenes[: overlapping()]))
-        with stage("all"):
-            list(threads.map(work, setup.scenes))
-    rate = 1000 * len(setup.scenes) / stage["all, ms"][0]
+    """`passerby compose` on a folder. The first third of the results is left out, since it includes starting up."""
+    folder, out = settings.PASSERBY_HOME / "photos", settings.PASSERBY_HOME / "results"
+    folder.mkdir()
+    for number, path in enumerate(islice(cycle(setup.scenes), _BATCH_PER_CORE * cores())):
+        shutil.copy(path, folder / f"{number}{path.suffix}")
+    options = [f"-n{PEOPLE}", f"--method={setup.method}", f"--out={out}"]
+    subprocess.run([*COMMAND, "compose", folder, *options], check=True, capture_output=True)
+    ends = sorted(path.stat().st_mtime for path in out.glob("*.json"))
+    ends = ends[len(ends) // 3 :]
+    rate = (len(ends) - 1) / (ends[-1] - ends[0])
     yield "A folder of new photos, with three people", {f"pictures a second, on a {'GPU' if gpus() else 'CPU'}": rate}
 
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from tempfile import TemporaryDirectory
@@ -14,11 +13,9 @@ from django.conf import settings
 from compositor.who.manifest import Manifest
 from webapp.jobs.models import Job
 from webapp.pool.models import Segment
-from workers.benchmarks.common import Setup, Stopwatch, Table, edited, finished, new_user, serving, submit
+from workers.benchmarks.common import COMMAND, Setup, Stopwatch, Table, edited, finished, new_user, serving, submit
 from workers.benchmarks.pipeline import peak_memory
 from workers.services.shared import services
-
-COMMAND = [sys.executable, "-P", "-c", "from workers.cli import main; main()"]
 
 
 def run(setup: Setup) -> Iterator[Table]:

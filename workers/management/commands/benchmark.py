@@ -14,7 +14,7 @@ from webapp.locks import exclusively
 from webapp.pool.starter import load_starter_pool, some_pool_photo
 from workers.benchmarks import crowd, dataset, erasing, exports, large_pool, load, people, pipeline, served
 from workers.benchmarks.aims import verdict
-from workers.benchmarks.common import Setup
+from workers.benchmarks.common import COMMAND, Setup
 from workers.benchmarks.homes import copied_home, empty_home, prepared_home
 from workers.services.shared import services
 
@@ -94,7 +94,7 @@ def _in_child(home: Path, part: str) -> None:
     """Run this same command for one part, in another home."""
     environment = {name: value for name, value in os.environ.items() if name not in _DEPLOYMENT_VARIABLES}
     environment |= {"PASSERBY_HOME": str(home), _PART_VARIABLE: part}
-    with subprocess.Popen([*served.COMMAND, *sys.argv[1:]], env=environment) as child:
+    with subprocess.Popen([*COMMAND, *sys.argv[1:]], env=environment) as child:
         try:
             if child.wait():
                 raise CommandError(f"The part {part} failed.")

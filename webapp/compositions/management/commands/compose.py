@@ -1,4 +1,7 @@
+import io
 import json
+from concurrent.futures import Executor
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -6,10 +9,12 @@ from typing import Any
 from django.core.management import CommandParser
 
 from compositor import export
-from compositor.analysis.scene import Scene
+from compositor.analysis.estimate import estimate
+from compositor.analysis.ground_map import detections
+from compositor.analysis.scene import NeedsNetworksError, Scene
 from compositor.core.files import whole_file, write_whole
 from compositor.core.licences import allowed
-from compositor.core.photo import read
+from compositor.core.photo import Photo, read
 from compositor.editing.order import Workspace, fulfil
 from compositor.export.source import ExportSource
 from compositor.networks.bundle import Networks
@@ -22,6 +27,7 @@ from webapp.compositions.management.options import Orders, add_options
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Segment
 from webapp.pool.starter import load_starter_pool
+from webapp.processes import cores, drawing_processes
 
 _STAND_IN_WORDS = "drawn as silhouettes"
 """From the note on a picture with people whose photos could not be fetched."""
@@ -36,7 +42,8 @@ class Command(PasserbyCommand):
 
     def handle(self, *args: Any, photos: list[Path], out: Path, formats: list[str], **options: Any) -> None:
         orders = Orders.of(options)
-        batch = _Batch(out, orders, formats, options["user"], Networks())
+        batch = _Batch(out, orders, formats, options["user"])
+        networks = Networks()
         with_coco = "coco" in formats
         if with_coco:
             # Refuses, before the work, a file that cannot be added to.
@@ -54,7 +61,7 @@ class Command(PasserbyCommand):
         def work(path: Path, stem: str) -> list[str]:
             notes = []
             if not (options["resume"] and batch.is_finished(path, stem)):
-                notes = batch.make(path, stem)
+                notes = batch.make(path, stem, networks, processes)
                 remade.add(stem)
             done.add(stem)
             return notes
@@ -63,8 +70,10 @@ class Command(PasserbyCommand):
             load_starter_pool()
             batch.pool.owner_id = getattr(owner_named(options["user"]), "pk", None)
             batch.stand_ins.update(Segment.objects.filter(silhouette=True).values_list("key", flat=True))
+            processes = drawing_processes(len(stems)) if cores() > 2 else None
             try:
-                for_each_photo(stems, work, overlapping())
+                with processes or nullcontext():
+                    for_each_photo(stems, work, 2 * cores() if processes else overlapping())
             finally:
                 if with_coco and done:
                     names = [stem + variant for stem in stems.values() if stem in done for variant in batch.variants]
@@ -81,7 +90,6 @@ class _Batch:
     orders: Orders
     formats: list[str]
     user: str | None
-    networks: Networks
     pool: DatabasePool = field(default_factory=DatabasePool)
     stand_ins: set[str] = field(default_factory=set)
     """The keys of those in the pool who are grey shapes, for want of their photos."""
@@ -102,13 +110,25 @@ class _Batch:
         """Of the file that annotations refer to."""
         return ".jpg" if "jpg" in self.formats else ".png"
 
-    def make(self, path: Path, stem: str) -> list[str]:
-        """Write a photo's files, and return the notes for the user."""
+    def make(self, path: Path, stem: str, networks: Networks, processes: Executor | None) -> list[str]:
+        """Write a photo's files, and return the notes for the user. `processes` do what needs no network."""
         photo = read(path)
+        scene = Scene.of(photo, networks)
+        if processes:
+            estimate(scene)
+            detections(scene)
+            with suppress(NeedsNetworksError):
+                return processes.submit(self._make_from, path, stem, scene.dump()).result()
+        return self._make(path, stem, photo, scene)
+
+    def _make_from(self, path: Path, stem: str, analysis: bytes) -> list[str]:
+        return self._make(path, stem, read(path), Scene.load(io.BytesIO(analysis), None))
+
+    def _make(self, path: Path, stem: str, photo: Photo, scene: Scene) -> list[str]:
         order = self.orders.for_photo(path, photo.size)
         request = self._request(path)
         workspace = Workspace(self.pool)
-        documents = fulfil(order, photo, Scene.of(photo, self.networks), workspace)
+        documents = fulfil(order, photo, scene, workspace)
         # The last summary is removed first and written last, so that it exists only beside a whole set of files.
         (self.out / f"{stem}{self.endings[-1]}").unlink(missing_ok=True)
         for variant, document in zip(self.variants, documents, strict=True):
