@@ -292,6 +292,7 @@ def test_a_batch_drawn_in_processes_gives_the_same_files_and_errors(servers, law
     alone = passerby(*arguments, tmp_path / "threads")
     program = (
         "from webapp import processes; processes.cores = lambda: 3; processes._WORTH_PROCESSES = 1;"
+        "from webapp.commands import batch; batch.gpus = lambda: 1;"
         "from workers.cli import main; import multiprocessing.process as p;"
         "start = p.BaseProcess.start; p.BaseProcess.start = lambda self: print('started') or start(self); main()"
     )

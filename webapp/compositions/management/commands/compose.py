@@ -27,7 +27,7 @@ from webapp.compositions.management.options import Orders, add_options
 from webapp.pool.database import DatabasePool
 from webapp.pool.models import Segment
 from webapp.pool.starter import load_starter_pool
-from webapp.processes import cores, drawing_processes
+from webapp.processes import drawing_processes
 
 _STAND_IN_WORDS = "drawn as silhouettes"
 """From the note on a picture with people whose photos could not be fetched."""
@@ -70,10 +70,11 @@ class Command(PasserbyCommand):
             load_starter_pool()
             batch.pool.owner_id = getattr(owner_named(options["user"]), "pk", None)
             batch.stand_ins.update(Segment.objects.filter(silhouette=True).values_list("key", flat=True))
-            processes = drawing_processes(len(stems)) if cores() > 2 else None
+            # Beside a GPU the networks are quick, and threads would wait for each other's Python.
+            processes = drawing_processes(len(stems)) if overlapping() > 2 else None
             try:
                 with processes or nullcontext():
-                    for_each_photo(stems, work, 2 * cores() if processes else overlapping())
+                    for_each_photo(stems, work, overlapping())
             finally:
                 if with_coco and done:
                     names = [stem + variant for stem in stems.values() if stem in done for variant in batch.variants]
