@@ -42,6 +42,9 @@ _FURNITURE = {"chair", "couch", "dining table", "oven", "refrigerator"}
 """Not used as rulers, since their boxes span their depth too. On the tuning photos, they make the scale worse."""
 _LAWN = 0.3
 """The roughness of short grass. By eye."""
+_TRAFFIC = {"car", "bus", "truck"}
+_BESIDE_ROAD = 0.25
+"""Pavement or grass with less than this share of the road's area does not count. By eye."""
 _ERASED_SHARE = 0.7
 """An erasure that covers this much of a person's box may be of that person. By eye."""
 _SAME_PERSON = 0.7
@@ -57,7 +60,7 @@ class GroundMap:
     ground: Array
     """For each cell, the probability that a person can stand there."""
     road: Array
-    """The probability that it is a traffic lane."""
+    """The probability that it is a traffic lane. A country lane is none, since people walk on it."""
     rough: Array
     """From 0 on a path or floor, through a lawn, to 1 in long grass."""
     solid: Array
@@ -129,7 +132,7 @@ def _mapped(scene: Scene, erased: Sequence[Box]) -> GroundMap:
         size=scene.size,
         plane=plane(scene, erased),
         ground=ground * resize(scene.opacity, grid),
-        road=resize(chances[..., ROAD].copy(), grid),
+        road=resize(chances[..., ROAD] * (not _is_country_lane(chances, found)), grid),
         rough=resize(chances[..., GRASS] * (_LAWN + (1 - _LAWN) * trait(scene, "long grass")), grid),
         solid=resize(chances[..., OBSTACLE] + chances[..., PERSON], grid) > 0.6,
         bases=np.where(upright, resize(base_rows(scene, plane(scene)), grid), 0),
@@ -137,6 +140,12 @@ def _mapped(scene: Scene, erased: Sequence[Box]) -> GroundMap:
         things=[box for name, box in found if name != "person"],
         rises=measured and Rises.of(measured.rises),
     )
+
+
+def _is_country_lane(chances: Array, found: list[tuple[str, Box]]) -> bool:
+    """Whether the road runs through grass, with neither a pavement nor traffic."""
+    road, pavement, grass = chances[..., [ROAD, PAVEMENT, GRASS]].sum((0, 1))
+    return bool(pavement < _BESIDE_ROAD * road < grass) and not any(name in _TRAFFIC for name, _ in found)
 
 
 def base_of(ground_map: GroundMap, box: Box) -> float:

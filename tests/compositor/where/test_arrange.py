@@ -56,6 +56,12 @@ def test_someone_is_prominent_and_they_are_not_in_a_row(seed):
     assert max(heights) > 1.15 * min(heights)
 
 
+def test_a_country_lane_is_preferred_to_the_field():
+    lane = scene(("grass", EVERYTHING_BELOW), ("road", Box(192, 176, 448, 480)))
+    feet = [place_on_ground(lane, 1, Sampling(seed)).spots[0].box.foot[0] for seed in range(12)]
+    assert sum(192 < x < 448 for x in feet) >= 8
+
+
 def test_the_pavement_is_preferred_to_the_road():
     street = scene(("road", EVERYTHING_BELOW), ("pavement", Box(0, 176, 320, 480)))
     assert np.mean([box.foot[0] < 320 for seed in range(15) for box in boxes(street, 2, seed)]) > 0.75
