@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from urllib.parse import quote
 
 import httpx
@@ -45,8 +46,11 @@ def test_work_survives_a_kill_and_nothing_outlives_a_stop(manifest, lawn, tmp_pa
         process.kill()
         # The workers and Redis die too; Postgres and the web server are left as orphans.
         for orphan in processes_in(home):
-            if {"celery", "redis-server"} & {word.rpartition("/")[2] for word in " ".join(orphan.cmdline()).split()}:
-                orphan.kill()
+            # A worker's child ends with it.
+            with suppress(psutil.NoSuchProcess):
+                words = " ".join(orphan.cmdline()).split()
+                if {"celery", "redis-server"} & {word.rpartition("/")[2] for word in words}:
+                    orphan.kill()
 
     with up(tmp_path / "second.log", **environment) as (process, url):
         assert api.get(f"{url}{first}/export.jpg").content == picture
