@@ -8,8 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from workers.benchmarks import served
-from workers.benchmarks.common import Setup, Table
+from workers.benchmarks.common import COMMAND, Setup, Table
 
 _PHOTOS = 20
 _FURTHER = 1000
@@ -25,7 +24,7 @@ def run(setup: Setup) -> Iterator[Table]:
             """Seconds on the clock, and of processor time in all the command's processes."""
             start = time.perf_counter()
             used = sum(os.times()[2:4])
-            command = [*served.COMMAND, "dataset", *map(str, photos), "--out", str(out), "--variants", str(variants)]
+            command = [*COMMAND, "dataset", *map(str, photos), "--out", str(out), "--variants", str(variants)]
             subprocess.run(command, check=True, capture_output=True)
             return time.perf_counter() - start, sum(os.times()[2:4]) - used
 

@@ -9,12 +9,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from compositor import export
-from compositor.analysis.estimate import estimate
-from compositor.analysis.ground_map import detections
 from compositor.analysis.scene import NeedsNetworksError, Scene
 from compositor.core.files import whole_file, write_whole
 from compositor.core.licences import allowed
 from compositor.core.photo import Photo, read
+from compositor.editing.context import analysed
 from compositor.editing.order import Workspace, fulfil
 from compositor.export.source import ExportSource
 from compositor.networks.bundle import Networks
@@ -116,10 +115,8 @@ class _Batch:
         photo = read(path)
         scene = Scene.of(photo, networks)
         if processes:
-            estimate(scene)
-            detections(scene)
             with suppress(NeedsNetworksError):
-                return processes.submit(self._make_from, path, stem, scene.dump()).result()
+                return processes.submit(self._make_from, path, stem, analysed(scene).dump()).result()
         return self._make(path, stem, photo, scene)
 
     def _make_from(self, path: Path, stem: str, analysis: bytes) -> list[str]:
