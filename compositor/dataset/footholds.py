@@ -140,8 +140,9 @@ def _with_hidden_ground(ground_map: GroundMap, occluders: list[Occluder]) -> Arr
         covered |= cells
         taken |= cells.any(0) & (y > _back_row(ground_map, occluder)) & (y <= occluder.base)
     # The map is unsure of the ground right beside an object.
-    nearby = cv2.dilate(np.where(covered, 0, ground), np.ones((1, 2 * _EDGE_CELLS + 1)))
-    ground = np.where(cv2.dilate(covered.astype(np.uint8), np.ones((1, 2 * _EDGE_CELLS + 1))) > 0, nearby, ground)
+    across = np.ones((1, 2 * _EDGE_CELLS + 1))
+    nearby = cv2.dilate(np.where(covered, 0, ground), across)
+    ground = np.where(cv2.dilate(covered.astype(np.uint8), across) > 0, nearby, ground)
     for row in np.flatnonzero(covered.any(1) & ~covered.all(1)):
         seen = np.flatnonzero(~covered[row])
         ground[row, covered[row]] = np.interp(np.flatnonzero(covered[row]), seen, nearby[row, seen])
