@@ -6,6 +6,8 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
 IMAGENET_MEAN = [0.485, 0.456, 0.406]
 IMAGENET_STD = [0.229, 0.224, 0.225]
+MOST_PATCHES = 36 * 27
+"""DINOv2 is given a photo at a size that has this many, or a few less."""
 _WEIGHTS = "model.safetensors"
 
 

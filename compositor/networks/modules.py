@@ -1,17 +1,20 @@
 """The PyTorch side of each graph: a module that takes one (N, H, W, C) batch, and an example of that batch."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import nn
+from torch.nn import functional
 from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel, Sam2Model
 
 from compositor.networks import eight_bit, runtime, weights
-from compositor.networks.catalogue import DETR, DINO, RESNET, SAM, Backbone
+from compositor.networks.catalogue import DETR, DINO, MOST_PATCHES, RESNET, SAM, Backbone
 from compositor.networks.scene_network import FEATURES, SceneNetwork
 
 Built = tuple[nn.Module, torch.Tensor]
+_IMAGES = torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
 
 
 class Wrapped(nn.Module):
@@ -31,7 +34,22 @@ def _backbone(architecture: Any, backbone: Backbone, *outputs: str) -> Built:
         result = model(runtime.normalised(images))
         return tuple(result[name] for name in outputs)
 
-    return Wrapped(runtime.load(architecture, backbone), run).eval(), torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
+    return Wrapped(runtime.load(architecture, backbone), run).eval(), _IMAGES
+
+
+def _padded_dino() -> Built:
+    """DINOv2 for one photo, with its tokens padded to a fixed count, for which OpenVINO runs it a sixth faster."""
+    count = 1 + MOST_PATCHES
+
+    def run(model: Any, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        tokens = model.embeddings(runtime.normalised(images))
+        hidden = functional.pad(tokens, (0, 0, 0, count))[:, :count].reshape(1, count, FEATURES)
+        ignored = functional.pad(torch.zeros_like(tokens[..., 0]), (0, count), value=-1e4)
+        for layer in model.encoder.layer:
+            hidden = layer(hidden, ignored[:, :count].reshape(1, 1, 1, count))
+        return (model.layernorm(hidden),)
+
+    return Wrapped(runtime.load(Dinov2Model, DINO), run).eval(), _IMAGES[:1]
 
 
 def _sam() -> Built:
@@ -71,8 +89,8 @@ BUILDERS: dict[str, Callable[[], Built]] = {
     "dino": lambda: _backbone(Dinov2Model, DINO, "last_hidden_state"),
     "detr": lambda: _backbone(DetrForObjectDetection, DETR, "logits", "pred_boxes"),
     "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
-    "dino-int8": lambda: _in_eight_bits("dino"),
-    "detr-int8": lambda: _in_eight_bits("detr"),
+    "padded-dino": _padded_dino,
     "sam": _sam,
     "scene": _scene,
 }
+BUILDERS |= {f"{name}-int8": partial(_in_eight_bits, name) for name in BUILDERS}

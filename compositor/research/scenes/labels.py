@@ -11,9 +11,9 @@ import numpy as np
 
 from compositor.core.document import ADULT
 from compositor.core.files import whole_file
-from compositor.core.geometry import Array, Size, resize, size_with_area
+from compositor.core.geometry import Array, Size, resize
 from compositor.networks.classes import CELLS_PER_PATCH, SURFACES, TRAITS
-from compositor.networks.dino import AREA, PATCH
+from compositor.networks.dino import PATCH, input_size
 from compositor.research.scenes.pinhole import Pinhole
 from compositor.research.training.features import Features
 
@@ -48,7 +48,7 @@ class Labels:
     @classmethod
     def unknown(cls, size: Size) -> "Labels":
         """For a picture of this size."""
-        width, height = size_with_area(size, AREA, PATCH)
+        width, height = input_size(size)
         return cls.on_patches((width // PATCH, height // PATCH))
 
     @classmethod
