@@ -1,10 +1,13 @@
 """The pool, in Postgres and Django's storage."""
 
+import threading
 from collections.abc import Collection
-from functools import lru_cache, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import (
     Count,
@@ -12,14 +15,13 @@ from django.db.models import (
     F,
     FilteredRelation,
     FloatField,
-    OuterRef,
     Q,
     QuerySet,
-    Subquery,
     TextField,
     Value,
     Window,
 )
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import MD5, Cast, Least
 from pgvector.django import CosineDistance, L2Distance
 
@@ -35,10 +37,12 @@ from webapp.pool.files import read_cutout
 from webapp.pool.models import SHORTENED, Embedding, Segment, Segments
 
 _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
-_TAGS = Subquery(Segment.objects.filter(id=OuterRef("id")).values(text=Cast("tags", TextField())))
-"""As a subquery, so that Postgres writes them out after sorting, and only for the rows that it returns."""
-_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", _TAGS, "silhouette")
-_tags = lru_cache(4096)(Tags.model_validate_json)
+_FIELDS = ("cutouts", "source", "licence", "author", "width", "height", Cast("tags", TextField()), "silhouette")
+_VERSION = RawSQL("pool_segment.xmin::text || pool_segment.ctid::text", (), TextField())
+"""Postgres gives a row a new one whenever it is written, by whatever means."""
+_READ: LRUCache[tuple[str, str], Candidate] = LRUCache(4096)
+"""By key and _VERSION. Reading a shortlist's tags takes twice as long as finding it."""
+_READ_LOCK = threading.Lock()
 _FEW = 5000
 """A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
 _SPARE = 20
@@ -72,10 +76,9 @@ class DatabasePool:
     def in_memory(self, query: Query) -> MemoryPool:
         """A copy of those who pass the query's filters. If over `limit` do, an arbitrary but constant sample."""
         passing = self.passing(query).order_by(MD5("key"))[: query.limit]
-        rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", *_FIELDS))
+        rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", "key", *_FIELDS))
         members = [
-            Member(_candidate(0, *fields), side, sha256, partial(_itself, hash))
-            for _, side, sha256, hash, *fields in rows
+            Member(_candidate(*fields), side, sha256, partial(_itself, hash)) for _, side, sha256, hash, *fields in rows
         ]
 
         def embeddings(descriptor: str) -> dict[str, Array]:
@@ -123,21 +126,32 @@ def _literal(vector: Any) -> Value:
 
 
 def _nearest(segments: QuerySet[Segment], query: Query, **more: Expression) -> list[tuple[Any, ...]]:
-    """The distance, the _FIELDS and `more` of each of the nearest."""
+    """The distance, key, _VERSION and `more` of each of the nearest."""
     nearest = with_distance(segments, query.descriptor, query.vector, query.metric).annotate(**more)
     ranked = nearest.order_by("silhouette", "distance", "key")
-    return list(ranked.values_list("distance", *_FIELDS, *more)[: query.limit])
+    return list(ranked.values_list("distance", "key", _VERSION, *more)[: query.limit])
 
 
 def _candidates(rows: list[tuple[Any, ...]]) -> list[Candidate]:
+    """For the rows of `_nearest`. Those deleted since are left out."""
+    with _READ_LOCK:
+        found = {key: _READ.get((key, version)) for _, key, version, *_ in rows}
+    unread = Segment.objects.filter(key__in=[key for key, candidate in found.items() if candidate is None])
+    for version, key, *fields in unread.values_list(_VERSION, "key", *_FIELDS):
+        with _READ_LOCK:
+            found[key] = _READ[key, version] = _candidate(key, *fields)
     farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
-    return [_candidate(farthest if distance is None else distance, *row[: len(_FIELDS)]) for distance, *row in rows]
+    return [
+        replace(candidate, distance=farthest if distance is None else distance)
+        for distance, key, *_ in rows
+        if (candidate := found[key])
+    ]
 
 
-def _candidate(distance: float, *fields: Any) -> Candidate:
+def _candidate(*fields: Any) -> Candidate:
     key, cutouts, source, licence, author, width, height, tags, silhouette = fields
     credit = Credit(source=source, licence=Licence(licence), author=author)
-    return Candidate(key, cutouts, credit, (width, height), _tags(tags), silhouette, distance)
+    return Candidate(key, cutouts, credit, (width, height), Tags.model_validate_json(tags), silhouette, 0)
 
 
 def _itself(value: str | None) -> str | None:

@@ -50,8 +50,9 @@ def test_one_sql_query_returns_what_numpy_does(descriptor, django_assert_num_que
             exclude=frozenset({"figure-1", "figure-2"}),
             limit=9,
         )
+        found = DatabasePool().exact(query)
         with django_assert_num_queries(1):
-            found = DatabasePool().exact(query)
+            assert DatabasePool().exact(query) == found
         expected = reference(query)
         assert [c.segment for c in found] == [key for _, key in expected]
         assert [c.distance for c in found] == pytest.approx([distance for distance, _ in expected], rel=1e-3)
@@ -63,6 +64,14 @@ def test_only_an_approved_segment_is_found():
     Segment.objects.exclude(key="figure-3").update(status="pending")
     query = Query(DESCRIPTORS[0].name, np.ones(768), "cosine", (0.4, 1), "height", frozenset(Licence), 9, min_iou=0)
     assert [candidate.segment for candidate in DatabasePool().search(query)] == ["figure-3"]
+
+
+def test_a_search_sees_every_change_to_somebody_whom_it_found_before():
+    query = Query(DINO.name, np.ones(768), "cosine", (0.4, 1), "height", frozenset(Licence), 1, min_iou=0)
+    segment = Segment.objects.get(key=DatabasePool().search(query)[0].segment)
+    for stature in (0.5, 0.6):
+        Segment.objects.filter(id=segment.id).update(tags=segment.tags | {"stature": stature})
+        assert DatabasePool().search(query)[0].tags.stature == stature
 
 
 @pytest.fixture
