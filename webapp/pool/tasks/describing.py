@@ -1,5 +1,6 @@
 """Gives a new cut-out its tags and quality score."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from django.db.models import Q
@@ -46,7 +47,10 @@ def described(
     """A segment's `tags`, `tags_version`, `quality` and `flags`. A ready-made cut-out has no photo or scene."""
     chances = tagger.chances(look.features)
     tags: dict[str, Any] = {name: classes[chances[name].argmax()] for name, classes in CHOICES.items()}
-    tags |= measure(cut, photo) | {"foot": foot_point(cut.rgba[..., 3]), "parts": parse(networks, cut.small)}
+    with ThreadPoolExecutor(1) as other_core:
+        parts = other_core.submit(parse, networks, cut.small)
+        tags |= measure(cut, photo) | ({} if annotated else _estimated(cut, look))
+    tags |= {"foot": foot_point(cut.rgba[..., 3]), "parts": parts.result()}
     if scene:
         box = scene.to_photo.inverse.box(cut.box)
         tags["light"] = likeliest("light", light_inputs(scene, box, tags["colours"], tags["lit_from"]))
@@ -54,8 +58,6 @@ def described(
         tags |= {"facing": annotated.facing, "pose": likeliest("pose", pose_inputs(look.features, annotated))}
     if annotated:
         tags |= from_skeleton(annotated, cut.box, tags["pose"])
-    else:
-        tags |= _estimated(cut, look)
     whole = 1 if annotated and annotated.is_whole else float(chances["whole"][1])
     score, flags = quality(cut, tags["edge_width"], whole, scene)
     checked = Tags(**tags | reviewed().get(key, {})).model_dump(mode="json")

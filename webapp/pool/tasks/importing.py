@@ -3,6 +3,7 @@
 import io
 import secrets
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -145,10 +146,13 @@ def _cut_from(item: Item, key: str, person: dict[str, Any], pixels: Array, scene
     skeleton = Skeleton(box, np.array(person["keypoints"])) if person.get("keypoints") else None
     if shape := person.get("segmentation"):
         rough = mask_of(shape, box, size_of(pixels))
-        window, logits = refine(networks.sam, pixels, box, rough, skeleton.keypoints if skeleton else None)
+        found = refine(networks.sam, pixels, box, rough, skeleton.keypoints if skeleton else None)
     else:
-        window, logits = with_belongings(scene, pixels, *outline(networks, pixels, box))
-    cut = matted(pixels, window, logits)
+        found = outline(networks, pixels, box)
+    # The tags need the photo's patches, and matting leaves a core idle for much of its time.
+    with ThreadPoolExecutor(1) as other_core:
+        other_core.submit(lambda: scene.patches)
+        cut = matted(pixels, *(found if shape else with_belongings(scene, pixels, *found)))
     look = appearance(networks, cut.small)
     fields = described(networks, key, cut, look, pixels, scene, skeleton)
     fields["source_side"] = max(size_of(pixels))
