@@ -1,6 +1,7 @@
 """From a scene to a document: place, retrieve and light."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
 
@@ -43,7 +44,11 @@ def compose(
     start = carried_over(scene, brief, earlier)
     constraints = Constraints.by(start, scene)
     count = max(brief.people - len(start.people), 0)
-    layout = method.place(scene, count, sampling, constraints)
+    # Placing is mostly Python, and finding the camera mostly OpenCV.
+    with ThreadPoolExecutor(1) as other_core:
+        with_camera = other_core.submit(method.finish.camera, start, scene)
+        layout = method.place(scene, count, sampling, constraints)
+    start = with_camera.result()
     placements = _cast(scene, start, layout.spots, pool, sampling)
     sitters = sum(placement.candidate.tags.pose == "sitting" for placement in placements)
     if sitters < sum(spot.seat is not None for spot in layout.spots):
@@ -160,7 +165,7 @@ def dressed_anew(person: Person, placement: Placement, others: list[Person], poo
 
 
 def carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Document:
-    """The document to add people to: the scene's light and plane, and `earlier`'s settings and locked people."""
+    """The scene's light and plane, with `earlier`'s settings and locked people. It may still lack a camera."""
     width, height = scene.photo_size
     earlier = earlier or Document(width=width, height=height, brief=brief.but(silhouettes=False), people=[])
     locked = [person for person in earlier.people if person.locked]
@@ -173,7 +178,7 @@ def carried_over(scene: Scene, brief: Brief, earlier: Document | None) -> Docume
         style = "white" if brief.silhouettes else "photographic"
     occluders = [one for one in earlier.occluders if not one.automatic or _hides_any(one, kept, earlier.size)]
     start = earlier.but(brief=brief, people=kept, notes=notes, style=style, occluders=occluders)
-    start = METHODS[brief.method].finish.with_light(with_known(start, scene), scene)
+    start = METHODS[brief.method].finish.light(with_known(start, scene), scene)
     return with_plane(start, scene) if start.light else start
 
 

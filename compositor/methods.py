@@ -7,7 +7,7 @@ from compositor.analysis.scene import Scene
 from compositor.core.document import ADULT, Document, Person
 from compositor.core.geometry import Array, Box
 from compositor.core.light import Look
-from compositor.lighting.daylight import with_scene_light, without_light
+from compositor.lighting.daylight import with_scene_camera, with_scene_light, without_light
 from compositor.lighting.look import matched_look
 from compositor.people.tags import Tags
 from compositor.where.layout import Placer
@@ -21,11 +21,16 @@ from compositor.who.wanted import tag_values
 
 @dataclass(frozen=True)
 class Finish:
-    """How a method draws people: which matte, and how the scene's light and each person's look are decided."""
+    """How a method draws people: which matte, and how the scene's light and camera and a person's look are decided."""
 
     matte: str
-    with_light: Callable[[Document, Scene], Document]
+    light: Callable[[Document, Scene], Document]
+    camera: Callable[[Document, Scene], Document]
     look: Callable[[Scene, Box, Tags, int, Array], Look]
+
+    def with_light(self, document: Document, scene: Scene) -> Document:
+        """The document with the scene's light and camera."""
+        return self.camera(self.light(document, scene), scene)
 
     def person(self, scene: Scene, placement: Placement, pool: Pool, id: int) -> Person:
         """The document's entry for a placement, lit for its place and scaled to the photo's pixels."""
@@ -58,8 +63,8 @@ class Finish:
         return self.look(scene, placement.box, candidate.tags, candidate.size[1], cutout)
 
 
-MATCHED = Finish("soft", with_scene_light, matched_look)
-PASTED = Finish("knn", without_light, lambda *_: Look())
+MATCHED = Finish("soft", with_scene_light, with_scene_camera, matched_look)
+PASTED = Finish("knn", without_light, lambda document, _: document, lambda *_: Look())
 """As in the paper: KNN matting, and no relighting or shadow."""
 
 

@@ -20,7 +20,6 @@ def camera(scene: Scene) -> Camera:
 
     def fit() -> Arrays:
         edges = line_segments(scene.view)
-        measured = survey(scene)
         if _knows_pitch(scene):
             ground = plane(scene)
             # Verticals lean more the lower they are in the picture, and people are where the ground is.
@@ -29,11 +28,16 @@ def camera(scene: Scene) -> Camera:
         else:
             first = (_TRUST * float(estimate(scene)[name]) for name in ("roll", "convergence"))
             roll, convergence = fit_verticals(edges, scene.size, *first)
-        focal = (measured.lens.focal if measured else likely_focal(scene)) * scene.size[1] / max(scene.size)
-        digits = 4 if measured or scene.known.focal else 2
-        return {"camera": np.append(round(focal, digits), np.degrees([roll, convergence]).round(2))}
+        return {"camera": np.append(focal_length(scene), np.degrees([roll, convergence]).round(2))}
 
     return Camera(*scene.derived("camera", fit)["camera"].tolist())
+
+
+def focal_length(scene: Scene) -> float:
+    """As a multiple of the photo's longer side."""
+    measured = survey(scene)
+    focal = (measured.lens.focal if measured else likely_focal(scene)) * scene.size[1] / max(scene.size)
+    return round(focal, 4 if measured or scene.known.focal else 2)
 
 
 def pitch(scene: Scene) -> float:

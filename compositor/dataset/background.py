@@ -14,6 +14,7 @@ from compositor.dataset.labels import Given, Label, labels_of
 from compositor.dataset.occluders import hidden_below, occluders, outlines
 from compositor.dataset.recipe import Recipe
 from compositor.editing.context import analysed
+from compositor.methods import METHODS
 
 
 def checksum(path: Path) -> str:
@@ -31,7 +32,7 @@ def analyse(scene: Scene, recipe: Recipe) -> Document:
     all_detections(scene)
     if recipe.occlusion.high:
         outlines(scene)
-    return carried_over(scene, recipe.brief, None)
+    return METHODS[recipe.brief.method].finish.camera(carried_over(scene, recipe.brief, None), scene)
 
 
 class Background:

@@ -63,7 +63,7 @@ def light_of(scene: Scene) -> Light:
 
 
 def with_scene_light(document: Document, scene: Scene) -> Document:
-    """The document with this scene's light, ground and shade. A camera that it has, and a light set by hand, stay."""
+    """The document with this scene's light, ground and shade. A light that was set by hand stays."""
     light = light_of(scene)
     if old := document.light:
         kept = ["contact", "walls", "relight", "folds"]
@@ -75,10 +75,14 @@ def with_scene_light(document: Document, scene: Scene) -> Document:
     shaded = shade(scene) > 0.5
     return document.but(
         light=light,
-        camera=document.camera or camera(scene),
         ground=Mask.of(resize(ground_of(surfaces(scene)), scene.size) > 0.35),
         shade=Mask.of(shaded) if shaded.any() else None,
     )
+
+
+def with_scene_camera(document: Document, scene: Scene) -> Document:
+    """The document with this scene's camera, unless it has one."""
+    return document.but(camera=document.camera or camera(scene))
 
 
 def without_light(document: Document, scene: Scene) -> Document:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from compositor.analysis.camera import camera, pitch
+from compositor.analysis.camera import focal_length, pitch
 from compositor.analysis.ground_map import GroundMap
 from compositor.analysis.scene import Scene
 from compositor.core.document import ADULT
@@ -34,7 +34,7 @@ class FloorPlan(NamedTuple):
 
     @classmethod
     def of(cls, scene: Scene, ground_map: GroundMap) -> "FloorPlan":
-        focal = camera(scene).focal * max(scene.size)
+        focal = focal_length(scene) * max(scene.size)
         horizon = ground_map.plane.horizon
         down = math.radians(pitch(scene))
         return cls((scene.size[0] / 2, horizon + focal * math.tan(down)), focal, horizon, down)
