@@ -30,7 +30,9 @@ def doors(scene: Scene) -> list[Box]:
 def probe_inputs(patches: Array) -> Array:
     """From (rows, columns, 384) to (rows, columns, 769): each patch, the mean of the 3 × 3 around it, and a 1."""
     patches = patches.astype(np.float32)
-    around = ndimage.uniform_filter(patches, (3, 3, 1), mode="nearest")
+    padded = np.pad(patches, [(1, 1), (1, 1), (0, 0)], "edge")
+    columns = padded[:-2] + padded[1:-1] + padded[2:]
+    around = (columns[:, :-2] + columns[:, 1:-1] + columns[:, 2:]) / 9
     return np.dstack([patches, around, np.ones(patches.shape[:2], np.float32)])
 
 

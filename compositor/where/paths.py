@@ -81,9 +81,12 @@ def _directions(ground_map: GroundMap, plan: FloorPlan, regions: list[Array]) ->
     places = plan.position(*(resize(np.array(values), coarse) for values in (x, y, heights))).astype(np.float32)
     edge_places = plan.position(edge_x, edge_y, edge_height).astype(np.float32)
     squares = np.square(places[..., :1] - edge_places[:, 0]) + np.square(places[..., 1:] - edge_places[:, 1])
-    weights = (strength.flat[edges] * lengths).astype(np.float32) / (squares + _NEAR**2) ** 1.5
-    # Doubled angles, so that opposite directions agree.
-    mean = weights @ np.column_stack([np.cos(2 * angles), np.sin(2 * angles)]) / weights.sum(-1, keepdims=True)
+    softened = squares + _NEAR**2
+    # Doubled angles, so that opposite directions agree. The last column adds up the weights.
+    votes = np.column_stack([np.cos(2 * angles), np.sin(2 * angles), np.ones_like(angles)])
+    votes *= (strength.flat[edges] * lengths)[:, None]
+    sums = 1 / (softened * np.sqrt(softened)) @ votes.astype(np.float32)
+    mean = sums[..., :2] / sums[..., 2:]
     mean = resize(mean / (1 + squares.min(-1, keepdims=True) / _REACH**2), size_of(x))
     return np.degrees(np.arctan2(mean[..., 1], mean[..., 0])) / 2 % 180, np.linalg.norm(mean, axis=-1)
 
