@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from compositor.core.geometry import Array
-from compositor.networks import weights
+from compositor.core.geometry import Array, Size, size_of
+from compositor.networks import presence, weights
 from compositor.networks.catalogue import BACKBONES, fetch
 from compositor.networks.classes import SCENE_OUTPUTS
-from compositor.networks.detr import Detr
+from compositor.networks.detr import BridgedDetr, Detr
 from compositor.networks.dino import Dino
 from compositor.networks.graph import Graph, graph
 from compositor.networks.loading import loaded_once
@@ -36,6 +36,10 @@ class Networks:
     @loaded_once
     def detr(self) -> Detr:
         return Detr()
+
+    @loaded_once
+    def bridged_detr(self) -> BridgedDetr:
+        return BridgedDetr()
 
     @loaded_once
     def resnet(self) -> Resnet:
@@ -75,8 +79,16 @@ class Networks:
         """Of those, the probabilities of SURFACES alone."""
         return self.scene(patches)["surfaces"]
 
+    def landmarks(self, patches: Array, size: Size) -> Array:
+        """What `BridgedDetr` finds; or nothing, sooner, if the patches show none of `analysis.objects.LANDMARKS`."""
+        if presence.scores(patches).max() <= 0:
+            return np.empty((0, 6), np.float32)
+        return self.bridged_detr(patches, size)
+
     def warm_up(self) -> None:
         """Load and run what the default method uses, so that the first photo is as quick as the rest."""
         blank = np.zeros((480, 640, 3), np.uint8)
-        self.scene(self.dino(blank))
+        patches = self.dino(blank)
+        self.scene(patches)
+        self.bridged_detr(patches, size_of(blank))
         self.detr(blank)

@@ -10,6 +10,7 @@ from torch.nn import functional
 from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel, Sam2Model
 
 from compositor.networks import eight_bit, runtime, weights
+from compositor.networks.bridge_network import BridgeNetwork
 from compositor.networks.catalogue import DETR, DINO, MOST_PATCHES, RESNET, SAM, Backbone
 from compositor.networks.scene_network import FEATURES, SceneNetwork
 
@@ -52,6 +53,43 @@ def _padded_dino() -> Built:
     return Wrapped(runtime.load(Dinov2Model, DINO), run).eval(), _IMAGES[:1]
 
 
+def _detr_features() -> Built:
+    """What DETR's ResNet gives its transformer: (N, 256, rows, columns), with a cell for each 32 × 32 pixels."""
+
+    def run(model: Any, images: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        planes = runtime.normalised(images)
+        features, _ = model.backbone(planes, torch.ones_like(planes[:, 0]))[-1]
+        return (model.input_projection(features),)
+
+    return Wrapped(runtime.load(DetrForObjectDetection, DETR).model, run).eval(), _IMAGES
+
+
+class _Given(nn.Module):
+    """In the place of DETR's ResNet, it passes on features that were made elsewhere."""
+
+    def forward(self, features: torch.Tensor, mask: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
+        return [(features, mask.bool())]
+
+
+def detr_transformer() -> nn.Module:
+    """DETR without its ResNet. It takes what "detr-features" gives."""
+    detr = runtime.load(DetrForObjectDetection, DETR)
+    detr.model.backbone, detr.model.input_projection = _Given(), nn.Identity()
+    return detr
+
+
+def _bridged_detr() -> Built:
+    """DETR's logits and boxes, for DINOv2's patches."""
+
+    def run(parts: Any, patches: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        bridge, transformer = parts
+        result = transformer(bridge(patches).permute(0, 3, 1, 2))
+        return result.logits, result.pred_boxes
+
+    parts = nn.ModuleList([runtime.restore(BridgeNetwork(), weights.BRIDGE), detr_transformer()])
+    return Wrapped(parts, run).eval(), torch.zeros(2, 27, 36, FEATURES)
+
+
 def _sam() -> Built:
     """SAM's encoder, for sides up to 1,024 pixels: features at a quarter, an eighth and a sixteenth of them."""
     model = runtime.load(Sam2Model, SAM)
@@ -89,6 +127,8 @@ BUILDERS: dict[str, Callable[[], Built]] = {
     "dino": lambda: _backbone(Dinov2Model, DINO, "last_hidden_state"),
     "detr": lambda: _backbone(DetrForObjectDetection, DETR, "logits", "pred_boxes"),
     "resnet": lambda: _backbone(ResNetModel, RESNET, "pooler_output"),
+    "detr-features": _detr_features,
+    "bridged-detr": _bridged_detr,
     "padded-dino": _padded_dino,
     "sam": _sam,
     "scene": _scene,

@@ -1,4 +1,4 @@
-"""Says from DINOv2's patches whether a photo holds anything that DETR is needed for. A small network run in NumPy."""
+"""Says from DINOv2's patches whether a photo holds anything that placing needs a box of. A small network in NumPy."""
 
 from functools import cache
 

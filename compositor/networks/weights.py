@@ -57,6 +57,7 @@ def _ours(name: str, kind: str) -> Weights:
 
 SCENE = _ours("scene", "scene network 1 on dinov2-small")
 PRESENCE = _ours("presence", "presence probe 1 on dinov2-small")
+BRIDGE = _ours("bridge", "bridge 1 from dinov2-small to detr-resnet-50")
 RANGES = _ours("ranges", "input ranges 1 of dinov2-small and detr-resnet-50")
 PAPER = _ours("paper", "box network 1")
 LIGHT = _ours("light", "colour network 1")
@@ -78,6 +79,7 @@ ALL = (
     SCENE,
     DOORS,
     PRESENCE,
+    BRIDGE,
     LIGHT,
     RELIEF,
     SHADING,

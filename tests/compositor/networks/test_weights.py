@@ -37,12 +37,13 @@ def test_a_damaged_file_is_an_error(stored):
 
 
 @cache
-def train_ids(shared):
-    return {photo.id for photo in read_split(shared / "coco", "train")}
+def ids(shared, split):
+    return {photo.id for photo in read_split(shared / "coco", split)}
 
 
 @pytest.mark.parametrize("shipped", weights.ALL, ids=lambda file: file.path.stem)
 def test_the_shipped_weights_saw_only_train(shipped, shared):
     seen = set(shipped.read()[1]["photos"])
     assert seen or shipped is weights.PARSER, "Only the parser learns from no photo of COCO."
-    assert seen <= train_ids(shared)
+    assert seen <= ids(shared, "train") or shipped is weights.BRIDGE, "Only the bridge sees more of COCO's train2017."
+    assert not seen & (ids(shared, "val") | ids(shared, "scenes"))

@@ -21,7 +21,7 @@ class Command(PasserbyCommand):
         parser.add_argument("part", nargs="?", choices=parts, default="paper", help="Default: paper.")
         add_coco_argument(parser)
         parser.add_argument(
-            "--data", type=Path, metavar="DIR", help="For scene, doors, parser and relief: their data's folder."
+            "--data", type=Path, metavar="DIR", help="For scene, doors, bridge, parser and relief: their data's folder."
         )
         parser.add_argument("--epochs", type=whole_number(1, 10_000), metavar="N")
         parser.add_argument("--limit", type=whole_number(1, 10**6), metavar="N", help="Use only the first N photos.")
@@ -57,6 +57,7 @@ def _train(
 ) -> None:
     from compositor.research.clothing import Clothing
     from compositor.research.training import (
+        bridge,
         critic,
         curator,
         doors,
@@ -87,6 +88,8 @@ def _train(
             doors.train(photos, data, features, target)
         case "presence":
             presence.train(photos, features, target, **epochs)
+        case "bridge":
+            bridge.train(photos, data, cache, target, **epochs)
         case "ranges":
             ranges.train(photos, target)
         case "shading":
