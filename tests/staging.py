@@ -8,7 +8,6 @@ from compositor.core.document import Credit
 from compositor.core.geometry import Box, Transform
 from compositor.core.licences import Licence
 from compositor.core.photo import Photo
-from compositor.networks import weights
 from compositor.networks.classes import GROUNDS, SURFACES, TRAITS
 from compositor.who.pool import Candidate
 from tests import drawings
@@ -29,6 +28,9 @@ class KnownAnswers:
 
     def detr(self, view):
         return np.array([(*box, 1, 0.99) for box in self.people], np.float32).reshape(-1, 6)
+
+    def landmarks(self, patches, size):
+        return self.detr(None)
 
     def scene(self, patches):
         """Ground follows the plane, an obstacle is as near as its lowest row, and the backdrop is far away."""
@@ -67,9 +69,7 @@ def scene(*regions, people=(), pixels=None, alpha=None, sun=None):
     if pixels is None:
         pixels = np.full((*SIZE[::-1], 3), (150, 140, 130), np.uint8)
         pixels[:HORIZON] = 140, 170, 220
-    staged = Scene.of(Photo(pixels, alpha), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people, sun))
-    staged.once("presence", weights.PRESENCE.version, lambda: {"score": np.array(1)})
-    return staged
+    return Scene.of(Photo(pixels, alpha), KnownAnswers(regions or [("pavement", EVERYTHING_BELOW)], people, sun))
 
 
 def candidate(name, licence=Licence.BY, size=(60, 160), **tags):

@@ -27,7 +27,7 @@ from compositor.analysis.surfaces import (
     surfaces_without,
 )
 from compositor.analysis.survey import grid_of, survey
-from compositor.analysis.texture import edge_width
+from compositor.analysis.texture import ridge_width
 from compositor.analysis.verticals import is_tilted
 from compositor.core.depth import Rises
 from compositor.core.document import ADULT
@@ -260,4 +260,4 @@ def _standable(chances: Array) -> Array:
 
 def _shows_anything(scene: Scene) -> bool:
     """Whether the view has any edges. The network takes a blank picture for snow or concrete."""
-    return edge_width(scene.view) > 0
+    return ridge_width(scene.ridges) > 0

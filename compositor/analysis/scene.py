@@ -8,11 +8,11 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from compositor.analysis.texture import grain_of
+from compositor.analysis.texture import grain_of, ridges_of
 from compositor.core.geometry import Array, Size, Transform, resize, size_of, size_with_area
 from compositor.core.known import Known
 from compositor.core.photo import Photo, flatten, to_srgb
-from compositor.networks import presence, weights
+from compositor.networks import weights
 
 if TYPE_CHECKING:
     from compositor.networks.bundle import Networks
@@ -52,7 +52,10 @@ class Scene:
         self.to_photo = Transform.between(self.size, self.photo_size)
         self.changed = False
         """Whether there is something new to store."""
-        self.know(Known())
+        self.known = Known()
+        self._read: Callable[[str], Array] | None = None
+        self._digest = ""
+        self._passing: dict[str, tuple[object, Any]] = {}
 
     @classmethod
     def of(cls, photo: Photo, networks: "Networks | None") -> "Scene":
@@ -84,10 +87,12 @@ class Scene:
 
         `read` gives a stored picture by its name, and is needed for a depth pass. `known` itself is not stored.
         """
-        self.known = known
         self._read = read
-        self._digest = "" if known == Known() else hashlib.sha256(known.model_dump_json().encode()).hexdigest()[:16]
-        self._passing: dict[str, tuple[object, Any]] = {}
+        if known != self.known:
+            self.known = known
+            digest = hashlib.sha256(known.model_dump_json().encode()).hexdigest()[:16]
+            self._digest = "" if known == Known() else digest
+            self._passing = {}
 
     def depth_pass(self) -> Array:
         """The stored picture of the known depth pass."""
@@ -137,6 +142,11 @@ class Scene:
         return kept[1]
 
     @property
+    def ridges(self) -> Array:
+        """The view's `ridges_of`."""
+        return self.in_memory("ridges", lambda: ridges_of(self.view))
+
+    @property
     def patches(self) -> Array:
         """(rows, columns, 384) float16, from the one pass of DINOv2."""
         return self.once("dino", "1", lambda: {"patches": self.networks.dino(self.view).astype(np.float16)})["patches"]
@@ -148,6 +158,7 @@ class Scene:
 
     @property
     def objects_for_placing(self) -> Array:
-        """`objects`; or none, without running DETR, if the patches show none of `objects.LANDMARKS`."""
-        seen = self.once("presence", weights.PRESENCE.version, lambda: {"score": presence.scores(self.patches).max()})
-        return self.objects if seen["score"] > 0 else np.empty((0, 6), np.float32)
+        """Like `objects`, from the patches alone. See `Networks.landmarks`."""
+        version = f"{weights.PRESENCE.version} {weights.BRIDGE.version}"
+        found = self.once("landmarks", version, lambda: {"objects": self.networks.landmarks(self.patches, self.size)})
+        return found["objects"]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from compositor.analysis.ground_map import plane
+from compositor.analysis.ground_map import detections, plane
 from compositor.analysis.prediction import prediction
 from compositor.analysis.scene import Scene
 from compositor.core.document import Document, Person
@@ -149,4 +149,5 @@ def analysed(scene: Scene) -> Scene:
     """The scene, after running the analyses that edits and candidates need. The paper's method runs none of them."""
     plane(scene)
     prediction(scene)
+    detections(scene)
     return scene

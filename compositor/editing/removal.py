@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from compositor.analysis.ground_map import all_detections, detections
+from compositor.analysis.ground_map import all_detections
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, ground_of, surfaces
 from compositor.core.geometry import Array, Box, Size, Transform, resize, size_of, warp
@@ -88,7 +88,7 @@ def _regions(scene: Scene, hole: Array, window: Box) -> Array:
     ground = resize(ground_of(chances), scene.size)
     person = resize(chances[..., PERSON].copy(), scene.size)
     gone = resize(hole * np.uint8(255), scene.size) > 0
-    people = [box for name, box in detections(scene) if name == "person"]
+    people = [box for name, box in all_detections(scene) if name == "person"]
     own = max(people, key=lambda box: box.crop(gone).sum() * box.crop(gone).mean(), default=None)
     others = [box for box in people if box.crop(gone).mean() < (0.2 if own and box.iou(own) > 0.5 else 0.6)]
     # The map is coarse, so the erased person's own halo is not taken for somebody else.

@@ -53,7 +53,7 @@ def _detail_at(scene: Scene, box: Box) -> list[float]:
     """The `detail_of` the whole view, and of a box of it. The view is filtered once, for all who stand in it."""
 
     def measure() -> Arrays:
-        ridges = ridges_of(scene.view)
+        ridges = scene.ridges
         cells = size_within(scene.size, _CELLS)
         energies = np.stack(
             [resize(band, cells) for band in np.square(_bands(luma(planar(scene.view).astype(np.float32))))]

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, get_args
 import cv2
 import numpy as np
 
-from compositor.analysis.ground_map import detections
+from compositor.analysis.ground_map import all_detections
 from compositor.analysis.scene import Scene
 from compositor.analysis.surfaces import PERSON, surfaces
 from compositor.core.geometry import Array, Box, Transform, resize, shrink, size_of, warp
@@ -74,7 +74,7 @@ def _hidden(scene: Scene, box: Box, inside: Array) -> float:
     """The share of the body that lies in the boxes of nearer people and things."""
     covered = np.zeros_like(inside)
     to_mask = Transform.into(box, size_of(inside))
-    for _, other in detections(scene):
+    for _, other in all_detections(scene):
         is_another = other.iou(box) < 0.6
         is_nearer = other.y1 > box.y1 + 0.02 * box.height
         is_large = other.height > 0.2 * box.height

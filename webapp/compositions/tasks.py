@@ -73,7 +73,7 @@ def revise(claimed: Job, networks: "Networks | None", files: NewFiles) -> None:
     changes = job.arguments.get("known", {})
     known = changed(earlier.known if earlier else Known(), changes, scene.photo_size, store_patch)
     # A new background may have another size, so it is told once the document has been resized.
-    if job.kind != Job.Kind.BACKGROUND and scene.known != known:
+    if job.kind != Job.Kind.BACKGROUND:
         scene.know(known, read_cutout)
 
     queue.advance(job, Job.Stage.CASTING)
@@ -167,8 +167,7 @@ def _warming(job: PictureJob, networks: "Networks | None") -> Iterator[None]:
     assert job.base
     document = job.base.document
     scene = _scene(job.background.analysis.name, networks)
-    if scene.known != document.known:
-        scene.know(document.known, read_cutout)
+    scene.know(document.known, read_cutout)
     context = EditContext(scene, DatabasePool(job.composition.owner_id), job.background.photo)
     photo = _small(job.background.small.name)
     for start in range(0, len(document.people), _WARMED_AT_ONCE):

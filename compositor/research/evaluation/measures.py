@@ -18,6 +18,7 @@ from compositor.research.evaluation import (
     heights,
     illustrations,
     likelihood,
+    objects,
     scene,
 )
 from compositor.research.evaluation.boxes import PUBLISHED, Boxes
@@ -120,6 +121,7 @@ MEASURES: dict[str, Callable[[Inputs], Findings]] = {
     "scene": lambda inputs: Findings(
         tables={"The scene model, against model-labelled photos": scene.measure(inputs.data)}
     ),
+    "objects": lambda inputs: Findings(tables={"Objects found": objects.measure(inputs.data)}),
     "footing": lambda inputs: Findings(figures=footing.measure(inputs.data)),
     "colour": lambda inputs: Findings(figures=colour.measure(inputs.data)),
     "critic": lambda inputs: Findings(figures={"critic": {"default": critic.measure(inputs.data, inputs.pool)}}),

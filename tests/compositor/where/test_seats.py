@@ -34,7 +34,7 @@ def photographed(people=(), furniture=((*SEEN_BENCH, COCO_BENCH, 0.99),)):
     """A scene with no depth pass, in which a bench was detected."""
     scene = staging.scene(("pavement", EVERYTHING_BELOW), ("obstacle", SEEN_BENCH), ("seat", SEEN_BENCH))
     found = [*furniture, *((*box, 1, 0.99) for box in people)]
-    scene.once("detr", "1", lambda: {"objects": np.array(found, np.float32)})
+    scene.networks.detr = lambda view: np.array(found, np.float32)
     return scene
 
 

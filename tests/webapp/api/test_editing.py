@@ -3,10 +3,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from compositor.core.licences import Licence
+from compositor.networks import weights
 from compositor.render.picture import Renderer
 from webapp.api.pictures import picture_names
 from webapp.compositions import tasks
-from webapp.compositions.models import Composition
+from webapp.compositions.models import Background, Composition
 from webapp.compositions.submitting import submit, submit_once
 from webapp.jobs import queue
 from webapp.jobs.models import Job, Worker
@@ -78,6 +79,13 @@ def test_candidates_outlive_new_weights(client, finished, monkeypatch):
     monkeypatch.setattr("compositor.networks.weights.Weights.version", property(lambda _: "newer"), raising=False)
     assert len(client.get(f"/api/compositions/{finished.id}/people/1/candidates").json()["items"]) == 9
     assert Composition.objects.get().current == finished.current
+
+
+def test_asking_for_candidates_renews_the_objects_alone(client, finished, monkeypatch):
+    before = Background.objects.get().analysis.name
+    monkeypatch.setitem(vars(weights.BRIDGE), "version", "newer")
+    assert len(client.get(f"/api/compositions/{finished.id}/people/1/candidates").json()["items"]) == 9
+    assert Background.objects.get().analysis.name != before
 
 
 def test_candidates_take_every_tag_and_refuse_unknown_ones(client, finished):
