@@ -14,9 +14,9 @@ from compositor.networks.dino import Dino
 from compositor.networks.graph import Graph, graph
 from compositor.networks.loading import loaded_once
 from compositor.networks.resnet import Resnet
+from compositor.networks.sam import Sam
 
 if TYPE_CHECKING:
-    from compositor.networks.sam import Sam
     from compositor.networks.siglip import Siglip
 
 
@@ -46,9 +46,7 @@ class Networks:
         return Resnet()
 
     @loaded_once
-    def sam(self) -> "Sam":
-        from compositor.networks.sam import Sam
-
+    def sam(self) -> Sam:
         return Sam()
 
     @loaded_once
@@ -86,7 +84,7 @@ class Networks:
         return self.bridged_detr(patches, size)
 
     def warm_up(self) -> None:
-        """Load and run what the default method uses, so that the first photo is as quick as the rest."""
+        """Load and run what the default method and most edits use, so that the first photo is as quick as the rest."""
         blank = np.zeros((480, 640, 3), np.uint8)
         patches = self.dino(blank)
         self.scene(patches)

@@ -1,6 +1,6 @@
 """Runs a network, arrays in and arrays out: with OpenVINO on a CPU, and with PyTorch on CUDA.
 
-A CPU's graphs are converted once and cached, so that composing starts without importing PyTorch at all.
+A CPU's graphs are converted once and cached, so that composing or cutting out starts without importing PyTorch at all.
 """
 
 import os
@@ -22,8 +22,8 @@ from compositor.networks import weights
 from compositor.networks.devices import allows_bf16, allows_int8, gpus
 from compositor.networks.loading import LOADING
 
-Graph = Callable[[Array], list[Array]]
-"""From a batch to a list of float32 batches."""
+Graph = Callable[..., list[Array]]
+"""From one or more batches to a list of float32 batches."""
 
 _CORES = threading.Lock()
 """A pass takes every core, so threads take turns."""
@@ -64,7 +64,7 @@ def _core() -> Any:
 def _on_cuda(name: str, exact: bool) -> Graph:
     from compositor.networks import modules, runtime
 
-    module, _ = modules.BUILDERS[name]()
+    module, *_ = modules.BUILDERS[name]()
     return runtime.Batched(module, exact, largest=1 if exact else runtime.LARGEST_BATCH)
 
 
@@ -80,9 +80,9 @@ def _on_cpu(name: str, version: str, exact: bool) -> Graph:
     with FileLock(path.with_suffix(".lock")):
         request = _core().compile_model(path, "CPU", options).create_infer_request()
 
-    def run(batch: Array) -> list[Array]:
+    def run(*batches: Array) -> list[Array]:
         with _CORES:
-            return list(request.infer(batch).values())
+            return list(request.infer(batches).values())
 
     return run
 
@@ -105,10 +105,10 @@ def _convert(name: str, path: Path) -> None:
     from compositor.networks import modules
 
     print(f"Preparing the {name} network for this CPU (once)…", file=sys.stderr)
-    module, example = modules.BUILDERS[name]()
-    shape = [-1, -1, -1, example.shape[-1]]
+    module, *examples = modules.BUILDERS[name]()
+    shapes = [[-1, -1, -1, example.shape[-1]] for example in examples]
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        converted = openvino.convert_model(module.cpu(), example_input=example, input=[shape])
+        converted = openvino.convert_model(module.cpu(), example_input=tuple(examples), input=shapes)
     with tempfile.TemporaryDirectory(dir=path.parent) as draft:
         openvino.save_model(converted, Path(draft, path.name), compress_to_fp16=False)
         # The .bin moves before the .xml, whose presence means that the conversion is complete.

@@ -1,4 +1,4 @@
-"""The PyTorch side of each graph: a module that takes one (N, H, W, C) batch, and an example of that batch."""
+"""The PyTorch side of each graph: a module that takes (N, H, W, C) batches, and an example of each."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,9 +12,10 @@ from transformers import DetrForObjectDetection, Dinov2Model, ResNetModel, Sam2M
 from compositor.networks import eight_bit, runtime, weights
 from compositor.networks.bridge_network import BridgeNetwork
 from compositor.networks.catalogue import DETR, DINO, MOST_PATCHES, RESNET, SAM, Backbone
+from compositor.networks.sam_decoder import SamDecoder
 from compositor.networks.scene_network import FEATURES, SceneNetwork
 
-Built = tuple[nn.Module, torch.Tensor]
+Built = tuple[nn.Module, *tuple[torch.Tensor, ...]]
 _IMAGES = torch.zeros(2, 252, 336, 3, dtype=torch.uint8)
 
 
@@ -111,6 +112,14 @@ def _sam() -> Built:
     return Wrapped(model, run).eval(), torch.zeros(1, 448, 448, 3, dtype=torch.uint8)
 
 
+def _sam_decoder(is_tuned: bool) -> Built:
+    decoder = SamDecoder()
+    if is_tuned:
+        runtime.restore(decoder.tuned_part(), weights.OUTLINER)
+    fine, middle, coarse = torch.zeros(1, 112, 168, 32), torch.zeros(1, 56, 84, 64), torch.zeros(1, 28, 42, 256)
+    return decoder.eval(), fine, middle, coarse, torch.ones(1, 2, 5, 3)
+
+
 def _scene() -> Built:
     """It takes one photo at a time."""
     network = runtime.restore(SceneNetwork(), weights.SCENE)
@@ -118,9 +127,9 @@ def _scene() -> Built:
 
 
 def _in_eight_bits(name: str) -> Built:
-    network, example = BUILDERS[name]()
-    eight_bit.rewrite(network, weights.RANGES.read()[0])
-    return network, example
+    built = BUILDERS[name]()
+    eight_bit.rewrite(built[0], weights.RANGES.read()[0])
+    return built
 
 
 BUILDERS: dict[str, Callable[[], Built]] = {
@@ -131,6 +140,8 @@ BUILDERS: dict[str, Callable[[], Built]] = {
     "bridged-detr": _bridged_detr,
     "padded-dino": _padded_dino,
     "sam": _sam,
+    "sam-decoder": lambda: _sam_decoder(is_tuned=False),
+    "person-decoder": lambda: _sam_decoder(is_tuned=True),
     "scene": _scene,
 }
 BUILDERS |= {f"{name}-int8": partial(_in_eight_bits, name) for name in BUILDERS}

@@ -1,8 +1,8 @@
 """PyTorch's device and number format, and the loading of networks onto them."""
 
 import threading
-from collections import deque
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -75,22 +75,25 @@ class Batched:
         self.exact = exact
         self.largest = largest
         self._busy = threading.Lock()
-        self._waiting: deque[tuple[Array, Future[list[Array]]]] = deque()
+        self._waiting: deque[tuple[Sequence[Array], Future[list[Array]]]] = deque()
 
-    def __call__(self, batch: Array) -> list[Array]:
+    def __call__(self, *inputs: Array) -> list[Array]:
         answer: Future[list[Array]] = Future()
-        self._waiting.append((batch, answer))
+        self._waiting.append((inputs, answer))
         with self._busy:
             while not answer.done():
                 self._run_waiting()
         return answer.result()
 
     def _run_waiting(self) -> None:
-        taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), self.largest))]
-        for shape in {batch.shape for batch, _ in taken}:
-            batches, answers = zip(*(call for call in taken if call[0].shape == shape), strict=True)
+        by_shape = defaultdict(list)
+        for _ in range(min(len(self._waiting), self.largest)):
+            inputs, answer = self._waiting.popleft()
+            by_shape[tuple(batch.shape for batch in inputs)].append((inputs, answer))
+        for alike in by_shape.values():
+            calls, answers = zip(*alike, strict=True)
             try:
-                outputs = [np.split(output, len(batches)) for output in self._within_memory(np.concatenate(batches))]
+                outputs = [np.split(output, len(calls)) for output in self._within_memory(_joined(calls))]
             except Exception as error:
                 for answer in answers:
                     answer.set_exception(error)
@@ -98,22 +101,26 @@ class Batched:
                 for answer, *own in zip(answers, *outputs, strict=True):
                     answer.set_result(own)
 
-    def _within_memory(self, batch: Array) -> list[Array]:
+    def _within_memory(self, inputs: Sequence[Array]) -> list[Array]:
         """When memory runs out the batch is halved, and a lone picture goes to the CPU."""
         # The retry is outside the handler, whose traceback would keep the failed attempt's tensors alive.
         with suppress(torch.OutOfMemoryError):
-            return self._run(batch, device())
+            return self._run(inputs, device())
         torch.cuda.empty_cache()
-        if len(batch) == 1:
-            return self._run(batch, torch.device("cpu"))
-        return [
-            np.concatenate(parts) for parts in zip(*map(self._within_memory, np.array_split(batch, 2)), strict=True)
-        ]
+        if len(inputs[0]) == 1:
+            return self._run(inputs, torch.device("cpu"))
+        halves = zip(*(np.array_split(batch, 2) for batch in inputs), strict=True)
+        return _joined([self._within_memory(half) for half in halves])
 
-    def _run(self, batch: Array, on: torch.device) -> list[Array]:
+    def _run(self, inputs: Sequence[Array], on: torch.device) -> list[Array]:
         self.module.to(on)
         with torch.no_grad(), autocast(on, not self.exact):
-            return [array(output) for output in self.module(torch.tensor(batch, device=on))]
+            return [array(output) for output in self.module(*(torch.tensor(batch, device=on) for batch in inputs))]
+
+
+def _joined(groups: Sequence[Sequence[Array]]) -> list[Array]:
+    """The groups' first batches as one, then their second ones, and so on."""
+    return [np.concatenate(batches) for batches in zip(*groups, strict=True)]
 
 
 def normalised(images: torch.Tensor) -> torch.Tensor:

@@ -53,7 +53,7 @@ class Proposer:
         self.sam = networks.sam
         self.sam.look_at(image, _SAM_SIDE)
         self.size = size_of(image)
-        self.grid: Size = (self.sam.current.features[0].shape[-1], self.sam.current.features[0].shape[-2])
+        self.grid: Size = size_of(self.sam.current.features[0][0])
         self.to_grid = Transform.between(self.size, self.grid)
         self.person = resize(networks.surfaces(networks.dino(image))[..., PERSON].copy(), self.grid)
 

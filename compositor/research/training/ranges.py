@@ -22,7 +22,7 @@ def train(photos: list[CocoPhoto], weights: Weights) -> None:
     photos = photos[:: max(len(photos) // _PHOTOS, 1)][:_PHOTOS]
     seen: dict[str, list[Array]] = defaultdict(list)
     for name, sized in _INPUTS.items():
-        network, _ = modules.BUILDERS[name]()
+        network, *_ = modules.BUILDERS[name]()
         for path, layer in eight_bit.layers(network):
             if not any(part in path for part in _EXACT):
                 layer.register_forward_pre_hook(partial(_note, seen[eight_bit.key_of(layer)]))
