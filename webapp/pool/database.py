@@ -37,11 +37,12 @@ from webapp.pool.files import read_cutout
 from webapp.pool.models import SHORTENED, Embedding, Segment, Segments
 
 _DISTANCES = {"cosine": CosineDistance, "euclidean": L2Distance}
-_FIELDS = ("cutouts", "source", "licence", "author", "width", "height", Cast("tags", TextField()), "silhouette")
+_TAGS = Cast("tags", TextField())
+_FIELDS = ("key", "cutouts", "source", "licence", "author", "width", "height", _TAGS, "silhouette")
 _VERSION = RawSQL("pool_segment.xmin::text || pool_segment.ctid::text", (), TextField())
 """Postgres gives a row a new one whenever it is written, by whatever means."""
-_READ: LRUCache[tuple[str, str], Candidate] = LRUCache(4096)
-"""By key and _VERSION. Reading a shortlist's tags takes twice as long as finding it."""
+_READ: LRUCache[tuple[int, str], Candidate] = LRUCache(4096)
+"""By id and _VERSION. Reading a shortlist's tags takes twice as long as finding it."""
 _READ_LOCK = threading.Lock()
 _FEW = 5000
 """A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
@@ -76,7 +77,7 @@ class DatabasePool:
     def in_memory(self, query: Query) -> MemoryPool:
         """A copy of those who pass the query's filters. If over `limit` do, an arbitrary but constant sample."""
         passing = self.passing(query).order_by(MD5("key"))[: query.limit]
-        rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", "key", *_FIELDS))
+        rows = list(passing.values_list("id", "source_side", "photo_sha256", "photo_hash", *_FIELDS))
         members = [
             Member(_candidate(*fields), side, sha256, partial(_itself, hash)) for _, side, sha256, hash, *fields in rows
         ]
@@ -126,25 +127,25 @@ def _literal(vector: Any) -> Value:
 
 
 def _nearest(segments: QuerySet[Segment], query: Query, **more: Expression) -> list[tuple[Any, ...]]:
-    """The distance, key, _VERSION and `more` of each of the nearest."""
+    """The distance, id, _VERSION and `more` of each of the nearest."""
     nearest = with_distance(segments, query.descriptor, query.vector, query.metric).annotate(**more)
     ranked = nearest.order_by("silhouette", "distance", "key")
-    return list(ranked.values_list("distance", "key", _VERSION, *more)[: query.limit])
+    return list(ranked.values_list("distance", "id", _VERSION, *more)[: query.limit])
 
 
 def _candidates(rows: list[tuple[Any, ...]]) -> list[Candidate]:
     """For the rows of `_nearest`. Those deleted since are left out."""
     with _READ_LOCK:
-        found = {key: _READ.get((key, version)) for _, key, version, *_ in rows}
-    unread = Segment.objects.filter(key__in=[key for key, candidate in found.items() if candidate is None])
-    for version, key, *fields in unread.values_list(_VERSION, "key", *_FIELDS):
-        with _READ_LOCK:
-            found[key] = _READ[key, version] = _candidate(key, *fields)
+        found = {id: _READ.get((id, version)) for _, id, version, *_ in rows}
+    if unread := [id for id, candidate in found.items() if candidate is None]:
+        for id, version, *fields in Segment.objects.among(unread).values_list("id", _VERSION, *_FIELDS):
+            with _READ_LOCK:
+                found[id] = _READ[id, version] = _candidate(*fields)
     farthest = max((distance for distance, *_ in rows if distance is not None), default=0)
     return [
         replace(candidate, distance=farthest if distance is None else distance)
-        for distance, key, *_ in rows
-        if (candidate := found[key])
+        for distance, id, *_ in rows
+        if (candidate := found[id])
     ]
 
 
