@@ -46,7 +46,7 @@ _READ: LRUCache[tuple[int, str], Candidate] = LRUCache(4096)
 _READ_LOCK = threading.Lock()
 _FEW = 5000
 """A pool with no higher id is searched exactly, which takes about 4 ms for each thousand."""
-_SPARE = 20
+_SPARE = 45
 """At least this many more than were asked for are ranked exactly."""
 
 

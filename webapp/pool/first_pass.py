@@ -30,7 +30,7 @@ _COARSE = 32
 _FINE = 160
 _FINE_STEP = np.float32(1 / 256)
 """Those further components are small, and are kept as 8-bit multiples of this."""
-_RECOMPARED = 4000
+_RECOMPARED = 6000
 """About the nearest this many, and more for a long shortlist, are compared by _FINE components more."""
 _POLLED = 20_000
 """How near those are is estimated from about this many."""
