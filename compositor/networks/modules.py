@@ -72,7 +72,7 @@ class _Given(nn.Module):
         return [(features, mask.bool())]
 
 
-def detr_transformer() -> nn.Module:
+def _detr_transformer() -> nn.Module:
     """DETR without its ResNet. It takes what "detr-features" gives."""
     detr = runtime.load(DetrForObjectDetection, DETR)
     detr.model.backbone, detr.model.input_projection = _Given(), nn.Identity()
@@ -87,7 +87,7 @@ def _bridged_detr() -> Built:
         result = transformer(bridge(patches).permute(0, 3, 1, 2))
         return result.logits, result.pred_boxes
 
-    parts = nn.ModuleList([runtime.restore(BridgeNetwork(), weights.BRIDGE), detr_transformer()])
+    parts = nn.ModuleList([runtime.restore(BridgeNetwork(), weights.BRIDGE), _detr_transformer()])
     return Wrapped(parts, run).eval(), torch.zeros(2, 27, 36, FEATURES)
 
 

@@ -82,9 +82,8 @@ def _fit(examples: list[_Example], epochs: int) -> BridgeNetwork:
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     network = BridgeNetwork().to(runtime.device())
-    cells = runtime.tensor(np.concatenate([example.features[::4, ::4] for example in examples], None)).view(
-        -1, CHANNELS
-    )
+    sample = np.concatenate([example.features[::4, ::4].reshape(-1, CHANNELS) for example in examples])
+    cells = runtime.tensor(sample)
     network.mean, network.spread = cells.mean(0), cells.std(0)
     batches = [batch for _ in range(epochs) for batch in _batches(examples, random)]
     steps = range(0, len(batches), _BATCHES_IN_STEP)
