@@ -28,7 +28,6 @@ def drawing_processes(pictures: int) -> ProcessPoolExecutor | None:
     """None if threads would draw so many pictures as quickly. The caller shuts them down."""
     if pictures < _WORTH_PROCESSES or cores() == 1:
         return None
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _start)
 
 
